@@ -1,0 +1,1 @@
+"""Seeded generators of messy lists whose duplicates are known."""
