@@ -1,0 +1,1 @@
+"""Rules as data, their text form, the planner, the executor and clustering."""

@@ -1,0 +1,70 @@
+"""From matched pairs to partners across two lists: the likeliest pairs choose first."""
+
+import numpy as np
+
+from alias_engine.clustering import Clusters
+from alias_engine.judge import ALWAYS, Judge
+from alias_engine.labels import Labels
+from alias_engine.matching import Matches
+from alias_similarity.arrays import Array, Ids, Ragged
+from alias_similarity.compiled import kernel
+from alias_similarity.hashing import combine
+
+# With one partner each, an unsure pair that nothing better competes for is usually right.
+WEAKEST_ASSIGNED = 0.1
+
+
+def assign(judge: Judge, matches: Matches, labels: Labels, many_to_one: bool) -> Clusters:
+    """Each left row gets at most one partner. So does each right row, unless `many_to_one`."""
+    rows = judge.records.rows
+    assignable = np.array([outcome.verdict != "distinct" for outcome in judge.outcomes])
+    matches = matches[assignable[matches.outcomes] & ~labels.says(False, matches.left, matches.right)]
+    certain = np.ones(labels.duplicate.sum())
+    left = np.concatenate([labels.left[labels.duplicate], matches.left])
+    right = np.concatenate([labels.right[labels.duplicate], matches.right])
+    probabilities = np.concatenate([certain, judge.probabilities[matches.outcomes]])
+    precedence = np.concatenate([2 * certain, matches.outcomes == judge.place(ALWAYS)])
+    ties = combine(rows.fingerprints[left], rows.fingerprints[right])
+    order = np.lexsort([ties, -np.concatenate([certain, matches.ranks]), -probabilities, -precedence])
+
+    count = len(rows.record_of_row)
+    rows_of = Ragged.of_owners(rows.record_of_row, np.arange(count, dtype=np.int32), len(judge.records))
+    partner, pair_of = np.arange(count), np.full(count, -1)
+    _choose(
+        left,
+        right,
+        order,
+        rows_of.offsets,
+        rows_of.items,
+        rows_of.offsets[:-1].copy(),
+        many_to_one,
+        partner,
+        pair_of,
+    )
+    linked = np.flatnonzero(pair_of >= 0)
+    confidence = np.full(count, np.nan)
+    confidence[linked] = probabilities[pair_of[linked]]
+    chosen, suitors = np.unique(partner[linked], return_counts=True)
+    confidence[chosen] = np.bincount(partner[linked], confidence[linked])[chosen] / suitors
+    return Clusters.named(partner, confidence)
+
+
+@kernel
+def _choose(
+    left: Ids,
+    right: Ids,
+    order: Array,
+    offsets: Array,
+    rows: Ids,
+    free: Array,
+    share: bool,
+    partner: Array,
+    pair_of: Array,
+) -> None:
+    """`free` points at each record's next row without a partner, so that identical rows pair off in order."""
+    for pair in order:
+        a, b = left[pair], right[pair]
+        while free[a] < offsets[a + 1] and free[b] < offsets[b + 1]:
+            partner[rows[free[a]]], pair_of[rows[free[a]]] = rows[free[b]], pair
+            free[a] += 1
+            free[b] += not share

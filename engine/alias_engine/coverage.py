@@ -1,0 +1,86 @@
+"""Whether `candidates` cuts a leaf off, as it would after a hand edit that no candidate foresees."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from alias_engine.judge import Judge
+from alias_engine.matching import Matches
+from alias_engine.pairs import PairSource
+from alias_engine.planner import build_index, indexable_demands
+from alias_engine.printer import format_condition
+from alias_engine.requirements import Demand, alternatives, covers
+from alias_engine.rules import And, Condition, Leaf, Not, Or, paths
+from alias_similarity.arrays import Ids, ids
+from alias_similarity.errors import AliasError
+from alias_similarity.hashing import combine
+from alias_similarity.records import Records
+
+_SAMPLE_RECORDS = 20_000
+_SAMPLE_PAIRS = 50_000
+_ENOUGH_TO_TELL = 20
+
+
+@dataclass(frozen=True)
+class CutOff:
+    leaf: Leaf
+    key: Condition  # a candidate that would let its pairs through
+    left: Ids  # sampled pairs that reach the leaf and meet no candidate
+    right: Ids
+    reached: int  # all the sampled pairs that reach it
+
+
+def check_coverage(judge: Judge, matches: Matches) -> None:
+    for cut in cut_off_leaves(judge, len(matches)):
+        raise AliasError(
+            f"{judge.rules.origin}, {cut.leaf.name}: candidates cuts off {len(cut.left):,} of the {cut.reached:,} "
+            f"sampled pairs that reach this leaf. Add this to candidates: {format_condition(cut.key)}"
+        )
+
+
+def cut_off_leaves(judge: Judge, matches: int) -> list[CutOff]:
+    """The leaves, other than `distinct`, of which most pairs meet no candidate. A stray pair or two is no sign."""
+    rules, records = judge.rules, judge.records
+    if rules.candidates is None:
+        return []
+    let_through = Or(rules.candidates)
+    keys = alternatives(let_through, lambda call: False)
+    samples: dict[Demand, tuple[Ids, Ids, Ids]] = {}
+    found = []
+    for place, (leaf, path) in enumerate(paths(rules.tree)):
+        if leaf.verdict == "distinct":
+            continue
+        demands = indexable_demands(And(path), records)
+        for demand in demands:
+            if demand not in samples and not any(key and covers(key, demand) for key in keys):
+                left, right = _sample(demand, records)
+                samples[demand] = left, right, judge.decide(judge.batch(left, right), shortcut=False)
+        for demand in filter(samples.__contains__, demands):
+            left, right, outcomes = samples[demand]
+            batch = judge.batch(left[outcomes == place], right[outcomes == place])
+            missed = ~batch.holds(let_through)
+            if missed.sum() > max(len(missed) / 2, min(_ENOUGH_TO_TELL, matches // 20)):
+                key = [each.as_condition() for each in demand] or [
+                    each for each in path if not isinstance(each, Not)
+                ]
+                found.append(
+                    CutOff(
+                        leaf, And(tuple(key or path)), batch.left[missed], batch.right[missed], len(missed)
+                    )
+                )
+                break
+    return found
+
+
+def _sample(demand: Demand, records: Records) -> tuple[Ids, Ids]:
+    """Pairs that may meet the demand. Records with equal values are drawn together, or few pairs would be."""
+    draws = fingerprints = records.rows.fingerprints
+    if demand and demand[0].call.is_straight and len(records) > _SAMPLE_RECORDS:
+        values = records.values(demand[0].call.fields[0])
+        common = values.per_record(values.counts > _SAMPLE_RECORDS / 100, blank=True)
+        draws = np.where(common, fingerprints, values.per_record(values.texts.hashes(), blank=0))
+    members = ids(np.flatnonzero(draws <= min(_SAMPLE_RECORDS / max(len(records), 1), 1) * 2.0**64))
+    source = PairSource(
+        [build_index("", demand, records, members).groups], len(records), records.rows.right_start
+    )
+    return source.sample(_SAMPLE_PAIRS, members[np.argsort(combine(fingerprints[members]))])

@@ -1,0 +1,97 @@
+"""What a rules file says about a pair: `within`, `never`, `always`, identical rows, `candidates` and the tree."""
+
+from collections import Counter
+from functools import cached_property
+
+import numpy as np
+
+from alias_engine.batch import Batch
+from alias_engine.rules import Leaf, Not, Or, Rules, Sum, calls, leaves
+from alias_similarity.arrays import Array, Ids, Mask, Scores
+from alias_similarity.fields import Column
+from alias_similarity.records import Records
+from alias_similarity.similarity import Call
+
+IDENTICAL = Leaf("duplicate", 1.0, "identical")
+ALWAYS = Leaf("duplicate", 1.0, "always")
+NEVER = Leaf("distinct", 0.0, "never")
+OUTSIDE = Leaf("distinct", 0.0, "within")
+NO_CANDIDATE = Leaf("distinct", 0.0, "candidates")
+BLANK = Leaf("distinct", 0.0, "blank")
+
+
+class Judge:
+    def __init__(self, rules: Rules, records: Records) -> None:
+        self.rules, self.records = rules, records
+        self.outcomes = (*leaves(rules.tree), IDENTICAL, ALWAYS, NEVER, OUTSIDE, NO_CANDIDATE, BLANK)
+        self.probabilities = np.array([outcome.probability for outcome in self.outcomes])
+        measures = rules.measures()
+        sums = {measure for measure in measures if isinstance(measure, Sum)}
+        uses = Counter([*measures, *(call for total in sums for call in calls(total))])
+        self._reused = {measure for measure, count in uses.items() if count > 1}
+        barred = [*rules.never, *([Not(rules.within)] if rules.within else [])]
+        self.barred = Or(tuple(barred)) if barred else None
+
+    def place(self, outcome: Leaf) -> int:
+        return next(place for place, each in enumerate(self.outcomes) if each is outcome)
+
+    def batch(self, left: Ids, right: Ids) -> Batch:
+        return Batch(self.records, left, right, self._reused)
+
+    def decide(self, batch: Batch, least: float = 0.0, shortcut: bool = True) -> Ids:
+        """Each pair's place in `outcomes`. Below `least`, it is some outcome that is also below.
+
+        Without the `shortcut`, a pair goes down the tree whether or not it meets a candidate.
+        """
+        rules, left, right = self.rules, batch.left, batch.right
+        outcomes = batch.leaves(rules.tree, least)
+
+        def standing() -> Array:
+            return np.flatnonzero((self.probabilities >= least)[outcomes])
+
+        if shortcut and rules.candidates is not None:
+            pairs = standing()
+            outcomes[pairs[~batch.holds(Or(rules.candidates), pairs)]] = self.place(NO_CANDIDATE)
+        copies = np.flatnonzero(left == right)
+        outcomes[copies[self._informative(left[copies])]] = self.place(IDENTICAL)
+        if rules.always:
+            outcomes[batch.holds(Or(rules.always))] = self.place(ALWAYS)
+        for outcome, condition in (
+            (NEVER, rules.never and Or(rules.never)),
+            (OUTSIDE, rules.within and Not(rules.within)),
+        ):
+            if condition:
+                pairs = standing()
+                outcomes[pairs[batch.holds(condition, pairs)]] = self.place(outcome)
+        if self._blank.any():
+            outcomes[self._blank[left] | self._blank[right]] = self.place(BLANK)
+        return outcomes
+
+    def ranks(self, batch: Batch, pairs: Array) -> Scores:
+        """Higher for the pairs that `rank_by` puts first."""
+        measure = self.rules.rank_by
+        if measure is None:
+            return np.zeros(len(pairs))
+        sign = -1 if isinstance(measure, Call) and measure.similarity.distance else 1
+        return np.nan_to_num(sign * batch.scores(measure, pairs), nan=-np.inf)
+
+    @cached_property
+    def _blank(self) -> Mask:
+        blank = np.ones(len(self.records), np.bool_)
+        for name in self.records.rows.columns:
+            if blank.any():
+                blank &= self.records.values(Column(name)).codes < 0
+        return blank
+
+    def _informative(self, records: Ids) -> Mask:
+        """Whether a record fills most columns, or has values rare enough together to single it out."""
+        if not len(records):
+            return np.empty(0, np.bool_)
+        columns = [self.records.values(Column(name)) for name in self.records.rows.columns]
+        filled, bits = np.zeros(len(records)), np.zeros(len(records))
+        for values in columns:
+            present = np.flatnonzero(values.codes[records] >= 0)
+            others = values.counts[values.codes[records[present]]] - values.weights[records[present]]
+            filled[present] += 1
+            bits[present] += np.log2(values.rows / (others + 1))
+        return (filled > len(columns) / 2) | (bits >= np.log2(columns[0].rows) - 1e-9)

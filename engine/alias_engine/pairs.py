@@ -1,0 +1,98 @@
+"""The pairs inside many overlapping groups: each once, in batches of bounded size."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from alias_engine.groups import Groups
+from alias_similarity.arrays import Array, Ids, Ragged, ids, offsets_of
+from alias_similarity.compiled import kernel
+
+PAIRS_PER_BATCH = 1 << 17
+
+
+def merged(indexes: Sequence[Groups]) -> Ragged:
+    """The members of every group of every index."""
+    sizes = np.concatenate([np.empty(0, np.int64), *(index.members.sizes() for index in indexes)])
+    return Ragged(
+        offsets_of(sizes),
+        np.concatenate([np.empty(0, np.int32), *(index.members.items for index in indexes)]),
+    )
+
+
+class PairSource:
+    """For each record, the stretches of group members that come after it. No pair exists until it is asked for."""
+
+    def __init__(self, indexes: Sequence[Groups], records: int, right_start: int | None) -> None:
+        groups = merged(indexes)
+        self._members, self._records = groups.items, records
+        self._offsets = offsets_of(np.bincount(groups.items, minlength=records))
+        self._stretches = np.empty((len(groups.items), 2), np.uint32)
+        counts = np.zeros(records, np.int64)
+        boundary = -1 if right_start is None else right_start
+        _find_stretches(
+            groups.offsets, groups.items, boundary, self._offsets[:-1].copy(), self._stretches, counts
+        )
+        self._before = offsets_of(counts)
+
+    @property
+    def size(self) -> int:
+        """The number of pairs, counting one that several groups share several times."""
+        return int(self._before[-1])
+
+    def batches(self) -> list[range]:
+        """Ranges of left records."""
+        cuts = np.searchsorted(self._before, np.arange(0, self.size, PAIRS_PER_BATCH))
+        return [range(start, stop) for start, stop in pairwise(np.unique([*cuts, self._records]))]
+
+    def size_of(self, batch: range) -> int:
+        return int(self._before[batch.stop] - self._before[batch.start])
+
+    def pairs_of(self, lefts: Array) -> tuple[Ids, Ids]:
+        """The distinct pairs whose lower record is one of `lefts`."""
+        most = int((self._before[lefts + 1] - self._before[lefts]).sum())
+        left, right = np.empty(most, np.int32), np.empty(most, np.int32)
+        seen = np.zeros(self._records // 8 + 1, np.uint8)
+        found = _list_pairs(self._offsets, self._stretches, self._members, ids(lefts), seen, left, right)
+        return left[:found], right[:found]
+
+    def sample(self, most: int, order: Array) -> tuple[Ids, Ids]:
+        """The pairs of as many records, taken in the given order, as it takes to have about `most`."""
+        enough = np.searchsorted(np.cumsum(np.diff(self._before)[order]), most) + 1
+        return self.pairs_of(np.sort(order[:enough]))
+
+
+@kernel
+def _find_stretches(
+    offsets: Array, members: Ids, boundary: int, cursors: Array, stretches: Array, counts: Array
+) -> None:
+    for group in range(len(offsets) - 1):
+        first_right, stop = offsets[group], offsets[group + 1]
+        while first_right < stop and members[first_right] < boundary:
+            first_right += 1
+        for position in range(offsets[group], stop):
+            record = members[position]
+            start = position + 1 if boundary < 0 else first_right if position < first_right else stop
+            stretches[cursors[record], 0], stretches[cursors[record], 1] = start, stop
+            cursors[record] += 1
+            counts[record] += stop - start
+
+
+@kernel
+def _list_pairs(
+    offsets: Array, stretches: Array, members: Ids, lefts: Ids, seen: Array, left: Ids, right: Ids
+) -> int:
+    found = 0
+    for record in lefts:
+        before = found
+        for stretch in range(offsets[record], offsets[record + 1]):
+            for position in range(stretches[stretch, 0], stretches[stretch, 1]):
+                other = members[position]
+                if not seen[other >> 3] & 1 << (other & 7):
+                    seen[other >> 3] |= 1 << (other & 7)
+                    left[found], right[found] = record, other
+                    found += 1
+        for pair in range(before, found):
+            seen[right[pair] >> 3] = 0
+    return found

@@ -1,0 +1,147 @@
+"""Rules as immutable data."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from alias_similarity.fields import columns_of
+from alias_similarity.kinds import Schema
+from alias_similarity.similarity import Call
+
+FORMAT = 1
+DUPLICATE_FROM = 0.5  # the probability at which a pair is a duplicate
+MOST_TERMS = 8
+
+Operator = Literal[">=", ">", "<=", "<", "==", "!="]
+Verdict = Literal["duplicate", "unsure", "distinct"]
+LinkMode = Literal["one-to-one", "many-to-one"]
+LINK_MODES: tuple[LinkMode, ...] = ("one-to-one", "many-to-one")
+
+
+@dataclass(frozen=True)
+class Term:
+    """`weight * (call - centre)`, or 0 where the call is missing."""
+
+    weight: float
+    call: Call
+    centre: float = 0.0
+
+
+@dataclass(frozen=True)
+class Sum:
+    name: str
+    terms: tuple[Term, ...]
+
+
+Measure = Call | Sum
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """False where the measure is missing. The defaults are a yes/no function standing alone."""
+
+    measure: Measure
+    operator: Operator = ">="
+    threshold: float = 1.0
+
+
+@dataclass(frozen=True)
+class Not:
+    condition: "Condition"
+
+
+@dataclass(frozen=True)
+class And:
+    parts: tuple["Condition", ...]
+
+
+@dataclass(frozen=True)
+class Or:
+    parts: tuple["Condition", ...]
+
+
+Condition = Comparison | Not | And | Or
+
+
+@dataclass(frozen=True)
+class Leaf:
+    verdict: Verdict
+    probability: float
+    name: str = field(default="", compare=False)  # how reports refer to it, as in "line 12"
+    note: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Split:
+    condition: Condition
+    yes: "Node"
+    no: "Node"
+
+
+Node = Leaf | Split
+
+
+@dataclass(frozen=True)
+class Rules:
+    tree: Node
+    schema: Schema = field(default_factory=Schema)
+    candidates: tuple[Condition, ...] | None = None
+    within: Condition | None = None
+    always: tuple[Condition, ...] = ()
+    never: tuple[Condition, ...] = ()
+    rank_by: Measure | None = None
+    cluster_threshold: float = 0.5
+    link: LinkMode | None = None
+    right_columns: Mapping[str, str] = field(default_factory=dict)
+    # Where the rules came from, for messages.
+    origin: str = field(default="the rules", compare=False)
+    column_lines: Mapping[str, int] = field(default_factory=dict, compare=False)
+
+    def measures(self) -> list[Measure]:
+        """Every measure, once for each place where it is used."""
+        own = [*(self.candidates or ()), *self.always, *self.never, *([self.within] if self.within else [])]
+        used = [
+            each.measure for condition in [*conditions(self.tree), *own] for each in comparisons(condition)
+        ]
+        return [*used, *([self.rank_by] if self.rank_by else [])]
+
+    def calls(self) -> list[Call]:
+        return list(dict.fromkeys(call for measure in self.measures() for call in calls(measure)))
+
+    def columns(self) -> list[str]:
+        """The columns that the rules compare by name."""
+        return list(
+            dict.fromkeys(name for call in self.calls() for each in call.fields for name in columns_of(each))
+        )
+
+
+def paths(node: Node, above: tuple[Condition, ...] = ()) -> Iterator[tuple[Leaf, tuple[Condition, ...]]]:
+    """Each leaf in the order of the text, with the conditions that hold on the way to it."""
+    if isinstance(node, Leaf):
+        yield node, above
+    else:
+        yield from paths(node.yes, (*above, node.condition))
+        yield from paths(node.no, (*above, Not(node.condition)))
+
+
+def leaves(node: Node) -> list[Leaf]:
+    return [node] if isinstance(node, Leaf) else leaves(node.yes) + leaves(node.no)
+
+
+def conditions(node: Node) -> list[Condition]:
+    return [] if isinstance(node, Leaf) else [node.condition, *conditions(node.yes), *conditions(node.no)]
+
+
+def comparisons(condition: Condition) -> list[Comparison]:
+    if isinstance(condition, Comparison):
+        return [condition]
+    parts = [condition.condition] if isinstance(condition, Not) else condition.parts
+    return [each for part in parts for each in comparisons(part)]
+
+
+def calls(measure: Measure) -> list[Call]:
+    return [measure] if isinstance(measure, Call) else [term.call for term in measure.terms]
+
+
+def cost(condition: Condition) -> float:
+    return sum(call.similarity.cost for each in comparisons(condition) for call in calls(each.measure))

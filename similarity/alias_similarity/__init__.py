@@ -1,0 +1,1 @@
+"""Normalisation, similarity functions, their kernels and their index signatures."""

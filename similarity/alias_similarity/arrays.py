@@ -1,0 +1,97 @@
+"""Flat arrays: the only data that kernels see."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from alias_similarity.compiled import kernel
+
+Array = NDArray[Any]
+Ids = NDArray[np.int32]
+Hashes = NDArray[np.uint64]
+Scores = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+
+def ids(values: Any) -> Ids:
+    """Kernels are compiled per array type, so every index array is contiguous int32."""
+    return np.ascontiguousarray(values, dtype=np.int32)
+
+
+def offsets_of(sizes: Array) -> NDArray[np.int64]:
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
+@dataclass(frozen=True, eq=False)
+class Ragged:
+    """Rows of varying length: row i is `items[offsets[i]:offsets[i + 1]]`."""
+
+    offsets: NDArray[np.int64]
+    items: Array
+
+    @classmethod
+    def of_owners(cls, owners: Array, items: Array, rows: int) -> Self:
+        """Gather items into the rows that own them, keeping their order."""
+        offsets = offsets_of(np.bincount(owners, minlength=rows))
+        order = np.empty(len(owners), np.int64)
+        _order_by_owner(ids(owners), offsets[:-1].copy(), order)
+        return cls(offsets, items[order])
+
+    @classmethod
+    def of_grid(cls, grid: Array, filled: Mask) -> Self:
+        """The same number of items in each filled row, and none in the rest."""
+        return cls(offsets_of(filled * grid.shape[1]), grid[filled].ravel())
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, row: int) -> Array:
+        return self.items[self.offsets[row] : self.offsets[row + 1]]
+
+    def sizes(self) -> NDArray[np.int64]:
+        return np.diff(self.offsets)
+
+    def owners(self) -> Ids:
+        """The row of each item."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.sizes())
+
+    def take(self, rows: Array) -> Self:
+        """The given rows, in their order. Row -1 is empty."""
+        rows = ids(rows)
+        offsets = np.zeros(len(rows) + 1, np.int64)
+        _measure_rows(self.offsets, rows, offsets)
+        items = np.empty(offsets[-1], self.items.dtype)
+        _copy_rows(self.offsets, self.items, rows, offsets, items)
+        return type(self)(offsets, items)
+
+    def followed_by(self, other: Self) -> Self:
+        offsets = np.concatenate([self.offsets, other.offsets[1:] + self.offsets[-1]])
+        return type(self)(offsets, np.concatenate([self.items, other.items]))
+
+
+@kernel
+def _order_by_owner(owners: Ids, cursors: Array, order: Array) -> None:
+    for position in range(len(owners)):
+        order[cursors[owners[position]]] = position
+        cursors[owners[position]] += 1
+
+
+@kernel
+def _measure_rows(offsets: Array, rows: Ids, new_offsets: Array) -> None:
+    for position in range(len(rows)):
+        row = rows[position]
+        new_offsets[position + 1] = new_offsets[position] + (
+            offsets[row + 1] - offsets[row] if row >= 0 else 0
+        )
+
+
+@kernel
+def _copy_rows(offsets: Array, items: Array, rows: Ids, new_offsets: Array, new_items: Array) -> None:
+    for position in range(len(rows)):
+        shift = offsets[rows[position]] - new_offsets[position]
+        for target in range(new_offsets[position], new_offsets[position + 1]):
+            new_items[np.uint64(target)] = items[np.uint64(target + shift)]

@@ -1,0 +1,68 @@
+"""The process's DuckDB, and the bridge between its Arrow data and numpy."""
+
+import atexit
+import functools
+import shutil
+import tempfile
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from alias_similarity.arrays import Array
+from alias_similarity.compiled import thread_count
+
+
+@functools.cache
+def _database() -> duckdb.DuckDBPyConnection:
+    spill_folder = tempfile.mkdtemp(prefix="alias-em-")
+    atexit.register(shutil.rmtree, spill_folder, ignore_errors=True)
+    return duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,  # nothing here touches the network
+            "autoload_known_extensions": False,
+            "arrow_large_buffer_size": True,
+            "temp_directory": spill_folder,
+            "threads": thread_count(),
+        }
+    )
+
+
+def connect(**tables: Any) -> duckdb.DuckDBPyConnection:
+    """A connection for one thread, in which the given tables go by their keywords."""
+    connection = _database().cursor()
+    connection.execute("SET enable_progress_bar = false")
+    for name, table in tables.items():
+        connection.register(name, table)
+    return connection
+
+
+def by_position(table: pa.Table) -> pa.Table:
+    """The table with columns c0, c1..., so that no name of the user's reaches SQL."""
+    return table.rename_columns([f"c{place}" for place in range(table.num_columns)])
+
+
+def query(sql: str, **columns: pa.Array | pa.ChunkedArray) -> pa.Table:
+    """Run SQL over the table `input`, which has the given columns."""
+    with connect(input=pa.Table.from_arrays(list(columns.values()), list(columns))) as connection:
+        return connection.sql(sql).to_arrow_table()
+
+
+# pyarrow's own converters import pandas, which takes longer than a small run does.
+def to_arrow(values: Array) -> pa.Array:
+    """Numbers as an Arrow array, with NaN as null."""
+    values = np.ascontiguousarray(values)
+    valid = (
+        pa.py_buffer(np.packbits(~np.isnan(values), bitorder="little")) if values.dtype.kind == "f" else None
+    )
+    return pa.Array.from_buffers(
+        pa.from_numpy_dtype(values.dtype), len(values), [valid, pa.py_buffer(values)]
+    )
+
+
+def to_numpy(column: pa.ChunkedArray, dtype: type[np.generic]) -> Array:
+    """A column of numbers that has no nulls."""
+    return np.concatenate(
+        [np.empty(0, dtype), *(np.from_dlpack(chunk) for chunk in column.chunks if len(chunk))]
+    )

@@ -1,0 +1,156 @@
+"""Agreement, its rarity, missingness, and their tallies over a whole record."""
+
+from functools import cached_property
+
+import numpy as np
+
+from alias_similarity.arrays import Array, Hashes, Ids, Mask, Ragged, Scores
+from alias_similarity.compiled import kernel
+from alias_similarity.hashing import combine, number
+from alias_similarity.kinds import Kind
+from alias_similarity.similarity import SLACK, Scorer, builtin
+from alias_similarity.values import Values, rarity_in_bits
+
+# A conflict tells less against a pair than an agreement tells for it: duplicates often hold a typo.
+CONFLICT_SHARE = 0.5
+
+
+@builtin("same", "all of these agree", cost=5, arity="several", yes_no=True, default_for=tuple(Kind))
+class Same(Scorer):
+    def __init__(self, *fields: Values) -> None:
+        self._fields = fields
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        scores = np.ones(len(left))
+        for values in self._fields:
+            _keep_equal(values.codes, left, right, scores)
+        return scores
+
+    def signatures(self, bound: float, records: Ids) -> Ragged | None:
+        keys, filled = self._keys(records)
+        return Ragged.of_grid(keys[:, None], filled) if 0 < bound <= 1 else None
+
+    def _keys(self, records: Ids | slice) -> tuple[Hashes, Mask]:
+        codes = [values.codes[records] for values in self._fields]
+        return combine(*codes), np.minimum.reduce(codes) >= 0
+
+
+@builtin(
+    "rarity",
+    "bits of rarity of a value that agrees, or else 0",
+    cost=8,
+    arity="several",
+    default_for=tuple(Kind),
+)
+class Rarity(Same):
+    @cached_property
+    def _bits(self) -> Scores:
+        first = self._fields[0]
+        if len(self._fields) == 1:
+            return first.per_record(first.bits)
+        numbers, _ = number(self._keys(slice(None))[0])
+        return rarity_in_bits(np.bincount(numbers, first.weights), first.rows)[numbers]
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        return super().score(left, right) * self._bits[left]
+
+    def signatures(self, bound: float, records: Ids) -> Ragged | None:
+        keys, filled = self._keys(records)
+        return (
+            Ragged.of_grid(keys[:, None], filled & (self._bits[records] >= bound - SLACK))
+            if bound > 0
+            else None
+        )
+
+
+@builtin("present", "none of these is blank on either side", cost=5, arity="several", yes_no=True)
+class Present(Scorer):
+    def __init__(self, *fields: Values) -> None:
+        self._filled = np.logical_and.reduce([values.codes >= 0 for values in fields])
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        return (self._filled[left] & self._filled[right]).astype(np.float64)
+
+    def signatures(self, bound: float, records: Ids) -> Ragged | None:
+        return (
+            Ragged.of_grid(np.zeros((len(records), 1), np.uint64), self._filled[records])
+            if bound > 0
+            else None
+        )
+
+
+@builtin("missing", "one of these is blank on either side", cost=5, arity="several", yes_no=True)
+class Missing(Scorer):
+    def __init__(self, *fields: Values) -> None:
+        self._present = Present(*fields)
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        return 1 - self._present.score(left, right)
+
+
+class _Tally(Scorer):
+    """Adds up a gain for each column that agrees, and a loss for each that conflicts."""
+
+    def __init__(self, fields: tuple[Values, ...], gains: list[Scores], losses: list[Scores]) -> None:
+        # One table for all columns, and a record's codes side by side: a pair then reads two cache lines.
+        starts = np.cumsum([0, *map(len, gains)])
+        self._codes = np.empty((len(fields[0].codes), len(fields)), np.int32)
+        for column, values in enumerate(fields):
+            self._codes[:, column] = np.where(values.codes >= 0, values.codes + starts[column], -1)
+        self._gains = np.concatenate(gains).astype(np.float32)
+        self._losses = np.concatenate(losses).astype(np.float32)
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        scores = np.empty(len(left))
+        _tally(self._codes, self._gains, self._losses, left, right, scores)
+        return scores
+
+
+def _constant(fields: tuple[Values, ...], amount: float) -> list[Scores]:
+    return [np.full(len(values.texts), amount) for values in fields]
+
+
+_TALLY = {"cost": 30, "arity": "columns", "whole_record": True}
+
+
+@builtin(
+    "evidence", "bits of rarity of the columns that agree, less half that of those that conflict", **_TALLY
+)
+def evidence(*fields: Values) -> Scorer:
+    bits = [values.bits for values in fields]
+    return _Tally(fields, bits, [-CONFLICT_SHARE * each for each in bits])
+
+
+@builtin("shared_rarity", "bits of rarity of the columns that agree", **_TALLY)
+def shared_rarity(*fields: Values) -> Scorer:
+    return _Tally(fields, [values.bits for values in fields], _constant(fields, 0))
+
+
+@builtin("agreements", "how many columns agree", **_TALLY)
+def agreements(*fields: Values) -> Scorer:
+    return _Tally(fields, _constant(fields, 1), _constant(fields, 0))
+
+
+@builtin("conflicts", "how many columns are filled on both sides and differ", distance=True, **_TALLY)
+def conflicts(*fields: Values) -> Scorer:
+    return _Tally(fields, _constant(fields, 0), _constant(fields, 1))
+
+
+@kernel
+def _keep_equal(codes: Ids, left: Ids, right: Ids, scores: Scores) -> None:
+    for pair in range(len(left)):
+        a, b = codes[np.uint32(left[pair])], codes[np.uint32(right[pair])]
+        scores[pair] *= np.nan if a < 0 or b < 0 else a == b
+
+
+@kernel
+def _tally(codes: Array, gains: Array, losses: Array, left: Ids, right: Ids, scores: Scores) -> None:
+    """A conflict costs the lesser loss of its two values: the rarer one may be a typo."""
+    for pair in range(len(left)):
+        total, compared = 0.0, False
+        for column in range(codes.shape[1]):
+            a, b = codes[left[pair], column], codes[right[pair], column]
+            if a >= 0 and b >= 0:
+                compared = True
+                total += gains[a] if a == b else max(losses[a], losses[b])
+        scores[pair] = total if compared else np.nan

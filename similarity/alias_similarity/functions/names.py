@@ -1,0 +1,130 @@
+"""Names that are written differently on purpose: nicknames, initials and abbreviations."""
+
+import functools
+
+import numpy as np
+from nicknames import NickNamer
+
+from alias_similarity.arrays import Array, Ids, Scores
+from alias_similarity.compiled import kernel
+from alias_similarity.functions.token_sets import Containment
+from alias_similarity.kinds import Kind
+from alias_similarity.similarity import Scorer, builtin
+from alias_similarity.texts import SPACE, Texts
+from alias_similarity.tokens import WORDS
+from alias_similarity.values import Values
+
+_MOST_WORDS = 32
+
+
+@functools.cache
+def _formal_names() -> dict[str, str]:
+    return {name: " ".join([name, *sorted(formal)]) for name, formal in NickNamer().canonical_lookup.items()}
+
+
+def _with_formal_names(texts: Texts) -> Texts:
+    formal = _formal_names()
+    return Texts.of(formal.get(name := text.partition(" ")[0], name) for text in texts.strings())
+
+
+@builtin(
+    "nickname",
+    "the first words are forms of one English given name",
+    cost=40,
+    yes_no=True,
+    default_for=(Kind.NAME,),
+)
+class Nickname(Containment):
+    def __init__(self, values: Values) -> None:
+        super().__init__(values.map(_with_formal_names), WORDS)
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        return np.sign(super().score(left, right))
+
+
+@builtin(
+    "abbreviation",
+    "share of the shorter value's words that equal or abbreviate the other's; 1 for an acronym",
+    cost=150,
+    default_for=(Kind.NAME, Kind.SHORT_TEXT),
+)
+class Abbreviation(Scorer):
+    def __init__(self, values: Values) -> None:
+        self._values = values
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        texts, codes = self._values.texts, self._values.codes
+        scores = np.empty(len(left))
+        starts = np.empty((2, _MOST_WORDS + 1), np.int64)
+        _abbreviations(texts.offsets, texts.items, codes[left], codes[right], starts, scores)
+        return scores
+
+
+@kernel
+def _abbreviations(
+    offsets: Array, items: Array, left: Ids, right: Ids, starts: Array, scores: Scores
+) -> None:
+    for pair in range(len(left)):
+        a, b = left[pair], right[pair]
+        if a < 0 or b < 0 or a == b:
+            scores[pair] = np.nan if a < 0 or b < 0 else 1.0
+            continue
+        words = _find_words(items, offsets[a], offsets[a + 1], starts[0])
+        other_words = _find_words(items, offsets[b], offsets[b + 1], starts[1])
+        best = 0.0
+        if words <= other_words:
+            best = _share_abbreviated(items, starts[0], words, starts[1], other_words)
+        if other_words <= words:
+            best = max(best, _share_abbreviated(items, starts[1], other_words, starts[0], words))
+        scores[pair] = best
+
+
+@kernel
+def _find_words(items: Array, start: int, stop: int, starts: Array) -> int:
+    """Word i runs from `starts[i]` to just before the space at `starts[i + 1] - 1`."""
+    words = 0
+    starts[0] = start
+    for position in range(start, stop + 1):
+        if words < _MOST_WORDS and (position == stop or items[position] == SPACE):
+            words += 1
+            starts[words] = position + 1
+    return words
+
+
+@kernel
+def _share_abbreviated(items: Array, few: Array, few_words: int, many: Array, many_words: int) -> float:
+    if few_words == 1 and many_words > 1 and few[1] - few[0] - 1 == many_words:
+        acronym = True
+        for word in range(many_words):
+            acronym &= items[few[0] + word] < 0x80 and items[few[0] + word] == items[many[word]]
+        if acronym:
+            return 1.0
+    taken = matched = 0
+    for word in range(few_words):
+        for other in range(many_words):
+            if not taken >> other & 1 and _shortens(
+                items, few[word], few[word + 1] - 1, many[other], many[other + 1] - 1
+            ):
+                taken |= 1 << other
+                matched += 1
+                break
+    return matched / few_words
+
+
+@kernel
+def _shortens(items: Array, start: int, stop: int, other_start: int, other_stop: int) -> bool:
+    """Whether one word begins the other or, for a Latin word, is its first letter and some later ones."""
+    if stop - start > other_stop - other_start:
+        start, stop, other_start, other_stop = other_start, other_stop, start, stop
+    if start == stop or items[start] != items[other_start]:
+        return False
+    if 48 <= items[start] <= 57 and stop - start != other_stop - other_start:
+        return False  # 12 is not short for 120
+    for position in range(other_start, other_stop):
+        if items[position] == items[start]:
+            start += 1
+            if start == stop:
+                return True
+        elif items[start] >= 0x80:
+            return False
+    return False

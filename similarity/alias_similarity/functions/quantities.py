@@ -1,0 +1,128 @@
+"""Distances between numbers, ranges, dates and places."""
+
+import itertools
+
+import numpy as np
+
+from alias_similarity import parsing
+from alias_similarity.arrays import Ids, Ragged, Scores
+from alias_similarity.hashing import combine
+from alias_similarity.kinds import Form, Kind
+from alias_similarity.similarity import SLACK, Scorer, builtin
+from alias_similarity.values import Values
+
+EARTH_RADIUS_KM = 6371.0088
+
+
+def cells(axes: list[Scores], reach: float) -> Ragged | None:
+    """The grid cells that a box of side `reach` round each point touches. Points within reach share one."""
+    if not np.isfinite(reach):
+        return None
+    filled = ~np.isnan(sum(axes))
+    corners = []
+    for axis in axes:
+        axis = np.where(filled, axis, 0)
+        half = max(reach, 0) / 2 + SLACK + np.abs(axis) * 1e-14
+        width = 4 * (max(reach, 0) + SLACK)
+        if (2 * half > width).any():  # the numbers are too large for floats to tell these cells apart
+            return None
+        corners.append([np.floor((axis + side * half) / width + 0.37).astype(np.int64) for side in (-1, 1)])
+    owners, hashes = [], []
+    for sides in itertools.product((0, 1), repeat=len(axes)):
+        differs = [low != high for (low, high), side in zip(corners, sides, strict=True) if side]
+        owners.append(np.flatnonzero(np.logical_and.reduce([filled, *differs])))
+        hashes.append(
+            combine(*(corner[side][owners[-1]] for corner, side in zip(corners, sides, strict=True)))
+        )
+    return Ragged.of_owners(np.concatenate(owners), np.concatenate(hashes), len(filled))
+
+
+def _numbers(values: Values) -> Scores:
+    return values.per_record(parsing.numbers(values.texts))
+
+
+class _Gap(Scorer):
+    def __init__(self, quantities: Scores) -> None:
+        self._quantities = quantities
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        return np.abs(self._quantities[left] - self._quantities[right])
+
+    def signatures(self, bound: float, records: Ids) -> Ragged | None:
+        return cells([self._quantities[records]], bound)
+
+
+_NUMERIC = {"cost": 8, "distance": True, "form": Form.WRITTEN, "default_for": (Kind.NUMBER,)}
+
+
+@builtin("difference", "absolute difference of two numbers", **_NUMERIC)
+def difference(values: Values) -> Scorer:
+    return _Gap(values.prepared(_numbers))
+
+
+@builtin(
+    "days_apart", "days between two dates", cost=8, distance=True, form=Form.DATE, default_for=(Kind.DATE,)
+)
+def days_apart(values: Values) -> Scorer:
+    return _Gap(values.per_record(parsing.days(values.texts)))
+
+
+@builtin("relative_difference", "difference of two numbers / the larger in size", **_NUMERIC)
+class RelativeDifference(Scorer):
+    _TINY = np.finfo(np.float64).tiny
+
+    def __init__(self, values: Values) -> None:
+        self._numbers = values.prepared(_numbers)
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        a, b = self._numbers[left], self._numbers[right]
+        return np.abs(a - b) / np.maximum(np.maximum(np.abs(a), np.abs(b)), self._TINY)
+
+    def signatures(self, bound: float, records: Ids) -> Ragged | None:
+        if bound >= 0.99:
+            return None
+        return cells(
+            [np.log(np.maximum(np.abs(self._numbers[records]), self._TINY))], -np.log1p(-bound - SLACK)
+        )
+
+
+@builtin(
+    "range_overlap",
+    "whole numbers in both ranges / in either, as in 299-347",
+    cost=15,
+    form=Form.WRITTEN,
+)
+class RangeOverlap(Scorer):
+    def __init__(self, values: Values) -> None:
+        self._starts, self._ends = map(values.per_record, parsing.ranges(values.texts))
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        starts, ends = (self._starts[left], self._starts[right]), (self._ends[left], self._ends[right])
+        both = np.maximum(np.minimum(*ends) - np.maximum(*starts) + 1, 0)
+        return np.asarray(both / (np.maximum(*ends) - np.minimum(*starts) + 1))
+
+
+@builtin(
+    "km_apart",
+    "kilometres between two places, each a latitude and a longitude",
+    cost=40,
+    distance=True,
+    form=Form.WRITTEN,
+    default_for=(Kind.COORDINATES,),
+)
+class KilometresApart(Scorer):
+    """Places are points in space, so that neither the poles nor the date line is a special case."""
+
+    def __init__(self, values: Values) -> None:
+        latitude, longitude = (
+            np.radians(values.per_record(angle)) for angle in parsing.coordinates(values.texts)
+        )
+        ring = np.cos(latitude)
+        self._axes = [ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        chord = np.sqrt(sum((axis[left] - axis[right]) ** 2 for axis in self._axes))
+        return np.asarray(2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chord / 2, 1)))
+
+    def signatures(self, bound: float, records: Ids) -> Ragged | None:
+        return cells([axis[records] * EARTH_RADIUS_KM for axis in self._axes], bound)

@@ -1,0 +1,136 @@
+"""Similarities of two sets of words, n-grams or numbers."""
+
+import itertools
+import math
+from functools import partial
+
+import numpy as np
+
+from alias_similarity.arrays import Ids, Ragged, Scores, offsets_of
+from alias_similarity.hashing import combine
+from alias_similarity.kinds import TEXT_KINDS, Kind
+from alias_similarity.similarity import SLACK, Scorer, builtin
+from alias_similarity.tokens import NUMBERS, WORDS, Tokens, tokenise
+from alias_similarity.values import Values
+
+
+class _SetScorer(Scorer):
+    """A ratio of the weight that two sets share to the weights that they hold."""
+
+    power = 1  # a token weighs its rarity to this power
+
+    def __init__(self, values: Values, unit: int) -> None:
+        self._codes = values.codes
+        self._tokens = values.prepared(tokenise, unit)
+        self._weights = self._tokens.bits**self.power
+        self._totals = values.per_record(self._tokens.totals(self._weights))
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        shared = self._tokens.overlap(self._weights, self._codes[left], self._codes[right])
+        return shared / self.whole(shared, self._totals[left], self._totals[right])
+
+    def signatures(self, bound: float, records: Ids) -> Ragged | None:
+        if bound <= 0:
+            return None
+        allowance = self._totals[records] * (1 - self.least_share(bound) + SLACK)
+        return self._tokens.signatures(self._tokens.rarest(self._codes[records], self._weights, allowance))
+
+    def whole(self, shared: Scores, left: Scores, right: Scores) -> Scores:
+        raise NotImplementedError
+
+    def least_share(self, bound: float) -> float:
+        """The part of either set's weight that is shared when the score reaches the bound."""
+        return 0.0
+
+
+class Jaccard(_SetScorer):
+    power = 0
+
+    def whole(self, shared: Scores, left: Scores, right: Scores) -> Scores:
+        return left + right - shared
+
+    def least_share(self, bound: float) -> float:
+        return bound
+
+
+class Cosine(_SetScorer):
+    power = 2
+
+    def whole(self, shared: Scores, left: Scores, right: Scores) -> Scores:
+        return np.sqrt(left * right)
+
+    def least_share(self, bound: float) -> float:
+        return bound * bound
+
+
+class Containment(_SetScorer):
+    def whole(self, shared: Scores, left: Scores, right: Scores) -> Scores:
+        return np.minimum(left, right)
+
+
+_PHRASES = (Kind.SHORT_TEXT, Kind.LONG_TEXT)
+for _ratio, _wording, _word_kinds, _ngram_kinds in [
+    (Jaccard, "{} in both / {} in either", _PHRASES, ()),
+    (Cosine, "cosine of the {}, weighted by rarity", TEXT_KINDS, TEXT_KINDS),
+    (
+        Containment,
+        "share of the lighter value's {} that the other has, weighted by rarity",
+        _PHRASES,
+        _PHRASES,
+    ),
+]:
+    _name = _ratio.__name__.lower()
+    builtin(
+        f"word_{_name}", _wording.replace("{}", "words"), cost=80, default_for=_word_kinds, whole_record=True
+    )(partial(_ratio, unit=WORDS))
+    builtin(
+        f"ngram_{_name}",
+        _wording.replace("{}", "n-grams"),
+        cost=250,
+        default_for=_ngram_kinds,
+        whole_record=True,
+        option=3,
+    )(_ratio)
+
+
+@builtin(
+    "shared_numbers", "numbers in both / numbers in either", cost=60, default_for=_PHRASES, whole_record=True
+)
+def shared_numbers(values: Values) -> Scorer:
+    return Jaccard(values, NUMBERS)
+
+
+@builtin("rare_words", "how many of each side's n rarest words are the same", cost=60, option=3)
+class RareWords(Scorer):
+    """A key for free text. It passes over words that no other row has, as they can match nothing."""
+
+    _MOST_SIGNATURES = 64
+
+    def __init__(self, values: Values, count: int) -> None:
+        words = values.prepared(tokenise, WORDS)
+        shareable = words.counts > 1
+        every_value = np.arange(len(words.sets), dtype=np.int32)
+        rarest = words.rarest(
+            every_value, shareable.astype(np.float64), np.full(len(words.sets), count - 1.0)
+        )
+        kept = shareable[rarest.items]
+        sets = Ragged(offsets_of(kept)[rarest.offsets], rarest.items[kept])
+        self._words = Tokens(sets, words.counts, words.hashes, words.rows)
+        self._codes, self._count, self._ones = values.codes, count, np.ones(len(words.counts))
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        return self._words.overlap(self._ones, self._codes[left], self._codes[right])
+
+    def signatures(self, bound: float, records: Ids) -> Ragged | None:
+        """Every choice of as many words as must be shared."""
+        if bound <= 0:
+            return None
+        needed = min(math.ceil(bound), self._count)
+        if math.comb(self._count, needed) > self._MOST_SIGNATURES:
+            needed = 1
+        sets = self._words.signatures(self._words.sets.take(self._codes[records]))
+        owners, hashes, sizes = [], [], sets.sizes()
+        for places in itertools.combinations(range(self._count), needed):
+            owners.append(np.flatnonzero(sizes > places[-1]))
+            hashes.append(combine(*(sets.items[sets.offsets[owners[-1]] + place] for place in places)))
+        return Ragged.of_owners(np.concatenate(owners), np.concatenate(hashes), len(records))

@@ -1,0 +1,122 @@
+"""What a column holds, told from its values. Nothing here depends on the order of the rows."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from alias_similarity import parsing
+from alias_similarity.database import query
+from alias_similarity.kinds import Kind
+from alias_similarity.normalise import as_code
+from alias_similarity.texts import Texts
+from alias_similarity.values import Values
+
+_SAMPLE_SIZE = 1000
+_COMMONEST = 50
+# Matched against a value with its case, spaces and punctuation removed.
+_PLACEHOLDER = re.compile(
+    r"na|nan|nil|null|none|unk|unknown|undefined|missing|blank|empty|tbd|tba|x{3,}"
+    r"|not(applicable|available|known|given|provided|specified|stated)|no(data|name|phone|email|address)"
+    r"|0{5,}|1{7,}|9{7,}|0?1234567890?|1[89]000101|01011900|00010101|99991231|18991230"
+)
+_PLACEHOLDER_EMAIL = re.compile(r"(no|none|no.?e?mail|no.?reply|na|null|unknown|test)@\S+", re.IGNORECASE)
+_SERIAL = re.compile(r"(\D{0,8})(\d{1,15})")
+
+
+@dataclass(frozen=True)
+class ColumnProfile:
+    kind: Kind
+    date_order: parsing.DateOrder | None
+    placeholders: tuple[str, ...]
+
+
+def profile(written: Values, kind: Kind | None = None) -> ColumnProfile:
+    """Infer what is not given."""
+    placeholders = _placeholders(written)
+    if kind is None:
+        sample = [text for text in _sample(written) if text not in placeholders]
+        kind = _kind(sample, len(written.texts), written.rows)
+    return ColumnProfile(kind, date_order(written.texts) if kind is Kind.DATE else None, placeholders)
+
+
+def numbers_the_rows(texts: pa.ChunkedArray) -> bool:
+    """Whether every row has its own serial number, such as 1, 2, 3 or C-1001, C-1002, with few gaps."""
+    ends = [(text or "").strip() for text in texts.slice(0, 50).to_pylist()]
+    if len(texts) < 2 or len(set(ends)) < len(ends) or not all(map(_SERIAL.fullmatch, ends)):
+        return False
+    sql = f"""SELECT count(DISTINCT try_cast(part.digits AS BIGINT)), count(DISTINCT part.prefix),
+                     min(try_cast(part.digits AS BIGINT)), max(try_cast(part.digits AS BIGINT))
+              FROM (SELECT regexp_extract(trim(value), '^{_SERIAL.pattern}$', ['prefix', 'digits']) AS part FROM input)"""
+    distinct, prefixes, lowest, highest = (column[0].as_py() for column in query(sql, value=texts))
+    # A handful of close numbers may be ages or years, unless they count from the start.
+    plausible = len(texts) >= 30 or lowest <= 1
+    return bool(distinct == len(texts) and prefixes == 1 and highest - lowest < 2 * len(texts) and plausible)
+
+
+def date_order(texts: Texts) -> parsing.DateOrder | None:
+    """The order that the unambiguous dates show, if nearly all of them show the same one."""
+    sql = r"""SELECT count(*) FILTER (first > 12 AND second <= 12), count(*) FILTER (second > 12 AND first <= 12)
+              FROM (SELECT regexp_extract(value, '^(\d\d?)\D+(\d\d?)\D+\d\d', ['a', 'b']) AS part,
+                           try_cast(part['a'] AS INT) AS first, try_cast(part['b'] AS INT) AS second FROM input)"""
+    day_first, month_first = (column[0].as_py() for column in query(sql, value=texts.to_arrow()))
+    if day_first > 4 * month_first:
+        return "day-first"
+    return "month-first" if month_first > 4 * day_first else None
+
+
+def _sample(written: Values) -> list[str]:
+    """Distinct values, drawn by their hashes with a chance that grows with their counts."""
+    draws = written.texts.hashes() / np.maximum(written.counts, 1e-9)
+    chosen = (
+        np.argpartition(draws, _SAMPLE_SIZE)[:_SAMPLE_SIZE]
+        if len(draws) > _SAMPLE_SIZE
+        else np.arange(len(draws))
+    )
+    return [text[:1000] for text in written.texts.take(chosen).strings()]
+
+
+def _placeholders(written: Values) -> tuple[str, ...]:
+    counts = written.counts
+    least = max(2, written.rows // 2000, np.sort(counts)[-_COMMONEST:].min(initial=0))
+    common = written.texts.take(np.flatnonzero(counts >= least))
+    pairs = zip(common.strings(), as_code(common).strings(), strict=True)
+    return tuple(
+        sorted(
+            text for text, code in pairs if _PLACEHOLDER.fullmatch(code) or _PLACEHOLDER_EMAIL.fullmatch(text)
+        )
+    )
+
+
+def _kind(sample: list[str], distinct: int, rows: int) -> Kind:
+    def share(pattern: str) -> float:
+        return sum(1 for text in sample if re.fullmatch(pattern, text, re.DOTALL)) / len(sample)
+
+    if not sample:
+        return Kind.SHORT_TEXT
+    words = np.mean([len(text.split()) for text in sample])
+    with_digits = share(r".*\d.*")
+    if share(rf"(?=.*\.\d.*\.\d){parsing.COORDINATES}") >= 0.8:
+        return Kind.COORDINATES
+    if with_digits >= 0.7 and _share_of_dates(sample) >= 0.7:
+        return Kind.DATE
+    if share(parsing.NUMBER) >= 0.9 and share(r"\+.*|.*\d \d.*") < 0.5:
+        widths = Counter(len(text) for text in sample if re.fullmatch(r"\d{5,}", text))
+        fixed_width = max(widths.values(), default=0) >= 0.8 * len(sample)
+        return Kind.CODE if fixed_width or share(r"0\d{3,}|\d{8,}") >= 0.1 else Kind.NUMBER
+    if share(r"\S+[@.]\S+\.\S+") >= 0.8 or (
+        with_digits >= 0.7 and (words < 1.3 or share(r".*[^\W\d]{4}.*") < 0.2)
+    ):
+        return Kind.CODE
+    if words >= 6:
+        return Kind.LONG_TEXT
+    few_categories = distinct <= 12 and rows >= 100
+    return Kind.NAME if with_digits < 0.1 and words <= 3 and not few_categories else Kind.SHORT_TEXT
+
+
+def _share_of_dates(sample: list[str]) -> float:
+    days = parsing.days(parsing.as_date(Texts.of(sample), "day-first"))
+    year = 1970 + days / 365.25
+    return float(np.mean((year > 1000) & (year < 2200)))

@@ -1,0 +1,107 @@
+"""Numbers, dates and coordinates out of text. DuckDB does the parsing."""
+
+from typing import Literal
+
+import numpy as np
+
+from alias_similarity.arrays import Scores
+from alias_similarity.database import query, to_numpy
+from alias_similarity.normalise import as_words
+from alias_similarity.texts import Texts
+
+DateOrder = Literal["day-first", "month-first"]
+DATE_ORDERS: tuple[DateOrder, ...] = ("day-first", "month-first")
+
+NUMBER = r"[-+]?[$€£¥]? ?[-+]?(?:\d+(?:[.,' ]\d{3})*(?:[.,]\d+)?|[.,]\d+) ?[$€£¥%]?"
+COORDINATES = r"\(?(-?\d{1,2}(?:\.\d+)?)[,; ]+(-?\d{1,3}(?:\.\d+)?)\)?"
+_DECIMAL_COMMA = r",(\d{1,2}|\d{4,})\D*$|^\D*0,|\.\d{3},"
+_DECIMAL_POINT = r"\.(\d{1,2}|\d{4,})\D*$|^\D*0\.|,\d{3}\."
+
+_DATES = ["%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %b %d", "%d %b %y"]
+_ORDERED_DATES = {"day-first": ["%d %m %y", "%d %m %Y"], "month-first": ["%m %d %y", "%m %d %Y"]}
+
+
+def _texts(texts: Texts, sql: str, **others: Texts) -> Texts:
+    columns = {name: column.to_arrow() for name, column in {"value": texts, **others}.items()}
+    return Texts.from_arrow(query(sql, **columns).column(0))
+
+
+def _numbers(texts: Texts, expression: str) -> Scores:
+    sql = f"""SELECT CASE WHEN isfinite(number) THEN number ELSE 'nan'::DOUBLE END
+              FROM (SELECT try_cast({expression} AS DOUBLE) AS number FROM input)"""
+    return to_numpy(query(sql, value=texts.to_arrow()).column(0), np.float64)
+
+
+def as_number(texts: Texts) -> Texts:
+    """One spelling per number, with every digit kept. The column as a whole shows its decimal mark.
+
+    >>> as_number(Texts.of(["$1,200.50", "007", "1997.0", "-.5", "N/A"])).strings()
+    ['1200.5', '7', '1997', '-0.5', 'n a']
+    """
+    tally = ", ".join(
+        f"count(*) FILTER (regexp_matches(value, '{mark}'))" for mark in (_DECIMAL_COMMA, _DECIMAL_POINT)
+    )
+    commas, points = (
+        column[0].as_py() for column in query(f"SELECT {tally} FROM input", value=texts.to_arrow())
+    )
+    mark = "," if commas > points else "."
+    sql = rf"""
+        SELECT CASE WHEN NOT regexp_full_match(value, $re${NUMBER}$re$) OR len(parts) > 2 THEN words
+                    ELSE if(contains(value, '-') AND whole || fraction != '', '-', '') || if(whole = '', '0', whole)
+                         || if(fraction = '', '', '.' || fraction) END
+        FROM (SELECT value, words, string_split(regexp_replace(value, '[^0-9{mark}]', '', 'g'), '{mark}') AS parts,
+                     ltrim(parts[1], '0') AS whole, rtrim(coalesce(parts[2], ''), '0') AS fraction FROM input)"""
+    return _texts(texts, sql, words=as_words(texts))
+
+
+def as_date(texts: Texts, order: DateOrder | None) -> Texts:
+    """Dates as `YYYY-MM-DD`. What is no date, or could be two dates, keeps its parts as they were written.
+
+    >>> as_date(Texts.of(["3rd Feb 1980", "19800203", "25/02/1980", "03/02/1980"]), None).strings()
+    ['1980-02-03', '1980-02-03', '1980-02-25', '03-02-1980']
+    """
+    day_first, month_first = (f"try_strptime(spelt, {_ORDERED_DATES[each]})" for each in DATE_ORDERS)
+    ordered = {
+        "day-first": f"coalesce({day_first}, {month_first})",
+        "month-first": f"coalesce({month_first}, {day_first})",
+        None: f"if({day_first} != {month_first}, NULL, coalesce({day_first}, {month_first}))",
+    }[order]
+    sql = rf"""
+        SELECT CASE WHEN regexp_full_match(value, '\d{{4}} \d\d \d\d') THEN replace(value, ' ', '-')
+               ELSE coalesce(strftime(coalesce({ordered}, try_strptime(spelt, {_DATES})), '%Y-%m-%d'),
+                             replace(spelt, ' ', '-')) END
+        FROM (SELECT value, regexp_replace(value, '^(\d{{4}})(\d\d)(\d\d)$', '\1 \2 \3') AS spaced,
+                     regexp_replace(spaced, '(\d)(st|nd|rd|th)\b', '\1') AS plain,
+                     regexp_replace(plain, '^(\w+ \w+ \d+)[ t]\d\d? \d\d.*$', '\1') AS spelt FROM input)"""
+    return _texts(as_words(texts), sql)
+
+
+def numbers(texts: Texts) -> Scores:
+    """NaN where a text is no number."""
+    return _numbers(as_number(texts), "value")
+
+
+def days(dates: Texts) -> Scores:
+    """Days since 1970, from the spelling that `as_date` gives."""
+    return _numbers(
+        dates, r"try_cast(regexp_extract(value, '^\d{4}-\d\d-\d\d$') AS DATE) - DATE '1970-01-01'"
+    )
+
+
+def coordinates(texts: Texts) -> tuple[Scores, Scores]:
+    """Latitude and longitude, from `41.88, -87.63` and the like."""
+    latitude, longitude = (
+        _numbers(texts, f"regexp_extract(value, '^{COORDINATES}$', {part})") for part in (1, 2)
+    )
+    latitude[(np.abs(latitude) > 90) | (np.abs(longitude) > 180)] = np.nan
+    return latitude, longitude
+
+
+def ranges(texts: Texts) -> tuple[Scores, Scores]:
+    """The ends of the first range of whole numbers. A lone number is both; `299-31` borrows its hundreds."""
+    first, last = (
+        rf"regexp_extract(value, '(\d+)(?:\s*(?:\p{{Pd}}+|to)\s*(\d+))?', {part})" for part in (1, 2)
+    )
+    start = _numbers(texts, first)
+    end = _numbers(texts, f"left({first}, greatest(len({first}) - len({last}), 0)) || {last}")
+    return np.minimum(start, end), np.maximum(start, end)

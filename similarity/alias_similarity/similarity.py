@@ -1,0 +1,90 @@
+"""A similarity function as one object: its name, wording, cost, scorer and index signatures."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+
+from alias_similarity.arrays import Ids, Ragged, Scores
+from alias_similarity.fields import Across, Field
+from alias_similarity.kinds import Form, Kind
+
+# Scores are rounded, so that 1 - 0.2 meets a threshold of 0.8. An index allows for that with SLACK.
+DECIMALS = 9
+SLACK = 1e-8
+
+
+class Scorer(ABC):
+    """A similarity prepared for some fields of one list. It is symmetric, and safe to share between threads."""
+
+    @abstractmethod
+    def score(self, left: Ids, right: Ids) -> Scores:
+        """A new array with one score per pair of records; NaN where a value is missing."""
+
+    def signatures(self, bound: float, records: Ids) -> Ragged | None:
+        """Distinct hashes for each record, such that two records at least `bound` alike share one.
+
+        None if the function has no index for this bound.
+        """
+        return None
+
+
+@dataclass(frozen=True)
+class Similarity:
+    name: str
+    wording: str = field(compare=False)
+    prepare: Callable[..., Scorer]  # from each field's Values, then the option if there is one
+    cost: float  # rough nanoseconds per pair
+    default_for: tuple[Kind, ...] = ()  # the learner tries it on each column of these kinds
+    whole_record: bool = False  # ... and on ALL
+    form: Form | None = None  # None: as the column's kind says
+    arity: Literal["one", "several", "columns"] = (
+        "one"  # "columns" is several, and ALL is each of its columns
+    )
+    option: int | None = None  # the default of its whole-number argument, if it takes one
+    distance: bool = False  # lower is more alike
+    yes_no: bool = False  # its scores are 0 and 1
+    own_columns: tuple[str, ...] = ()  # the columns that a user's function was written for
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether it may be a condition with no threshold, which then means `>= 1`."""
+        return self.yes_no
+
+
+@dataclass(frozen=True)
+class Call:
+    """A similarity applied to fields, as in `edit("name")`."""
+
+    similarity: Similarity
+    fields: tuple[Field, ...]
+    option: int | None = None
+
+    @property
+    def is_straight(self) -> bool:
+        """Whether each field is compared with itself."""
+        return not isinstance(self.fields[0], Across)
+
+    def __str__(self) -> str:
+        arguments = [*self.fields, *([] if self.option is None else [self.option])]
+        return f"{self.similarity.name}({', '.join(map(str, arguments))})"
+
+
+def rounded(scores: Scores) -> Scores:
+    return np.round(scores, DECIMALS, out=scores)
+
+
+REGISTRY: dict[str, Similarity] = {}
+Prepare = TypeVar("Prepare", bound=Callable[..., Scorer])
+
+
+def builtin(name: str, wording: str, **traits: Any) -> Callable[[Prepare], Prepare]:
+    """Register a scorer class, or a function that returns a scorer, under its name in the rules language."""
+
+    def register(prepare: Prepare) -> Prepare:
+        REGISTRY[name] = Similarity(name, wording, prepare, **traits)
+        return prepare
+
+    return register

@@ -1,0 +1,210 @@
+"""Values as sets of words, n-grams or numbers: their rarity, their overlap and their rarest members."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from alias_similarity.arrays import Array, Hashes, Ids, Ragged, Scores, offsets_of
+from alias_similarity.compiled import kernel
+from alias_similarity.hashing import Numbering, combine
+from alias_similarity.texts import SPACE
+from alias_similarity.values import Values, rarity_in_bits
+
+WORDS, NUMBERS = 0, -1  # any greater unit is the length of an n-gram
+_BYTES_PER_CHUNK = 1 << 17
+_FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens:
+    sets: Ragged  # per distinct value, its distinct token numbers
+    counts: Scores  # per token, the rows that hold it
+    hashes: Hashes  # per token
+    rows: int
+
+    @cached_property
+    def bits(self) -> Scores:
+        """Each token's inverse document frequency."""
+        return rarity_in_bits(self.counts, self.rows)
+
+    @cached_property
+    def _ranks(self) -> Scores:
+        """Rarest first, and by content among equals."""
+        return self.counts + (self.hashes >> np.uint64(40)) / 2.0**24
+
+    def totals(self, weights: Scores) -> Scores:
+        totals = np.zeros(len(self.sets))
+        _add_up(self.sets.offsets, self.sets.items, weights, totals)
+        return totals
+
+    def overlap(self, weights: Scores, left: Ids, right: Ids) -> Scores:
+        """The weight that two values share; NaN if either is missing or has no token."""
+        shared = np.empty(len(left))
+        _overlap(
+            self.sets.offsets, self.sets.items, weights, left, right, np.zeros(len(weights), np.bool_), shared
+        )
+        return shared
+
+    def rarest(self, values: Ids, weights: Scores, allowance: Scores) -> Ragged:
+        """Each value's rarest tokens, up to the first that takes their weight past its allowance.
+
+        This is the prefix filter of Chaudhuri, Ganti and Kaushik: if neither of two sets has more than its
+        allowance outside the other, the rarest token that they share is in both prefixes.
+        """
+        sets = self.sets.take(values)
+        offsets = np.zeros_like(sets.offsets)
+        _keep_rarest(sets.offsets, sets.items, self._ranks, weights, allowance, offsets)
+        return Ragged(offsets, sets.items[: offsets[-1]].copy())
+
+    def signatures(self, sets: Ragged) -> Ragged:
+        return Ragged(sets.offsets, self.hashes[sets.items])
+
+
+def tokenise(values: Values, unit: int) -> Tokens:
+    """Works a chunk at a time, as the hashes of a million records' n-grams would take a gigabyte."""
+    texts, numbering = values.texts, Numbering()
+    cuts = np.unique(
+        [0, *np.searchsorted(texts.offsets, range(0, len(texts.items), _BYTES_PER_CHUNK)), len(texts)]
+    )
+    sizes, chunks = np.zeros(len(texts), np.int64), [np.empty(0, np.int32)]
+    counts, last_holder = np.zeros(0), np.zeros(0, np.int32)
+    for start, stop in zip(cuts, cuts[1:], strict=False):
+        offsets = texts.offsets[start : stop + 1]
+        hashes = np.empty(offsets[-1] - offsets[0] + (stop - start) * max(unit, 0), np.uint64)
+        if unit > 0:
+            found = _hash_ngrams(offsets, texts.items, unit, sizes[start:stop], hashes)
+        else:
+            found = _hash_words(offsets, texts.items, unit == NUMBERS, sizes[start:stop], hashes)
+        tokens = numbering.add(combine(hashes[:found]))
+        if numbering.count > len(counts):
+            counts, last_holder = (np.pad(array, (0, numbering.count)) for array in (counts, last_holder))
+        chunks.append(
+            tokens[: _count_distinct(tokens, sizes, start, stop, values.counts, last_holder, counts)]
+        )
+    sets = Ragged(offsets_of(sizes), np.concatenate(chunks))
+    return Tokens(sets, counts[: numbering.count], numbering.seen(), values.rows)
+
+
+@kernel
+def _hash_words(offsets: Array, items: Array, numbers_only: bool, sizes: Array, hashes: Hashes) -> int:
+    found = 0
+    for row in range(len(sizes)):
+        before, value, inside, ideograph = found, _FNV_START, False, False
+        for position in range(offsets[row], offsets[row + 1] + 1):
+            byte = items[np.uint64(position)] if position < offsets[row + 1] else np.uint8(SPACE)
+            belongs = 48 <= byte <= 57 if numbers_only else byte != SPACE
+            ends = not belongs
+            if (byte & 0xC0) != 0x80:
+                # Chinese and Japanese have no spaces, so each of their characters is a word.
+                ends |= ideograph or 0xE3 <= byte <= 0xE9
+                ideograph = 0xE3 <= byte <= 0xE9
+            if ends and inside:
+                hashes[found] = value
+                found += 1
+                value = _FNV_START
+            inside = belongs
+            if belongs and not (numbers_only and byte == 48 and value == _FNV_START):
+                value = (value ^ byte) * _FNV_PRIME
+        sizes[row] = found - before
+    return found
+
+
+@kernel
+def _hash_ngrams(offsets: Array, items: Array, length: int, sizes: Array, hashes: Hashes) -> int:
+    """The text has one space added at each end. If it is still too short, it is one n-gram."""
+    found = 0
+    for row in range(len(sizes)):
+        before, start, stop = found, offsets[row], offsets[row + 1]
+        for first in range(start - 1, stop + 1):
+            if start <= first < stop and (items[first] & 0xC0) == 0x80:
+                continue
+            value, characters = _FNV_START, 0
+            for position in range(first, stop + 1):
+                byte = items[np.uint64(position)] if start <= position < stop else np.uint8(SPACE)
+                if (byte & 0xC0) != 0x80:
+                    if characters == length:
+                        break
+                    characters += 1
+                value = (value ^ byte) * _FNV_PRIME
+            if characters == length or found == before:
+                hashes[found] = value
+                found += 1
+        sizes[row] = found - before
+    return found
+
+
+@kernel
+def _count_distinct(
+    tokens: Ids, sizes: Array, start: int, stop: int, holders: Scores, last_holder: Ids, counts: Scores
+) -> int:
+    """Drop each value's repeated tokens in place, and add its rows to the count of the others."""
+    read = kept = 0
+    for value in range(start, stop):
+        before = kept
+        for _ in range(sizes[value]):
+            token = tokens[read]
+            read += 1
+            if last_holder[token] != value + 1:
+                last_holder[token] = value + 1
+                counts[token] += holders[value]
+                tokens[kept] = token
+                kept += 1
+        sizes[value] = kept - before
+    return kept
+
+
+@kernel
+def _add_up(offsets: Array, tokens: Ids, weights: Scores, totals: Scores) -> None:
+    for value in range(len(totals)):
+        for position in range(offsets[value], offsets[value + 1]):
+            totals[value] += weights[tokens[position]]
+
+
+@kernel
+def _overlap(
+    offsets: Array, tokens: Ids, weights: Scores, left: Ids, right: Ids, held: Array, shared: Scores
+) -> None:
+    """Pairs come grouped by their left side, whose tokens stay marked for as long as it lasts."""
+    marked_start = marked_stop = 0
+    for pair in range(len(left)):
+        a, b = left[pair], right[pair]
+        if a < 0 or b < 0 or offsets[a] == offsets[a + 1] or offsets[b] == offsets[b + 1]:
+            shared[pair] = np.nan
+            continue
+        if offsets[a] != marked_start or offsets[a + 1] != marked_stop:
+            for position in range(marked_start, marked_stop):
+                held[np.uint32(tokens[np.uint64(position)])] = False
+            marked_start, marked_stop = offsets[a], offsets[a + 1]
+            for position in range(marked_start, marked_stop):
+                held[np.uint32(tokens[np.uint64(position)])] = True
+        total = 0.0
+        for position in range(offsets[b], offsets[b + 1]):
+            token = np.uint32(tokens[np.uint64(position)])
+            if held[token]:
+                total += weights[token]
+        shared[pair] = total
+
+
+@kernel
+def _keep_rarest(
+    offsets: Array, tokens: Ids, ranks: Scores, weights: Scores, allowance: Scores, new_offsets: Array
+) -> None:
+    """A selection sort that stops early, and packs what it selects to the front of `tokens`."""
+    kept = 0
+    for row in range(len(allowance)):
+        weight = 0.0
+        for first in range(offsets[row], offsets[row + 1]):
+            if weight > allowance[row]:
+                break
+            best, best_rank = first, ranks[tokens[first]]
+            for position in range(first + 1, offsets[row + 1]):
+                rank = ranks[tokens[position]]
+                if rank < best_rank or (rank == best_rank and tokens[position] < tokens[best]):
+                    best, best_rank = position, rank
+            token = tokens[best]
+            tokens[best] = tokens[first]
+            tokens[kept] = token
+            kept += 1
+            weight += weights[token]
+        new_offsets[row + 1] = kept

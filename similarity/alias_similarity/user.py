@@ -1,0 +1,192 @@
+"""A user's own function as a similarity: plain Python, numba or a rapidfuzz scorer."""
+
+import functools
+import keyword
+import runpy
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from numba.extending import is_jitted
+from rapidfuzz.process import cpdist
+
+from alias_similarity.arrays import Array, Ids, Scores, offsets_of
+from alias_similarity.errors import AliasError
+from alias_similarity.fields import SLICES, TRANSFORMS
+from alias_similarity.functions import BUILT_INS
+from alias_similarity.hashing import combine, number
+from alias_similarity.kinds import TEXT_KINDS, Form, Kind
+from alias_similarity.similarity import Scorer, Similarity
+from alias_similarity.values import Values
+
+Function = Callable[[Any, Any], Any]
+_RESERVED = {*BUILT_INS, *SLICES, *TRANSFORMS, "joined", "across", "duplicate", "unsure", "distinct"}
+
+
+@dataclass(frozen=True)
+class UserSimilarity(Similarity):
+    function: Function = field(kw_only=True)
+
+    @property
+    def stands_alone(self) -> bool:
+        return not self.distance
+
+    def __call__(self, left: Any, right: Any) -> Any:
+        return self.function(left, right)
+
+
+def similarity(
+    *columns: Any, name: str | None = None, distance: bool = False, as_written: bool = False
+) -> Any:
+    """Make a function of two values into a similarity that is learned from, printed and applied like a built-in.
+
+    Name the column that it is for, or several to receive each record's values as a tuple. With none, the learner
+    tries it on every text and code column. A function that exists already can come first:
+    `similarity(rapidfuzz.fuzz.token_set_ratio, "name")`.
+
+    Values arrive as text in lower case, without accents, unless `as_written`. None is ever blank. The function
+    returns a number or a truth value that is higher for values more alike (lower, if `distance`), or None.
+
+    >>> @similarity("email")
+    ... def same_domain(a, b):
+    ...     return a.rpartition("@")[2] == b.rpartition("@")[2]
+    >>> same_domain("ann@example.com", "bo@example.com")
+    True
+    """
+    if not (columns and callable(columns[0])):
+        return lambda function: similarity(
+            function, *columns, name=name, distance=distance, as_written=as_written
+        )
+    function, *names = columns
+    name = name or getattr(function, "__name__", "")
+    if not name or not name.isidentifier() or keyword.iskeyword(name) or name in _RESERVED:
+        raise AliasError(f'Rules cannot call a function named "{name}". Pass name="..." to similarity().')
+    if not all(isinstance(column, str) for column in names):
+        raise AliasError(f'Give {name} its columns by name, as in @similarity("first_name", "surname").')
+    scorer: type[_PythonScorer] = _PythonScorer
+    if (getattr(function, "__module__", "") or "").startswith("rapidfuzz"):
+        scorer, distance = _RapidfuzzScorer, distance or function.__name__.endswith("distance")
+    elif is_jitted(function):  # type: ignore[no-untyped-call]
+        scorer = _NumbaScorer
+    return UserSimilarity(
+        name,
+        (function.__doc__ or name).strip().partition("\n")[0],
+        functools.partial(scorer, name, function),
+        cost=scorer.cost,
+        default_for=() if names else (*TEXT_KINDS, Kind.CODE),
+        form=Form.WRITTEN if as_written else Form.PUNCTUATED,
+        arity="several",
+        distance=distance,
+        own_columns=tuple(names),
+        function=function,
+    )
+
+
+def load_functions(path: Path) -> list[Similarity]:
+    """Run a Python file that the user named, and collect its similarities."""
+    if not path.is_file():
+        raise AliasError(f"There is no function file {path}.")
+    try:
+        namespace = runpy.run_path(str(path))
+    except Exception as error:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
+        ]
+        place = f"{path}, line {lines[-1]}" if lines else path
+        raise AliasError(f"{place}: {type(error).__name__}: {error}") from error
+    if not (found := [value for value in namespace.values() if isinstance(value, UserSimilarity)]):
+        raise AliasError(f"{path} defines no similarity. Put @alias_em.similarity above each function.")
+    return list(dict.fromkeys(found))
+
+
+class _PythonScorer(Scorer):
+    """Calls the function once for each distinct pair of values in a batch."""
+
+    cost = 2000
+
+    def __init__(self, name: str, function: Function, *fields: Values) -> None:
+        self._name, self._function, self._fields = name, function, fields
+        self._filled = np.logical_and.reduce([values.codes >= 0 for values in fields])
+        self._content = combine(*(values.per_record(values.texts.hashes(), blank=0) for values in fields))
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        scores = np.full(len(left), np.nan)
+        present = np.flatnonzero(self._filled[left] & self._filled[right])
+        left, right = left[present], right[present]
+        # The values, not the rows, decide which comes first: that makes any function symmetric.
+        swap = self._content[left] > self._content[right]
+        left, right = np.where(swap, right, left), np.where(swap, left, right)
+        repeats, firsts = number(combine(self._content[left], self._content[right]))
+        batch = self._score_batch if len(self._fields) == 1 else self._score_each
+        scores[present] = batch(left[firsts], right[firsts])[repeats]
+        scores[np.isinf(scores)] = np.nan
+        return scores
+
+    def _score_batch(self, left: Ids, right: Ids) -> Scores:
+        return self._score_each(left, right)
+
+    def _score_each(self, left: Ids, right: Ids) -> Scores:
+        scores = []
+        for a, b in zip(self._arguments(left), self._arguments(right), strict=True):
+            try:
+                result = self._function(a, b)
+                if isinstance(result, str):
+                    raise TypeError(f"it returned the text {result!r}, not a number")
+                scores.append(np.nan if result is None else float(result))
+            except Exception as error:
+                cause = f"{type(error).__name__}: {error}"
+                raise AliasError(f"Your function {self._name} failed on {a!r} and {b!r}: {cause}") from error
+        return np.array(scores, np.float64)
+
+    def _arguments(self, records: Ids) -> Sequence[Any]:
+        columns = [values.texts.take(values.codes[records]).strings() for values in self._fields]
+        return columns[0] if len(columns) == 1 else list(zip(*columns, strict=True))
+
+
+class _RapidfuzzScorer(_PythonScorer):
+    cost = 600
+
+    def _score_batch(self, left: Ids, right: Ids) -> Scores:
+        try:
+            return cpdist(
+                self._arguments(left), self._arguments(right), scorer=self._function, dtype=np.float64
+            )
+        except Exception:
+            return self._score_each(left, right)  # which finds the pair that fails
+
+
+class _NumbaScorer(_PythonScorer):
+    cost = 300
+
+    def _score_batch(self, left: Ids, right: Ids) -> Scores:
+        text, offsets = self._fields[0].prepared(_as_one_string)
+        codes, scores = self._fields[0].codes, np.empty(len(left))
+        try:
+            _compiled_loop(self._function)(text, offsets, codes[left], codes[right], scores)
+        except Exception:
+            return self._score_each(left, right)  # which finds the pair that fails
+        return scores
+
+
+def _as_one_string(values: Values) -> tuple[str, Array]:
+    """numba slices a string without copying it."""
+    return values.texts.items.tobytes().decode(), offsets_of(values.texts.lengths())
+
+
+@functools.cache
+def _compiled_loop(function: Function) -> Callable[..., None]:
+    @numba.njit(nogil=True)
+    def loop(text: str, offsets: Array, left: Ids, right: Ids, scores: Scores) -> None:
+        for pair in range(len(left)):
+            a, b = left[pair], right[pair]
+            result = function(text[offsets[a] : offsets[a + 1]], text[offsets[b] : offsets[b + 1]])
+            if result is None:
+                scores[pair] = np.nan
+            else:
+                scores[pair] = result
+
+    return loop

@@ -1,0 +1,80 @@
+"""A field's distinct values, and which of them each record holds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from alias_similarity.arrays import Array, Hashes, Ids, Mask, Scores, ids
+from alias_similarity.compiled import Once
+from alias_similarity.hashing import number
+from alias_similarity.texts import Texts
+
+T = TypeVar("T")
+MISSING = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Values:
+    texts: Texts  # distinct, and none blank
+    codes: Ids  # per record, a row of `texts` or MISSING
+    weights: Ids  # per record, the rows that it stands for: the source of every frequency
+    _cache: Once = field(default_factory=Once, repr=False)
+
+    @classmethod
+    def of(cls, texts: Texts, holders: Ids, weights: Ids, hashes: Hashes | None = None) -> Self:
+        """Make texts distinct. `holders` gives each record's row of them, or MISSING."""
+        numbers, firsts = number(texts.hashes() if hashes is None else hashes)
+        filled = texts.sizes()[firsts] > 0
+        renumbered = ids(np.where(filled, np.cumsum(filled) - 1, MISSING))
+        distinct = texts if len(firsts) == len(texts) and filled.all() else texts.take(firsts[filled])
+        return cls(distinct, np.append(renumbered[numbers], np.int32(MISSING))[holders], weights)
+
+    @classmethod
+    def join(cls, parts: Sequence["Values"]) -> Self:
+        texts = Texts.join([part.texts.take(part.codes) for part in parts])
+        return cls.of(texts, np.arange(len(texts), dtype=np.int32), parts[0].weights)
+
+    def map(self, change: Callable[[Texts], Texts]) -> "Values":
+        return Values.of(change(self.texts), self.codes, self.weights)
+
+    def without(self, blank: Mask) -> "Values":
+        """The same, with the given records made missing."""
+        return Values(self.texts, ids(np.where(blank, MISSING, self.codes)), self.weights)
+
+    def followed_by(self, other: "Values") -> "Values":
+        """Two fields over one set of distinct values, so that they can be compared with each other."""
+        shifted = np.where(other.codes >= 0, other.codes + len(self.texts), MISSING)
+        holders = ids(np.concatenate([self.codes, shifted]))
+        return Values.of(
+            self.texts.followed_by(other.texts), holders, np.concatenate([self.weights, other.weights])
+        )
+
+    def prepared(self, prepare: Callable[..., T], *options: Any) -> T:
+        """`prepare(self, *options)`, computed once and shared by every function that asks for it."""
+        return self._cache.get((prepare, options), lambda: prepare(self, *options))
+
+    def per_record(self, per_value: Array, blank: float = np.nan) -> Array:
+        return np.append(per_value, per_value.dtype.type(blank))[self.codes]
+
+    @property
+    def counts(self) -> Scores:
+        """How many rows hold each value."""
+        return self._cache.get(
+            "counts", lambda: np.bincount(self.codes + 1, self.weights, len(self.texts) + 1)[1:]
+        )
+
+    @property
+    def bits(self) -> Scores:
+        """Each value's rarity: one held by 1 row in 1,024 has 10 bits."""
+        return self._cache.get("bits", lambda: rarity_in_bits(self.counts, self.rows))
+
+    @property
+    def rows(self) -> int:
+        return self._cache.get("rows", lambda: int(self.weights.sum()))
+
+
+def rarity_in_bits(counts: Scores, rows: int) -> Scores:
+    """In 1,024ths of a bit, so that sums are exact whatever their order."""
+    return np.asarray(np.ceil(np.log2((rows + 1) / np.maximum(counts, 1)) * 1024) / 1024)
