@@ -97,14 +97,18 @@ def check_format(path: Path) -> None:
         raise AliasError(f"{path}: alias-em reads and writes CSV, TSV and Parquet, not {path.suffix} files.")
 
 
+def check_target(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise AliasError(f"{path} is not an ordinary file. Name a file to write.")
+    if not path.resolve().parent.is_dir():
+        raise AliasError(f"{path} cannot be written: there is no folder {path.parent}.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A draft beside `path` that takes its place only once it is whole."""
+    check_target(path)
     target = path.resolve()
-    if target.exists() and not target.is_file():
-        raise AliasError(f"{path} is not an ordinary file. Name a file to write.")
-    if not target.parent.is_dir():
-        raise AliasError(f"{path} cannot be written: there is no folder {path.parent}.")
     draft = target.with_name(f".{target.name[:100]}.{os.getpid()}.part")
     try:
         draft.touch()

@@ -8,6 +8,7 @@ import numpy as np
 from alias_engine.batch import Batch
 from alias_engine.rules import Leaf, Not, Or, Rules, Sum, calls, leaves
 from alias_similarity.arrays import Array, Ids, Mask, Scores
+from alias_similarity.compiled import in_parallel
 from alias_similarity.fields import Column
 from alias_similarity.records import Records
 from alias_similarity.similarity import Call
@@ -31,6 +32,11 @@ class Judge:
         self._reused = {measure for measure, count in uses.items() if count > 1}
         barred = [*rules.never, *([Not(rules.within)] if rules.within else [])]
         self.barred = Or(tuple(barred)) if barred else None
+
+    def prepare(self) -> None:
+        """Ready every function on all cores, rather than have the threads queue for each as they meet it."""
+        in_parallel(self.records.values, map(Column, self.records.rows.columns))
+        in_parallel(self.records.scorer, sorted(self.rules.calls(), key=lambda call: -call.similarity.cost))
 
     def place(self, outcome: Leaf) -> int:
         return next(place for place, each in enumerate(self.outcomes) if each is outcome)

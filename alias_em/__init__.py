@@ -1,0 +1,55 @@
+"""Deduplicate a messy list: answer about a hundred yes/no questions, and get rules that you can read and edit."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from alias_em.api import apply, dedupe, explain, learn, show
+    from alias_em.evaluation import Evaluation, evaluate
+    from alias_em.explanation import Explanation
+    from alias_em.questions import Question
+    from alias_em.result import Result
+    from alias_em.rules_file import Rules
+    from alias_em.session import Session
+    from alias_similarity.errors import AliasError
+    from alias_similarity.user import similarity
+
+__all__ = [
+    "AliasError",
+    "Evaluation",
+    "Explanation",
+    "Question",
+    "Result",
+    "Rules",
+    "Session",
+    "apply",
+    "dedupe",
+    "evaluate",
+    "explain",
+    "learn",
+    "show",
+    "similarity",
+]
+
+# numba, DuckDB and scikit-learn take seconds to load, so each name is imported when it is first used.
+_HOMES = {
+    "AliasError": "alias_similarity.errors",
+    "Evaluation": "alias_em.evaluation",
+    "Explanation": "alias_em.explanation",
+    "Question": "alias_em.questions",
+    "Result": "alias_em.result",
+    "Rules": "alias_em.rules_file",
+    "Session": "alias_em.session",
+    "evaluate": "alias_em.evaluation",
+    "similarity": "alias_similarity.user",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'alias_em' has no attribute {name!r}")
+    return getattr(import_module(_HOMES.get(name, "alias_em.api")), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

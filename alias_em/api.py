@@ -1,0 +1,165 @@
+"""The main job in Python. The command line only translates to this."""
+
+import contextlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from alias_em.dataset import Dataset
+from alias_em.explanation import Explanation, explain_pair
+from alias_em.label_store import answers_in
+from alias_em.project import SUFFIX, Project, default_folder
+from alias_em.questions import Oracle
+from alias_em.result import Result
+from alias_em.rules_file import Location, Rules, as_functions, as_list, as_rules
+from alias_em.terminal.reporter import reporter_for
+from alias_em.truth import truth_oracle
+from alias_engine.execution import run
+from alias_engine.judge import Judge
+from alias_engine.labels import Labels
+from alias_engine.table import Table
+from alias_similarity.errors import AliasError
+
+LABELS = 100
+_SHARED_OPTIONS = ("id", "ignore", "functions", "encoding", "quiet")
+
+
+def learn(
+    data: Any,
+    right: Any = None,
+    *,
+    labels: int = LABELS,
+    truth: Any = None,
+    oracle: Oracle | None = None,
+    project: Location | Project | None = None,
+    **options: Any,
+) -> Rules:
+    """Ask until the project holds `labels` answers, and return the rules. See `Session` for the other options.
+
+    A `truth` table of `id,entity` or an `oracle` function answers in a person's place. With neither, the questions
+    appear in the terminal.
+    """
+    from alias_em.session import Session  # which loads scikit-learn
+    from alias_em.terminal.questions import TerminalOracle
+
+    if truth is not None and oracle is not None:
+        raise AliasError("Pass truth or oracle, not both.")
+    session = Session(data, right, project=_project_for(data, project, truth, oracle), **options)
+    if truth is not None:
+        oracle = truth_oracle(truth, session.dataset)
+    if session.answered:
+        more = "" if session.answered < labels else f" To give more, pass --labels {session.answered + 50}."
+        reporter_for(options.get("quiet", False)).say(
+            f"The project holds {session.answered:,} answers.{more}"
+        )
+    session.ask(oracle or TerminalOracle(labels), labels)
+    return session.finish()
+
+
+def apply(data: Any, right: Any = None, *, brute_force: bool = False, **options: Any) -> Result:
+    """Run `rules`, or the `project`'s, on a list, or on two to link them. A project's answers bind the result.
+
+    The other options are `id`, `ignore`, `functions`, `encoding` and `quiet`. `brute_force` tests every pair
+    without indexes, for the same result.
+    """
+    job = _Job(data, right, **options)
+    return Result(
+        job.dataset, job.text, run(job.rules, job.records, Labels.of(job.answers), brute_force, job.reporter)
+    )
+
+
+def dedupe(data: Any, right: Any = None, *, project: Location | None = None, **options: Any) -> Result:
+    """`learn`, unless the project has finished rules, and then `apply`."""
+    opened = _project_for(data, project, options.get("truth"), options.get("oracle"))
+    if opened.rules() is None or (opened.settings.columns and not opened.settings.finished):
+        learn(data, right, project=opened, **options)
+    else:
+        reporter_for(options.get("quiet", False)).say(
+            f"Using the rules in {opened.folder}. To change them, run `learn`."
+        )
+    return apply(
+        data, right, project=opened, **{name: options[name] for name in _SHARED_OPTIONS if name in options}
+    )
+
+
+def explain(
+    data: Any, left_id: str | int, right_id: str | int, *, right: Any = None, **options: Any
+) -> Explanation:
+    """Why one pair came out as it did. The options are `apply`'s."""
+    job = _Job(data, right, **options)
+    rows = job.dataset.find_pair(left_id, right_id)
+    whole = None
+    with contextlib.suppress(AliasError):  # rules too slow for the whole list can still be explained
+        whole = run(job.rules, job.records, Labels.of(job.answers), reporter=job.reporter)
+    first, second = sorted(job.records.rows.record_of_row[list(rows)].tolist())
+    return explain_pair(
+        job.dataset, Judge(job.rules, job.records), rows, job.answers.get((first, second)), whole
+    )
+
+
+def show(project: Location | None = None) -> Rules:
+    """A project's current rules. By default, the project is the only one in the current folder."""
+    if project is None:
+        if len(found := sorted(Path().glob(f"*{SUFFIX}"))) != 1:
+            cause = (
+                f"There are several projects here: {', '.join(map(str, found))}."
+                if found
+                else "There is no project here."
+            )
+            raise AliasError(f"{cause} Name one with --project.")
+        project = found[0]
+    return Project(project).require_rules()
+
+
+def _project_for(data: Any, project: Location | Project | None, truth: Any, oracle: Oracle | None) -> Project:
+    """A person's answers always have a folder. Those of a truth or an oracle on a data frame need none."""
+    if isinstance(project, Project):
+        return project
+    by_hand = truth is None and oracle is None
+    return Project(project or default_folder(data) or (f"list{SUFFIX}" if by_hand else None))
+
+
+class _Job:
+    """Rules, a list and its labels, read and checked against each other."""
+
+    def __init__(
+        self,
+        data: Any,
+        right: Any,
+        *,
+        rules: Rules | Location | None = None,
+        project: Location | Project | None = None,
+        id: str | None = None,
+        ignore: str | Iterable[str] = (),
+        functions: Any = (),
+        encoding: str | None = None,
+        quiet: bool = False,
+    ) -> None:
+        self.reporter = reporter_for(quiet)
+        if isinstance(right, Rules):
+            raise AliasError("Pass rules by name: apply(data, rules=rules).")
+        if not isinstance(project, Project):
+            project = Project(project or (default_folder(data) if rules is None else None))
+        self.text = project.require_rules() if rules is None else as_rules(rules)
+        self.rules = project.parse(self.text, as_functions(functions))
+        if self.rules.link and right is None:
+            raise AliasError(f"{self.text.origin} links two lists. Name the second list too.")
+        with self.reporter.step("Reading"):
+            tables = [Table.read(each, encoding) for each in (data, right) if each is not None]
+            if rules is None:
+                project.check_mode(linking=right is not None)
+            ignored = [
+                name
+                for name in project.settings.ignore
+                if name in tables[0].names and not self.rules.schema.kinds
+            ]
+            self.dataset = Dataset(
+                tables, id or project.settings.id, [*ignored, *as_list(ignore)], self.rules.right_columns
+            )
+            self.records = self.dataset.records_for(self.rules)
+        labels = project.labels.all()
+        self.answers = answers_in(labels, self.records.rows)
+        if unused := len(labels) - len(self.answers):
+            self.reporter.say(
+                f"{unused:,} of the project's {len(labels):,} answers are about rows that are not in this list."
+            )

@@ -1,0 +1,1 @@
+"""The command line. It only translates to the Python API."""

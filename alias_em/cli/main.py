@@ -1,0 +1,169 @@
+"""The commands. Results go to standard output; progress and messages go to standard error."""
+
+import dataclasses
+import json
+import sys
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import click
+
+import alias_em
+from alias_em.cli import options
+from alias_similarity.errors import AliasError
+
+_MISTAKE, _INTERRUPTED = 2, 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (AliasError, OSError, MemoryError) as error:
+            from alias_em.terminal.reporter import printable
+
+            click.echo(f"Error: {printable(str(error) or 'There is not enough memory.')}", err=True)
+            sys.exit(_MISTAKE)
+        except KeyboardInterrupt:
+            click.echo("\nStopped. Any answers are saved: run the same command to go on.", err=True)
+            sys.exit(_INTERRUPTED)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="alias-em")
+def main() -> None:
+    """Deduplicate a messy list: answer about 100 yes/no questions, and get rules that you can read and edit."""
+
+
+@main.command()
+@click.option(
+    "--folder", metavar="DIR", default="alias-em-demo", help="Where to work. [default: alias-em-demo]"
+)
+def demo(folder: str) -> None:
+    """Run the whole job on a bundled list."""
+    place = Path(folder)
+    place.mkdir(parents=True, exist_ok=True)
+    data, truth, output = (place / name for name in ("customers.csv", "truth.csv", "deduplicated.csv"))
+    for copy in (data, truth):
+        bundled = (resources.files("alias_em") / "demo" / copy.name).read_bytes()
+        if copy.exists() and copy.read_bytes() != bundled:
+            raise AliasError(f"{copy} is not the demo's own file. Choose another --folder.")
+        copy.write_bytes(bundled)
+    click.echo(f"These customers are made up, and {truth} answers 100 questions in your place.\n", err=True)
+    result = alias_em.dedupe(data, id="id", truth=truth, project=place / "customers.alias")
+    result.write(output)
+    click.echo(f"\n{result.rules}\n{result.summary}\n\n{alias_em.evaluate(result, truth)}")
+    again = f"alias-em dedupe {data} --id id --project {place / 'mine.alias'} -o {place / 'mine.csv'}"
+    click.echo(f"\nThe result is in {output}. To answer the questions yourself:\n  {again}", err=True)
+
+
+@main.command()
+@options.lists
+@options.outputs
+@options.learning
+@options.shared
+def dedupe(**given: Any) -> None:
+    """Learn, unless the project has rules, and then apply.
+
+    With RIGHT, link two lists.
+    """
+    _write(alias_em.dedupe, **given)
+
+
+@main.command()
+@options.lists
+@options.learning
+@options.shared
+def learn(**given: Any) -> None:
+    """Ask questions, and write rules to the project.
+
+    A later run goes on from the answers already given.
+    """
+    _echo(str(alias_em.learn(**given)))
+
+
+@main.command()
+@options.lists
+@options.outputs
+@options.rules
+@click.option("--brute-force", is_flag=True, help="Test every pair without indexes. The result is the same.")
+@options.shared
+def apply(**given: Any) -> None:
+    """Run the rules, and write every row with its cluster."""
+    _write(alias_em.apply, **given)
+
+
+@main.command()
+@click.argument("output", metavar="OUT")
+@click.option("--truth", metavar="FILE", required=True, help="Table of id,entity.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@options.id_column
+@click.option("--project", metavar="DIR", help="Take the id column from this project.")
+def evaluate(output: str, truth: str, as_json: bool, id: str | None, project: str | None) -> None:
+    """Score a result against the truth, pair by pair."""
+    evaluation = alias_em.evaluate(output, truth, id=id, project=project)
+    _echo(json.dumps(dataclasses.asdict(evaluation)) if as_json else str(evaluation))
+
+
+@main.command()
+@click.argument("data", required=False)
+@options.project
+@options.rules
+def show(data: str | None, project: str | None, rules: str | None) -> None:
+    """Print the rules."""
+    from alias_em.project import default_folder
+
+    _echo(str(alias_em.Rules.load(rules) if rules else alias_em.show(project or default_folder(data))))
+
+
+@main.command()
+@click.argument("arguments", metavar="DATA [RIGHT] ID ID", nargs=-1)
+@options.rules
+@options.shared
+def explain(arguments: tuple[str, ...], **given: Any) -> None:
+    """Say why one pair came out as it did."""
+    if len(arguments) not in (3, 4):
+        raise click.UsageError("Give DATA, then RIGHT for a link, then two ids.")
+    from rich.console import Console
+
+    from alias_em.terminal.records import side_by_side
+
+    right = arguments[1] if len(arguments) == 4 else None
+    why = alias_em.explain(arguments[0], arguments[-2], arguments[-1], right=right, **given)
+    Console().print(side_by_side(why.left, why.right, why.left_id, why.right_id))
+    _echo(f"\n{why}")
+
+
+def _write(job: Any, output: str, pairs: str | None, **given: Any) -> None:
+    from alias_em.project import default_folder
+    from alias_em.result import check_outputs
+
+    folder = Path(given["project"] or default_folder(given["data"]) or "")
+    read = [given.get(name) for name in ("data", "right", "rules", "truth", "seed_pairs")]
+    check_outputs(
+        [output, pairs],
+        [
+            *read,
+            *given["functions"],
+            *(folder / name for name in ("rules.txt", "labels.sqlite", "project.json")),
+        ],
+    )
+    result = job(**given)
+    result.write(output)
+    if pairs:
+        result.write_pairs(pairs)
+    _echo(str(result.summary))
+
+
+def _echo(text: str) -> None:
+    from alias_em.terminal.reporter import printable
+
+    click.echo(printable(text).rstrip("\n"))

@@ -1,0 +1,238 @@
+"""One list, or two to be linked, with the user's ids and the columns that can be compared."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, reduce
+
+import numpy as np
+import pyarrow as pa
+
+from alias_engine.rules import Rules
+from alias_engine.table import Table
+from alias_similarity.arrays import Array
+from alias_similarity.compiled import in_parallel
+from alias_similarity.database import query, to_arrow
+from alias_similarity.errors import AliasError, unknown
+from alias_similarity.hashing import number
+from alias_similarity.inference import date_order, numbers_the_rows, profile
+from alias_similarity.kinds import Kind, Schema
+from alias_similarity.records import DistinctRows, Records
+from alias_similarity.texts import Texts
+
+SIDES = ("left", "right")
+
+
+class Dataset:
+    """Rows are numbered from 0 through the left list and on through the right."""
+
+    def __init__(
+        self,
+        tables: Sequence[Table],
+        id_column: str | None = None,
+        ignore: Iterable[str] = (),
+        right_columns: Mapping[str, str] | None = None,
+    ) -> None:
+        self.tables, self.id_column = tables, id_column
+        self.ignore = tuple(ignore)
+        for name in self.ignore:
+            if not any(name in table.names for table in tables):
+                tables[0].require(name)
+        if id_column is not None:
+            for table in tables:
+                _check_ids(table, id_column)
+        # For each column that can be compared, its name in each list.
+        self.columns = {name: [name] for name in tables[0].names if name != id_column}
+        if self.is_link:
+            paired = _pair_columns(*tables, right_columns or {})
+            self.columns = {name: [name, paired[name]] for name in self.columns if name in paired}
+
+    def __len__(self) -> int:
+        return sum(map(len, self.tables))
+
+    @property
+    def is_link(self) -> bool:
+        return len(self.tables) == 2
+
+    @property
+    def title(self) -> str:
+        return " and ".join(table.title for table in self.tables)
+
+    @property
+    def right_columns(self) -> dict[str, str]:
+        return {name: names[-1] for name, names in self.columns.items() if names[-1] != name}
+
+    def texts(self, name: str) -> Texts:
+        return reduce(Texts.followed_by, map(Table.texts, self.tables, self.columns[name]))
+
+    def row(self, row: int) -> dict[str, str]:
+        """A row's values as written, under the left list's names for the columns."""
+        side = int(row >= len(self.tables[0]))
+        values = self.tables[side].row(int(row) - side * len(self.tables[0]))
+        return {name: values[names[side]] for name, names in self.columns.items()}
+
+    @cached_property
+    def ids(self) -> Texts:
+        return identify(self.tables, self.id_column)
+
+    def id_of(self, row: int) -> str:
+        return self.ids[row].tobytes().decode()
+
+    def find_pair(self, left_id: str | int, right_id: str | int) -> tuple[int, int]:
+        """The rows with these ids. In a link, the left list's comes first."""
+        left, right = self._find(left_id, 0), self._find(right_id, 1)
+        if left == right or (self.is_link and (left < len(self.tables[0])) == (right < len(self.tables[0]))):
+            wanted = "one row from each list" if self.is_link else "two different rows"
+            raise AliasError(f"{left_id} and {right_id} are not a pair. Name {wanted}.")
+        return (right, left) if self.is_link and right < left else (left, right)
+
+    def stacked(self) -> pa.Table:
+        """Every row as it came. Two lists share the columns that have one name, as text if their types differ."""
+        if not self.is_link:
+            return self.tables[0].arrow
+        types = [dict(zip(table.names, table.arrow.schema.types, strict=True)) for table in self.tables]
+        clashing = {name for name, kind in types[0].items() if types[1].get(name, kind) != kind}
+        parts = [
+            pa.Table.from_arrays(
+                [
+                    table.text(name) if name in clashing else table.arrow.column(place)
+                    for place, name in enumerate(table.names)
+                ],
+                table.names,
+            )
+            for table in self.tables
+        ]
+        return pa.concat_tables(parts, promote_options="default")
+
+    def _find(self, wanted: str | int, side: int) -> int:
+        """In a link, a bare id that both lists have is looked for on the given side."""
+        wanted = str(wanted).strip()
+        left_rows, hashes = len(self.tables[0]), self.ids.hashes()
+        named_side, _, bare = wanted.partition(":")
+        for spelling in [wanted, f"{SIDES[side]}:{wanted}", bare][: 3 if self.is_link else 1]:
+            for row in np.flatnonzero(hashes == Texts.of([spelling]).hashes()[0]):
+                if spelling is not bare or named_side == SIDES[int(row >= left_rows)]:
+                    return int(row)
+        hint = "" if self.id_column else " Without --id, rows go by their number from 1."
+        raise AliasError(f'There is no row with the id "{wanted}" in {self.title}.{hint}')
+
+    @cached_property
+    def serial_columns(self) -> list[str]:
+        """The columns that only number the rows."""
+        return [
+            name
+            for name, names in self.columns.items()
+            if all(numbers_the_rows(table.text(each)) for table, each in zip(self.tables, names, strict=True))
+        ]
+
+    def infer_records(self, base: Rules) -> Records:
+        """Records for learning: what the user's own part of the rules leaves open is inferred, placeholders too."""
+        given = base.schema
+        for name in [*given.kinds, *base.columns()]:
+            if name not in self.columns:
+                raise AliasError(f"{self.title}: {unknown('column to compare named', name, self.columns)}")
+        names = self._default_columns(keep=given.kinds)
+        rows = self._distinct_rows([*names, *base.columns()])
+        found = in_parallel(lambda name: profile(rows.columns[name], given.kinds.get(name)), rows.columns)
+        profiles = dict(zip(rows.columns, found, strict=True))
+        orders = {name: given.date_order.get(name, each.date_order) for name, each in profiles.items()}
+        # Once there is a rules file, its list of placeholders is the user's to edit.
+        blanks = {
+            name: given.treat_as_missing.get(name, () if name in base.column_lines else each.placeholders)
+            for name, each in profiles.items()
+        }
+        kinds = {name: each.kind for name, each in profiles.items()}
+        schema = Schema(
+            {name: kinds[name] for name in names},
+            {name: order for name, order in orders.items() if order},
+            {name: texts for name, texts in blanks.items() if texts},
+        )
+        return Records(rows, schema, kinds)
+
+    def records_for(self, rules: Rules) -> Records:
+        """Records as the rules read them. Only kinds and date orders that the rules leave out are inferred."""
+        given = rules.schema
+        for name in [*given.kinds, *given.date_order, *given.treat_as_missing, *rules.columns()]:
+            if name == self.id_column or (name in self.ignore and name in [*given.kinds, *rules.columns()]):
+                cause = f'The rules compare "{name}", but {"--id" if name == self.id_column else "--ignore"} leaves it out.'
+            elif name not in self.columns:
+                cause = unknown(
+                    "column" if name not in self.tables[0].names else "paired column", name, self.columns
+                )
+            else:
+                continue
+            raise AliasError(f"{rules.origin}, line {rules.column_lines.get(name, 1)}: {cause}")
+        names = list(given.kinds) or self._default_columns(keep=rules.columns())
+        rows = self._distinct_rows([*names, *rules.columns()])
+        kinds = {name: given.kinds.get(name) or profile(values).kind for name, values in rows.columns.items()}
+        undeclared = [
+            name for name, kind in kinds.items() if kind is Kind.DATE and name not in given.date_order
+        ]
+        orders = {name: order for name in undeclared if (order := date_order(rows.columns[name].texts))}
+        schema = Schema(
+            {name: kinds[name] for name in names}, {**orders, **given.date_order}, given.treat_as_missing
+        )
+        return Records(rows, schema, kinds)
+
+    def _default_columns(self, keep: Iterable[str]) -> list[str]:
+        left_out = {*self.ignore, *self.serial_columns} - (set(keep) - set(self.ignore))
+        if names := [name for name in self.columns if name not in left_out]:
+            return names
+        if self.is_link and not self.columns:
+            raise AliasError(
+                f"{self.title} have no column name in common. Pair columns with --pair LEFT=RIGHT."
+            )
+        raise AliasError(
+            f"{self.title} has no column to compare: each is the id, is ignored or only numbers the rows."
+        )
+
+    def _distinct_rows(self, names: Iterable[str]) -> DistinctRows:
+        names = list(dict.fromkeys(names))
+        columns = dict(zip(names, in_parallel(self.texts, names), strict=True))
+        return DistinctRows.of(columns, len(self.tables[0]) if self.is_link else None)
+
+
+def identify(tables: Sequence[Table], id_column: str | None) -> Texts:
+    """Each row's id. One that both lists have is written `left:ID` and `right:ID`."""
+    parts = [
+        table.texts(id_column) if id_column else _as_text(np.arange(1, len(table) + 1)) for table in tables
+    ]
+    for side, (texts, other) in enumerate(
+        zip(list(parts), parts[::-1], strict=True) if len(parts) == 2 else []
+    ):
+        shared = np.flatnonzero(np.isin(texts.hashes(), other.hashes()))
+        parts[side] = texts.replace(shared, _as_text(texts.take(shared).to_arrow(), f"{SIDES[side]}:"))
+    return reduce(Texts.followed_by, parts)
+
+
+def _as_text(values: Array | pa.Array, prefix: str = "") -> Texts:
+    column = to_arrow(values) if isinstance(values, np.ndarray) else values
+    return Texts.from_arrow(query(f"SELECT '{prefix}' || value FROM input", value=column).column(0))
+
+
+def _check_ids(table: Table, column: str) -> None:
+    texts = table.texts(column)
+    fix = "Each row needs its own; or leave --id out, and rows go by their number."
+    if len(blank := np.flatnonzero(texts.sizes() == 0)):
+        raise AliasError(f'{table.title}: row {blank[0] + 1} has a blank id in "{column}". {fix}')
+    numbers, firsts = number(texts.hashes())
+    if len(firsts) < len(texts):
+        row = np.flatnonzero(firsts[numbers] != np.arange(len(texts)))[0]
+        rows = f"rows {firsts[numbers[row]] + 1} and {row + 1}"
+        raise AliasError(
+            f'{table.title}: the id "{texts[row].tobytes().decode()}" is repeated, in {rows}. {fix}'
+        )
+
+
+def _pair_columns(left: Table, right: Table, given: Mapping[str, str]) -> dict[str, str]:
+    """As given, or else by name, whatever its case and punctuation."""
+
+    def plain(name: str) -> str:
+        return re.sub(r"[\W_]", "", name.casefold())
+
+    for name, other in given.items():
+        left.require(name)
+        right.require(other)
+    free = [name for name in right.names if name not in given.values()]
+    by_plain = {plain(name): name for name in free}
+    paired = {name: name if name in free else by_plain.get(plain(name)) for name in left.names}
+    return {name: other for name, other in paired.items() if other} | dict(given)

@@ -1,0 +1,94 @@
+"""Pairwise precision, recall and F1 of a result against the truth."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from alias_em.dataset import SIDES
+from alias_em.project import Project
+from alias_em.result import Result
+from alias_em.rules_file import Location
+from alias_em.truth import UNKNOWN, entities
+from alias_engine.table import Table
+from alias_similarity.arrays import Array, Mask
+from alias_similarity.database import to_arrow
+from alias_similarity.errors import AliasError
+from alias_similarity.hashing import combine, number
+from alias_similarity.texts import Texts
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    precision: float
+    recall: float
+    f1: float
+    true_pairs: int
+    predicted_pairs: int
+    correct_pairs: int
+    rows: int
+    rows_without_truth: int  # these are left out
+
+    def __str__(self) -> str:
+        lines = [
+            f"precision  {self.precision:.4f}  ({self.correct_pairs:,} of {self.predicted_pairs:,} pairs found are right)",
+            f"recall     {self.recall:.4f}  ({self.correct_pairs:,} of {self.true_pairs:,} true pairs are found)",
+            f"F1         {self.f1:.4f}",
+        ]
+        if self.rows_without_truth:
+            lines.append(
+                f"{self.rows_without_truth:,} of {self.rows:,} rows are not in the truth, and are left out."
+            )
+        return "\n".join(lines)
+
+
+def evaluate(
+    output: Any, truth: Any, *, id: str | None = None, project: Location | None = None
+) -> Evaluation:
+    """Score a `Result`, or its table or file, against a truth of `id,entity`. A link counts pairs across its lists."""
+    if isinstance(output, Result):
+        output, id = output.to_arrow(), id or output.dataset.id_column
+    table = Table.read(output, title="the output")
+    added = [name for name in table.names if re.fullmatch(r"cluster_id(_\d+)?", name)]
+    if not added:
+        raise AliasError(f"{table.title} has no cluster_id column. Evaluate what `apply` wrote.")
+    clusters = table.texts(added[-1])
+    if not clusters.sizes().all():
+        raise AliasError(f"{table.title}: row {np.argmin(clusters.sizes()) + 1} has no {added[-1]}.")
+    names, tables, on_right = clusters.hashes(), [table], None
+    if sources := [
+        name for name in table.names[table.names.index(added[-1]) :] if re.fullmatch(r"source(_\d+)?", name)
+    ]:
+        sides = [
+            np.flatnonzero(table.texts(sources[-1]).hashes() == side) for side in Texts.of(SIDES).hashes()
+        ]
+        if sum(map(len, sides)) == len(table):
+            tables = [Table(pa.Table.take(table.arrow, to_arrow(rows)), None, table.title) for rows in sides]
+            names, on_right = names[np.concatenate(sides)], np.arange(len(table)) >= len(sides[0])
+    entity = entities(truth, tables, id or Project(project).settings.id)
+    known = entity != UNKNOWN
+    true, predicted, correct = (
+        _pairs(groups[known], None if on_right is None else on_right[known])
+        for groups in (combine(entity), names, combine(entity, names))
+    )
+    return Evaluation(
+        precision=correct / predicted if predicted else 1.0,
+        recall=correct / true if true else 1.0,
+        f1=2 * correct / (true + predicted) if true + predicted else 1.0,
+        true_pairs=true,
+        predicted_pairs=predicted,
+        correct_pairs=correct,
+        rows=len(table),
+        rows_without_truth=int((~known).sum()),
+    )
+
+
+def _pairs(hashes: Array, on_right: Mask | None) -> int:
+    groups = number(hashes)[0]
+    sizes = np.bincount(groups)
+    if on_right is None:
+        return int(sizes @ (sizes - 1) // 2)
+    right = np.bincount(groups[on_right], minlength=len(sizes))
+    return int(right @ (sizes - right))

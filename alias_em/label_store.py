@@ -1,0 +1,117 @@
+"""A person's answers, in SQLite. Each holds both records' values, so it outlives a re-sorted export."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from alias_similarity.errors import AliasError
+from alias_similarity.records import DistinctRows, fingerprint
+from alias_similarity.texts import Texts
+
+FORMAT = 1
+_SCHEMA = f"""
+    CREATE TABLE IF NOT EXISTS labels (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        left_values TEXT NOT NULL,
+        right_values TEXT NOT NULL,
+        duplicate INTEGER NOT NULL,
+        source TEXT NOT NULL,
+        UNIQUE (left_values, right_values)
+    );
+    PRAGMA user_version = {FORMAT};
+"""
+
+
+@dataclass(frozen=True)
+class Label:
+    left: Mapping[str, str]
+    right: Mapping[str, str]
+    duplicate: bool
+    source: str  # "answer" or "seed"
+
+
+class LabelStore:
+    """Without a path, the answers last as long as this object."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+        self._memory = None if path else sqlite3.connect(":memory:", check_same_thread=False)
+
+    def add(self, label: Label) -> None:
+        """It is on disk when this returns. A second answer for a pair replaces the first."""
+        values = [json.dumps(each, ensure_ascii=False, sort_keys=True) for each in (label.left, label.right)]
+        with self._transaction() as database:
+            database.execute("DELETE FROM labels WHERE right_values = ? AND left_values = ?", values)
+            database.execute(
+                "INSERT OR REPLACE INTO labels (left_values, right_values, duplicate, source) VALUES (?, ?, ?, ?)",
+                [*values, label.duplicate, label.source],
+            )
+
+    def remove_last_answer(self) -> Label | None:
+        last = "(SELECT max(number) FROM labels WHERE source = 'answer')"
+        with self._transaction() as database:
+            removed = _labels(database, f"WHERE number = {last}")
+            database.execute(f"DELETE FROM labels WHERE number = {last}")
+        return next(iter(removed), None)
+
+    def all(self) -> list[Label]:
+        if self._path and not self._path.exists():
+            return []
+        with self._transaction() as database:
+            return _labels(database, "ORDER BY number")
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self._path or ":memory:", timeout=30)) as on_disk:
+                database = self._memory or on_disk
+                if (version := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+                    raise AliasError(
+                        f"{self._path} has format {version}. This alias-em reads {FORMAT}; upgrade it."
+                    )
+                if not version:
+                    database.executescript(_SCHEMA)
+                with database:
+                    yield database
+        except sqlite3.Error as error:
+            raise AliasError(f"The answers in {self._path} cannot be read or saved: {error}.") from error
+
+
+def _labels(database: sqlite3.Connection, clause: str) -> list[Label]:
+    rows = database.execute(f"SELECT left_values, right_values, duplicate, source FROM labels {clause}")
+    return [
+        Label(json.loads(left), json.loads(right), bool(answer), source)
+        for left, right, answer, source in rows
+    ]
+
+
+def locate(labels: list[Label], rows: DistinctRows) -> list[tuple[int, int] | None]:
+    """Each label's two records, the lower first, or None if one of them is not in this list."""
+    if not labels:
+        return []
+    ends = [values for label in labels for values in (label.left, label.right)]
+    hashes = {}
+    for name in rows.columns:
+        written = Texts.of(values.get(name, "") for values in ends).to_arrow()
+        hashes[name] = Texts.from_arrow(pa.chunked_array([pc.utf8_trim_whitespace(written)])).hashes()
+    wanted = fingerprint(hashes, None if rows.right_start is None else np.arange(len(ends)) % 2 == 1)
+    maybe = np.zeros(1 << 16, np.bool_)
+    maybe[wanted % len(maybe)] = True
+    near = np.flatnonzero(maybe[rows.fingerprints.astype(np.uint16)])
+    record_of = dict(zip(rows.fingerprints[near].tolist(), near.tolist(), strict=True))
+    found = [record_of.get(each, -1) for each in wanted.tolist()]
+    pairs = [(min(pair), max(pair)) for pair in zip(found[::2], found[1::2], strict=True)]
+    return [pair if pair[0] >= 0 else None for pair in pairs]
+
+
+def answers_in(labels: list[Label], rows: DistinctRows) -> dict[tuple[int, int], bool]:
+    """The answers that are about two different records of this list, oldest first."""
+    pairs = zip(locate(labels, rows), labels, strict=True)
+    return {pair: label.duplicate for pair, label in pairs if pair and pair[0] != pair[1]}

@@ -1,0 +1,1 @@
+"""ALIAS: a committee asks the questions, and a short tree is drawn from what it learns."""

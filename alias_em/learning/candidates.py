@@ -1,0 +1,153 @@
+"""Learns `candidates`: a few keys that between them reach the predicted matches, at the fewest comparisons."""
+
+import functools
+
+import numpy as np
+
+from alias_em.learning.features import call, telling_columns
+from alias_engine.batch import Batch
+from alias_engine.planner import signatures
+from alias_engine.requirements import Alike
+from alias_engine.rules import And, Comparison, Condition
+from alias_similarity.arrays import Ids, Mask, Scores, ids
+from alias_similarity.compiled import in_parallel
+from alias_similarity.fields import ALL, Column, Derived
+from alias_similarity.hashing import combine, number
+from alias_similarity.kinds import Kind
+from alias_similarity.records import Records
+
+MOST_KEYS = 14
+_MOST_COLUMNS = 12
+_SAMPLE_RECORDS = 30_000
+_SHORT_LIST = 30_000  # a shorter list is treated as this long: its time is not worth saving
+_WORTH = 2000  # comparisons per record that all the matches together are worth
+_BEAM = 6
+
+
+class KeyChooser:
+    """Costs are in comparisons on the whole list, estimated from a sample of its records."""
+
+    def __init__(self, records: Records, seed: int) -> None:
+        self._records = records
+        self._sample = ids(np.sort(np.random.default_rng(seed).permutation(len(records))[:_SAMPLE_RECORDS]))
+        self._keys = _possible_keys(records)
+        found = in_parallel(lambda key: signatures(key, records, self._sample), self._keys)
+        self._signatures = dict(zip(self._keys, found, strict=True))
+        self._size = max(len(records), _SHORT_LIST)
+        self._comparisons = functools.cache(self._count_comparisons)
+
+    def cover(self, left: Ids, right: Ids, weights: Scores) -> tuple[Condition, ...]:
+        """Greedy set cover: next is the key that gains the most of these matches per comparison."""
+        batch = Batch(self._records, left, right)
+        reaches = dict(
+            zip(self._keys, in_parallel(lambda key: batch.holds(key.as_condition()), self._keys), strict=True)
+        )
+        worth = weights / weights.sum() * _WORTH * self._size
+        chosen: dict[tuple[Alike, ...], Mask] = {}
+        missed = np.arange(len(left))
+        while len(chosen) < MOST_KEYS and len(missed):
+            key, gain, cost = self._best_key(
+                {key: mask[missed] for key, mask in reaches.items()}, worth[missed]
+            )
+            if gain < cost:
+                break
+            chosen[key] = np.logical_and.reduce([reaches[part] for part in key])
+            missed = missed[~chosen[key][missed]]
+        for key in list(chosen)[::-1]:  # later keys may have made one needless
+            others = np.logical_or.reduce(
+                [np.zeros(len(left), np.bool_), *(mask for other, mask in chosen.items() if other != key)]
+            )
+            if worth[chosen[key] & ~others].sum() < self._cost(key):
+                del chosen[key]
+        return tuple(map(_condition, chosen))
+
+    def _best_key(self, reaches: dict[Alike, Mask], worth: Scores) -> tuple[tuple[Alike, ...], float, float]:
+        """A beam search over keys of up to three parts."""
+        found: dict[tuple[Alike, ...], tuple[float, float]] = {}
+        table, parts = np.array(list(reaches.values()), np.float32), list(reaches)
+        beam: list[tuple[Alike, ...]] = [()]
+        best = 0.0
+        for _ in range(3):
+            level: dict[tuple[Alike, ...], tuple[float, float]] = {}
+            for stem in beam:
+                gains = table @ (worth * np.prod(table[[parts.index(part) for part in stem]], axis=0)).astype(
+                    np.float32
+                )
+                for place in np.argsort(-gains, kind="stable"):
+                    key = tuple(sorted({*stem, parts[place]}, key=parts.index))
+                    if len(key) > len(stem) and _fits(key) and gains[place] > best * self._overhead(key):
+                        level[key] = float(gains[place]), self._cost(key)
+                        best = max(best, level[key][0] / level[key][1])
+            found |= level
+            # Only a key whose cost is mostly comparisons can gain from another part.
+            loose = [key for key, (_, cost) in level.items() if cost > 2 * self._overhead(key)]
+            beam = sorted(loose, key=lambda key: -level[key][0] / level[key][1] ** 0.25)[:_BEAM]
+        key = max(found, key=lambda key: found[key][0] / found[key][1], default=())
+        return key, *found.get(key, (0.0, 1.0))
+
+    def _overhead(self, key: tuple[Alike, ...]) -> float:
+        each = max(len(self._signatures[part].items) for part in key) / len(self._sample)
+        tokenising = sum(3 for part in key if part.call.option)
+        return self._size + len(self._records) * (max(each - 1, 0) / 2 + tokenising)
+
+    def _cost(self, key: tuple[Alike, ...]) -> float:
+        return self._overhead(key) + self._comparisons(key)
+
+    def _count_comparisons(self, key: tuple[Alike, ...]) -> float:
+        *single, several = (self._signatures[part] for part in key)
+        owners, hashes = several.owners(), several.items
+        for part in single:
+            kept = (part.sizes() > 0)[owners]
+            owners = owners[kept]
+            hashes = combine(hashes[kept], part.items[part.offsets[owners]])
+        groups = number(hashes)[0]
+        sizes = np.bincount(groups)
+        if (boundary := self._records.rows.right_start) is None:
+            pairs = sizes @ (sizes - 1) / 2
+        else:
+            on_right = np.bincount(groups, self._sample[owners] >= boundary)
+            pairs = on_right @ (sizes - on_right)
+        return float(pairs * (len(self._records) / len(self._sample)) ** 2)
+
+
+def _possible_keys(records: Records) -> list[Alike]:
+    """Equalities first, then the keys that give a record several signatures."""
+    equal, several = [], [(ALL, count, shared) for count, shared in ((3, 1), (6, 1), (4, 2), (7, 2))]
+    for name in telling_columns(records)[:_MOST_COLUMNS]:
+        column, kind = Column(name), records.schema.kinds[name]
+        equal += [column, *(Derived(how, column, length) for how, length in _SHORTENINGS.get(kind, []))]
+        if kind in (Kind.SHORT_TEXT, Kind.LONG_TEXT):
+            several += [(column, 1, 1), (column, 3, 1), (column, 3, 2)]
+    places = [Column(name) for name, kind in records.schema.kinds.items() if kind is Kind.COORDINATES]
+    return [
+        *(Alike(call("same", field), 1.0) for field in equal),
+        *(Alike(call("rare_words", field, option=count), shared) for field, count, shared in several),
+        *(Alike(call("km_apart", place), reach) for place in places for reach in (0.1, 1, 10)),
+    ]
+
+
+_SHORTENINGS: dict[Kind, list[tuple[str, int]]] = {
+    Kind.NAME: [("prefix", 1), ("prefix", 3), ("suffix", 3)],
+    Kind.SHORT_TEXT: [("prefix", 5), ("suffix", 8)],
+    Kind.LONG_TEXT: [("prefix", 12)],
+    Kind.CODE: [("prefix", 4), ("suffix", 4)],
+    Kind.DATE: [("prefix", 4), ("suffix", 5)],
+}
+
+
+def _is_equality(part: Alike) -> bool:
+    return part.call.similarity.name == "same"
+
+
+def _fits(key: tuple[Alike, ...]) -> bool:
+    """At most one part has several signatures."""
+    return all(map(_is_equality, key[:-1]))
+
+
+def _condition(key: tuple[Alike, ...]) -> Condition:
+    fields = [part.call.fields[0] for part in key if _is_equality(part)]
+    parts = [
+        *([Comparison(call("same", *fields))] if fields else []),
+        *(part.as_condition() for part in key if not _is_equality(part)),
+    ]
+    return parts[0] if len(parts) == 1 else And(tuple(parts))

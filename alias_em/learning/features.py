@@ -1,0 +1,98 @@
+"""Which similarities the learner tries, on which fields."""
+
+import itertools
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from alias_similarity.compiled import in_parallel
+from alias_similarity.errors import AliasError, unknown
+from alias_similarity.fields import ALL, Across, Column, Derived, Field, Joined
+from alias_similarity.functions import BUILT_INS
+from alias_similarity.kinds import TEXT_KINDS, Form, Kind
+from alias_similarity.records import Records
+from alias_similarity.similarity import Call, Similarity
+
+MOST_COLUMNS = 40
+_MOST_SWAPS = 4
+
+
+def call(name: str, *fields: Field, option: int | None = None) -> Call:
+    return Call(BUILT_INS[name], fields, option)
+
+
+def telling_columns(records: Records) -> list[str]:
+    """The columns with two values or more, those that tell most about a row first."""
+
+    def information(name: str) -> float:
+        values = records.values(Column(name))
+        shared = values.counts > 1
+        return (
+            float(values.counts @ (values.bits * np.where(shared, 1, 0.5)))
+            if np.count_nonzero(values.counts) > 1
+            else 0
+        )
+
+    names = list(records.schema.kinds)
+    amounts = dict(zip(names, in_parallel(information, names), strict=True))
+    return sorted(filter(amounts.__getitem__, names), key=lambda name: -amounts[name])[:MOST_COLUMNS]
+
+
+def default_calls(records: Records, own: Sequence[Similarity]) -> list[Call]:
+    kinds = records.schema.kinds
+    telling = telling_columns(records)
+    columns = [name for name in kinds if name in telling]
+    similarities = [*BUILT_INS.values(), *own]
+    calls = [Call(each, (ALL,)) for each in similarities if each.whole_record]
+    for name in columns:
+        calls += [Call(each, (Column(name),)) for each in similarities if kinds[name] in each.default_for]
+        if kinds[name] is Kind.NAME:
+            calls += [call("same", Derived(code, Column(name))) for code in ("soundex", "metaphone")]
+        if _holds_ranges(records, name):
+            calls.append(call("range_overlap", Column(name)))
+    for pair in _swappable(records, [name for name in columns if kinds[name] in TEXT_KINDS]):
+        calls += [
+            call("edit", Across(pair)),
+            call("word_cosine", Joined(pair)),
+            call("ngram_cosine", Joined(pair)),
+        ]
+    calls += [call("km_apart", place) for place in _places(records)]
+    for each in own:
+        for name in each.own_columns:
+            if name not in records.rows.columns:
+                raise AliasError(f"Your function {each.name}: {unknown('compared column', name, kinds)}")
+        calls += [Call(each, tuple(map(Column, each.own_columns)))] if each.own_columns else []
+    return calls
+
+
+def _holds_ranges(records: Records, name: str) -> bool:
+    texts = records.values(Column(name), Form.WRITTEN).texts
+    sample = texts.take(np.arange(0, len(texts), len(texts) // 200 + 1)).strings()
+    ranges = [
+        found
+        for text in sample
+        if (found := re.fullmatch(r"\D{0,8}(\d{1,6}) ?[-\u2013]+ ?(\d{1,6})\D{0,3}", text))
+    ]
+    return sum(int(found[1]) <= int(found[2]) for found in ranges) > 0.55 * len(sample)
+
+
+def _swappable(records: Records, names: list[str]) -> list[tuple[Field, Field]]:
+    """The pairs of columns that hold the most of each other's values, as those that get swapped do."""
+
+    def shared(pair: tuple[str, ...]) -> float:
+        first, second = (hashes[name] for name in pair)
+        return len(np.intersect1d(first, second, assume_unique=True)) / max(min(len(first), len(second)), 20)
+
+    hashes = {name: records.values(Column(name)).texts.hashes() for name in names[:12]}
+    shares = {pair: shared(pair) for pair in itertools.combinations(hashes, 2)}
+    best = sorted((pair for pair in shares if shares[pair] >= 0.03), key=lambda pair: -shares[pair])
+    return [(Column(first), Column(second)) for first, second in best[:_MOST_SWAPS]]
+
+
+def _places(records: Records) -> list[Field]:
+    """Latitude and longitude in two columns. Values alone cannot tell them from other numbers."""
+    numbers = [name for name, kind in records.schema.kinds.items() if kind in (Kind.NUMBER, Kind.COORDINATES)]
+    patterns = (r"(?<![a-z])lat(itude)?(?![a-z])", r"(?<![a-z])(lon|lng|long|longitude)(?![a-z])")
+    axes = [[Column(name) for name in numbers if re.search(pattern, name.lower())] for pattern in patterns]
+    return [Joined(pair) for pair in zip(*axes, strict=False)]

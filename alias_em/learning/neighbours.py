@@ -1,0 +1,126 @@
+"""Grouped sampling: some anchor records, each with its nearest neighbours in the whole list.
+
+A plain sample of rows holds almost no duplicates, and none of the near misses that a long list is full of.
+"""
+
+import itertools
+
+import numpy as np
+
+from alias_em.learning.features import call, telling_columns
+from alias_engine.groups import Groups
+from alias_engine.pairs import merged
+from alias_engine.requirements import Alike
+from alias_engine.planner import signatures
+from alias_similarity.arrays import Array, Ids, Ragged, Scores, ids, offsets_of
+from alias_similarity.compiled import in_parallel, kernel
+from alias_similarity.fields import ALL, Column
+from alias_similarity.records import Records
+from alias_similarity.tokens import WORDS, tokenise
+
+LARGEST_GROUP = 1000
+_PAIRED_COLUMNS = 8
+_LONG_LIST = 20_000
+_GRAM = 4
+
+
+class Neighbourhoods:
+    """The small groups that each anchor is in, by word, n-gram and one- or two-column key."""
+
+    def __init__(self, records: Records, anchors: Ids, within: list[Alike]) -> None:
+        self._records, self._anchors = records, anchors
+        self._everyone = np.arange(len(records), dtype=np.int32)
+        self._within = within
+        columns = [Column(name) for name in telling_columns(records)]
+        keys = [(column,) for column in columns]
+        if len(records) > _LONG_LIST:  # where few single values are rare
+            keys += itertools.combinations(columns[:_PAIRED_COLUMNS], 2)
+        words = records.values(ALL).prepared(tokenise, WORDS)
+        few_words = len(words.sets.items) < 5 * len(words.sets)
+        sources = [(WORDS, 1.0), *([(_GRAM, 0.25)] if few_words or len(records) <= _LONG_LIST else [])]
+        sources += [(key, 1.0 / len(key)) for key in keys]
+        indexes = in_parallel(self._groups, [source for source, _ in sources])
+        self._groups_of_all = merged(indexes)
+        shares = np.repeat([share for _, share in sources], [len(index.members) for index in indexes])
+        self._weights = shares * np.log1p(len(records) / self._groups_of_all.sizes())
+        place = np.full(len(records), len(anchors))
+        place[anchors] = np.arange(len(anchors))
+        self._of_anchor = Ragged.of_owners(
+            place[self._groups_of_all.items], self._groups_of_all.owners(), len(anchors) + 1
+        )
+
+    def nearest(self, count: int, further: int, seed: int) -> tuple[Ids, Ids]:
+        """Each anchor with its `count` nearest records, and with `further` more from anywhere in its groups."""
+
+        def search(places: Array) -> Ids:
+            found = np.full((len(places), count + further), -1, np.int32)
+            groups, mine = self._groups_of_all, self._of_anchor.take(places)
+            draws = np.random.default_rng([seed, *places[:1]]).random((len(places), further))
+            boundary = self._records.rows.right_start or 0
+            closeness, touched = np.zeros(len(self._records)), np.empty(len(self._records), np.int32)
+            _search(
+                self._anchors[places], mine.offsets, mine.items, groups.offsets, groups.items, self._weights,
+                boundary, draws, closeness, touched, np.empty(count), found,
+            )  # fmt: skip
+            return found
+
+        found = np.concatenate(in_parallel(search, np.array_split(np.arange(len(self._anchors)), 8)))
+        return np.repeat(self._anchors, found.shape[1])[found.ravel() >= 0], found[found >= 0]
+
+    def _groups(self, source: int | tuple[Column, ...]) -> Groups:
+        records = self._records
+        if isinstance(source, int):
+            tokens = records.values(ALL).prepared(tokenise, source)
+            keys = tokens.signatures(tokens.sets.take(records.values(ALL).codes))
+        else:
+            keys = signatures(Alike(call("same", *source), 1.0), records, self._everyone)
+        # Only the anchors' groups matter, and a table of their hashes' low bits rules out most others.
+        wanted = np.zeros(1 << 22, np.bool_)
+        wanted[keys.take(self._anchors).items % len(wanted)] = True
+        kept = wanted[keys.items & np.uint64(len(wanted) - 1)]
+        groups, _ = Groups.of_all(self._everyone, records.rows.right_start).split(
+            Ragged(offsets_of(kept)[keys.offsets], keys.items[kept])
+        )
+        for key in self._within:
+            groups, _ = groups.split(signatures(key, records, ids(groups.members.items)))
+        return groups.keep(groups.members.sizes() <= LARGEST_GROUP)
+
+
+@kernel
+def _search(
+    anchors: Ids,
+    offsets: Array,
+    groups: Ids,
+    group_offsets: Array,
+    members: Ids,
+    weights: Scores,
+    boundary: int,
+    draws: Array,
+    closeness: Scores,
+    touched: Ids,
+    best: Scores,
+    found: Array,
+) -> None:
+    """Closeness is the weight of the groups that two records share. A link has a `boundary` above 0."""
+    count = len(best)
+    for place in range(len(anchors)):
+        anchor, reached = anchors[place], 0
+        for group in groups[offsets[place] : offsets[place + 1]]:
+            for record in members[group_offsets[group] : group_offsets[group + 1]]:
+                if record != anchor and (boundary == 0 or (record < boundary) != (anchor < boundary)):
+                    touched[reached] = record
+                    reached += closeness[record] == 0
+                    closeness[record] += weights[group]
+        for rank in range(count):
+            best[rank] = 0
+        for record in touched[:reached]:
+            rank = count
+            while rank > 0 and closeness[record] > best[rank - 1]:
+                if rank < count:
+                    best[rank], found[place, rank] = best[rank - 1], found[place, rank - 1]
+                rank -= 1
+            if rank < count:
+                best[rank], found[place, rank] = closeness[record], record
+            closeness[record] = 0
+        for draw in range(draws.shape[1] if reached else 0):
+            found[place, count + draw] = touched[int(draws[place, draw] * reached)]

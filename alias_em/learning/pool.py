@@ -1,0 +1,77 @@
+"""The unlabelled pairs that the learner works on, each mapped to its similarities."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from alias_em.learning.neighbours import Neighbourhoods
+from alias_engine.batch import Batch
+from alias_engine.labels import pair_keys
+from alias_engine.planner import indexable_demands
+from alias_engine.rules import Condition
+from alias_similarity.arrays import Array, Ids, ids
+from alias_similarity.compiled import in_parallel
+from alias_similarity.fields import ALL
+from alias_similarity.records import Records
+from alias_similarity.similarity import Call
+
+POOL_PAIRS = 60_000
+MOST_ANCHORS = 5000
+MOST_NEIGHBOURS = 60
+RANDOM_PAIRS = 2000
+
+
+class Pool:
+    def __init__(self, records: Records, calls: Sequence[Call], within: Condition | None, seed: int) -> None:
+        self.records, self.calls, self._within = records, list(calls), within
+        self.left = self.right = np.empty(0, np.int32)
+        self.scores = np.empty((len(calls), 0), np.float32)  # one row per call
+        random = np.random.default_rng(seed)
+        self._filled = records.values(ALL).codes >= 0
+        filled = ids(np.flatnonzero(self._filled))
+        self.anchors = ids(np.sort(random.permutation(filled)[:MOST_ANCHORS]))
+        if len(filled) > 1:
+            demands = indexable_demands(within, records) if within else []
+            neighbourhoods = Neighbourhoods(
+                records, self.anchors, list(demands[0]) if len(demands) == 1 else []
+            )
+            count = min(POOL_PAIRS // len(self.anchors), MOST_NEIGHBOURS)
+            self.add(*neighbourhoods.nearest(count, count // 6, seed))
+            self.add(random.choice(filled, RANDOM_PAIRS), random.choice(filled, RANDOM_PAIRS))
+
+    def __len__(self) -> int:
+        return len(self.left)
+
+    def score(self, left: Ids, right: Ids) -> Array:
+        def scores_of(call: Call) -> Array:
+            return np.clip(self.records.score(call, left, right), -1e30, 1e30).astype(np.float32)
+
+        return np.stack(in_parallel(scores_of, self.calls))
+
+    def add(self, left: Ids, right: Ids, labelled: bool = False) -> int:
+        """Take in those pairs that are new and could be duplicates, and say how many that is."""
+        keys = np.unique(pair_keys(left, right)[self.locate(left, right) < 0])
+        left, right = ids(keys >> 32), ids(keys & 0xFFFFFFFF)
+        if not labelled:
+            eligible = (left != right) & self._filled[left] & self._filled[right]
+            if (boundary := self.records.rows.right_start) is not None:
+                eligible &= (left < boundary) & (right >= boundary)
+            if self._within:
+                eligible &= Batch(self.records, left, right).holds(self._within)
+            left, right = left[eligible], right[eligible]
+        if len(left):
+            self.scores = np.concatenate([self.scores, self.score(left, right)], axis=1)
+            self.left, self.right = np.concatenate([self.left, left]), np.concatenate([self.right, right])
+            self._keys = pair_keys(self.left, self.right)
+            self._order = np.argsort(self._keys, kind="stable")
+        return len(left)
+
+    def locate(self, left: Ids, right: Ids) -> Array:
+        """Where these pairs are in the pool, or -1."""
+        if not len(self):
+            return np.full(len(left), -1)
+        wanted = pair_keys(left, right)
+        places = self._order[
+            np.minimum(np.searchsorted(self._keys, wanted, sorter=self._order), len(self) - 1)
+        ]
+        return np.where(self._keys[places] == wanted, places, -1)

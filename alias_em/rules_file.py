@@ -1,0 +1,76 @@
+"""Rules as the user holds them: text."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from alias_engine import rules as engine
+from alias_engine.files import replacing
+from alias_engine.parser import MOST_CHARACTERS, parse_rules
+from alias_similarity.errors import AliasError
+from alias_similarity.similarity import Similarity
+from alias_similarity.user import load_functions
+
+Location = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, repr=False)
+class Rules:
+    """The whole model. To change it, change its text: `Rules(rules.text.replace("0.8", "0.9"))`."""
+
+    text: str
+    origin: str = field(default="the rules", compare=False)
+    functions: tuple[Similarity, ...] = field(
+        default=(), compare=False
+    )  # the user's own, if learned with any
+
+    @classmethod
+    def load(cls, path: Location) -> Self:
+        if not Path(path).is_file():
+            raise AliasError(f"There is no rules file {path}.")
+        try:
+            with Path(path).open(encoding="utf-8-sig") as file:
+                return cls(file.read(MOST_CHARACTERS + 1), str(path))
+        except UnicodeDecodeError as error:
+            line = error.object[: error.start].count(b"\n") + 1
+            raise AliasError(
+                f"{path}, line {line}: This is not UTF-8 text. Save the rules as UTF-8."
+            ) from None
+
+    def save(self, path: Location) -> None:
+        with replacing(Path(path)) as draft:
+            draft.write_text(self.text, encoding="utf-8")
+
+    def parse(self, functions: Iterable[Similarity] = ()) -> engine.Rules:
+        return parse_rules(self.text, [*self.functions, *functions], self.origin)
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def as_rules(rules: Rules | Location) -> Rules:
+    """A string of several lines is the rules' text. Any other is a path."""
+    if isinstance(rules, str) and "\n" in rules:
+        return Rules(rules)
+    return rules if isinstance(rules, Rules) else Rules.load(rules)
+
+
+def as_list(given: Any) -> list[Any]:
+    """An option that takes one thing or several."""
+    if given is None:
+        return []
+    return [given] if isinstance(given, str | os.PathLike) or not isinstance(given, Iterable) else list(given)
+
+
+def as_functions(functions: Any) -> list[Similarity]:
+    """From decorated functions, and the paths of files that hold them."""
+    found = []
+    for each in as_list(functions):
+        if not isinstance(each, Similarity | str | os.PathLike):
+            raise AliasError(
+                f"{getattr(each, '__name__', each)} is not a similarity. Put @alias_em.similarity above it."
+            )
+        found += [each] if isinstance(each, Similarity) else load_functions(Path(each))
+    return list({each.name: each for each in found}.values())

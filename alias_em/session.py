@@ -1,0 +1,209 @@
+"""A labelling session: questions out, answers to disk, and rules at the end."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from alias_em.dataset import Dataset
+from alias_em.label_store import Label, answers_in, locate
+from alias_em.learning.distil import distil
+from alias_em.learning.features import call, default_calls
+from alias_em.learning.learner import Learner
+from alias_em.learning.loop import Loop
+from alias_em.learning.pool import Pool
+from alias_em.learning.transitivity import Pair
+from alias_em.project import Project, Settings, default_folder
+from alias_em.questions import Answer, Oracle, Question
+from alias_em.rules_file import Location, Rules, as_functions, as_list
+from alias_em.starting_point import describe, starting_point
+from alias_em.terminal.reporter import reporter_for
+from alias_em.truth import seed_rows
+from alias_engine import rules as engine
+from alias_engine.printer import format_rules
+from alias_engine.table import Table
+from alias_similarity.errors import AliasError
+from alias_similarity.fields import Column, columns_of
+from alias_similarity.kinds import Kind, Schema
+
+PER_ROUND = 2
+_MOST_SKIPS_IN_A_ROW = 2000
+
+
+class Session:
+    """Learn step by step: `question()`, then `answer(...)`, and at last `finish()`. The options are `learn`'s."""
+
+    def __init__(
+        self,
+        data: Any,
+        right: Any = None,
+        *,
+        project: Location | Project | None = None,
+        id: str | None = None,
+        ignore: str | Iterable[str] = (),
+        kinds: Mapping[str, str] | None = None,
+        within: str | Iterable[str] = (),
+        functions: Any = (),
+        seed_pairs: Any = None,
+        per_round: int = PER_ROUND,
+        seed: int = 0,
+        many_to_one: bool = False,
+        right_columns: Mapping[str, str] | None = None,
+        encoding: str | None = None,
+        quiet: bool = False,
+    ) -> None:
+        if per_round < 1 or seed < 0:
+            raise AliasError("A round has at least one question, and a seed is not negative.")
+        if right is None and (many_to_one or right_columns):
+            raise AliasError("--many-to-one and --pair are for linking. Name a second list.")
+        self.project = project if isinstance(project, Project) else Project(project or default_folder(data))
+        self._reporter, self._per_round, self._seed = reporter_for(quiet), per_round, seed
+        self._functions = as_functions(functions)
+        files = [str(each) for each in as_list(functions) if isinstance(each, str | os.PathLike)]
+        link: engine.LinkMode | None = (
+            None if right is None else "many-to-one" if many_to_one else "one-to-one"
+        )
+        given = Settings(
+            [],
+            link,
+            id,
+            as_list(ignore),
+            dict(kinds or {}),
+            as_list(within),
+            dict(right_columns or {}),
+            files,
+        )
+        self._base, settings = starting_point(self.project, given, self._functions)
+        with self._reporter.step("Reading"):
+            tables = [Table.read(each, encoding) for each in (data, right) if each is not None]
+            self.project.check_mode(linking=right is not None)
+            self.dataset = Dataset(tables, settings.id, settings.ignore, self._base.right_columns)
+            self.project.check_columns(list(self.dataset.columns), self.dataset.title, settings.id)
+            self._records = self.dataset.infer_records(self._base)
+        self._base = replace(
+            self._base, schema=self._records.schema, right_columns=self.dataset.right_columns
+        )
+        default_calls(
+            self._records, self._functions
+        )  # so that a mistake in them is met before anything is saved
+        seeds = [] if seed_pairs is None else seed_rows(seed_pairs, self.dataset)
+        self.project.remember(replace(settings, columns=list(self.dataset.columns)))
+        for *rows, duplicate in seeds:
+            self.project.labels.add(Label(*map(self.dataset.row, rows), duplicate, "seed"))
+        self._skipped: set[Pair] = set()
+        self._history: list[Pair | None] = []  # a skipped pair, or None for an answer
+        self._current: Pair | None = None
+        self._load_answers()
+        self._reporter.say(describe(self.dataset, self._base.schema))
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        """The kind of each column that is compared."""
+        return {name: kind.value for name, kind in self._base.schema.kinds.items()}
+
+    def question(self) -> Question | None:
+        """The current question, or None if no pair is left to ask about."""
+        found = self._loop and self._loop.next_pair(self._answers, self._skipped)
+        self._current = found[0] if found else None
+        if not found:
+            return None
+        left, right = (int(self._records.rows.first_rows[record]) for record in found[0])
+        dataset = self.dataset
+        return Question(
+            dataset.row(left),
+            dataset.row(right),
+            dataset.id_of(left),
+            dataset.id_of(right),
+            found[1],
+            self.answered,
+            (left, right),
+        )
+
+    def answer(self, duplicate: bool | None) -> None:
+        """Answer the current question, or skip it with None. The answer is on disk when this returns."""
+        if duplicate not in (True, False, None):
+            raise AliasError(f"An answer is True, False or None, not {duplicate!r}.")
+        if (pair := self._current) is None:
+            raise AliasError("There is no question to answer. Call question() first.")
+        if duplicate is None:
+            self._skipped.add(pair)
+        else:
+            rows = self._records.rows.first_rows[list(pair)]
+            self.project.labels.add(Label(*map(self.dataset.row, rows), bool(duplicate), "answer"))
+            self._answers[pair] = bool(duplicate)
+            self.answered += 1
+        self._history.append(pair if duplicate is None else None)
+        self._current = None
+
+    def undo(self) -> None:
+        """Take back the last answer or skip, so that it is asked again."""
+        if self._history and (skipped := self._history.pop()):
+            self._skipped.remove(skipped)
+        else:
+            self.project.labels.remove_last_answer()
+            self._load_answers()
+        self._current = None
+        if self._loop:
+            self._loop.restart_round()
+
+    def add_functions(self, functions: Any) -> None:
+        """Learn from these too. Every answer is kept."""
+        every = as_functions([*self._functions, *as_list(functions)])
+        loop = self._new_loop(every)
+        self._functions, self._loop = every, loop
+
+    def ask(self, oracle: Oracle, labels: int) -> None:
+        """Put questions to the oracle until the project holds this many answers, or it says "finish"."""
+        skips = 0
+        while self.answered < labels and skips < _MOST_SKIPS_IN_A_ROW:
+            if (question := self.question()) is None:
+                self._reporter.say("There are no more pairs to ask about.")
+                return
+            answer: Answer = oracle(question)
+            skips = skips + 1 if answer is None else 0
+            if answer == "finish":
+                return
+            if answer == "undo":
+                self.undo()
+            else:
+                self.answer(answer)
+
+    def finish(self) -> Rules:
+        """Draw rules from the answers so far, and make them the project's."""
+        learned = self._base
+        if self._loop and not self._answers:
+            raise AliasError("No question has been answered, so there is nothing to learn from.")
+        if self._loop and any(self._answers.values()):
+            with self._reporter.step("Drawing the rules"):
+                learned = distil(self._loop.learner, self._answers, self._base, self._seed)
+            self._loop.restart_round()
+        else:
+            self._reporter.say("No duplicates were found, so the rules join identical rows only.")
+        folder = self.project.folder
+        rules = Rules(
+            format_rules(learned),
+            str(folder / "rules.txt") if folder else "the rules",
+            tuple(self._functions),
+        )
+        kept = self.project.save_rules(rules)
+        self.project.remember(replace(self.project.settings, finished=True))
+        if folder:
+            earlier = f" The earlier ones are kept in {kept}." if kept else ""
+            self._reporter.say(f"Rules from {len(self._answers):,} answers are in {rules.origin}.{earlier}")
+        return rules
+
+    @cached_property
+    def _loop(self) -> Loop | None:
+        return self._new_loop(self._functions)
+
+    def _new_loop(self, functions: list[Any]) -> Loop | None:
+        with self._reporter.step("Finding pairs to ask about"):
+            pool = Pool(self._records, default_calls(self._records, functions), self._base.within, self._seed)
+            return Loop(Learner(pool, self._seed), self._per_round, self._seed) if len(pool) else None
+
+    def _load_answers(self) -> None:
+        labels = self.project.labels.all()
+        self._answers = answers_in(labels, self._records.rows)
+        found = zip(locate(labels, self._records.rows), labels, strict=True)
+        self.answered = sum(1 for pair, label in found if pair in self._answers and label.source == "answer")

@@ -1,0 +1,78 @@
+"""Where learning starts: this run's options, over what the rules file says, over what the project remembers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from alias_em.dataset import Dataset
+from alias_em.project import Project, Settings
+from alias_engine.rules import Comparison, Leaf, Rules
+from alias_similarity.fields import Column
+from alias_similarity.functions import BUILT_INS
+from alias_similarity.kinds import Kind, Schema
+from alias_similarity.similarity import Call, Similarity
+
+
+def starting_point(
+    project: Project, given: Settings, functions: Sequence[Similarity]
+) -> tuple[Rules, Settings]:
+    """Rules that hold all that the user decided and nothing learned, and the settings to remember."""
+    stored = project.settings
+    # A rules file outranks the settings that it came from, unless learning has begun again since.
+    current = project.rules()
+    earlier = project.parse(current, functions) if current else Rules(Leaf("distinct", 0))
+    pending = Settings() if current and stored.finished else stored
+    settings = replace(
+        given,
+        id=given.id or stored.id,
+        ignore=list(
+            dict.fromkeys([*(name for name in stored.ignore if name not in given.kinds), *given.ignore])
+        ),
+        kinds=pending.kinds | given.kinds,
+        within=given.within or pending.within,
+        right_columns=pending.right_columns | given.right_columns,
+        link=(pending.link or earlier.link or given.link) if given.link == "one-to-one" else given.link,
+        function_files=given.function_files or stored.function_files,
+    )
+    kinds = {**earlier.schema.kinds, **{name: Kind.named(kind) for name, kind in settings.kinds.items()}}
+    if earlier.schema.kinds:  # a column taken out of the file stays out
+        settings.ignore.extend(name for name in stored.columns if name not in [*kinds, *settings.ignore])
+    within = (
+        Comparison(Call(BUILT_INS["same"], tuple(map(Column, settings.within))))
+        if settings.within
+        else earlier.within
+    )
+    base = replace(
+        earlier,
+        tree=Leaf("distinct", 0),
+        schema=replace(
+            earlier.schema,
+            kinds={name: kind for name, kind in kinds.items() if name not in (*settings.ignore, settings.id)},
+        ),
+        candidates=None,
+        rank_by=None,
+        within=within,
+        link=settings.link,
+        right_columns={**earlier.right_columns, **settings.right_columns},
+    )
+    return base, settings
+
+
+def describe(dataset: Dataset, schema: Schema) -> str:
+    """The columns as the learner sees them."""
+    notes = {}
+    for name in dataset.tables[0].names:
+        if name in schema.kinds:
+            order = f", {schema.date_order[name]}" if name in schema.date_order else ""
+            blanks = ", ".join(f'"{text}"' for text in schema.treat_as_missing.get(name, ()))
+            notes[name] = f"{schema.kinds[name]}{order}{f'; read as blank: {blanks}' if blanks else ''}"
+        elif name == dataset.id_column:
+            notes[name] = "the id"
+        elif name not in dataset.columns:
+            notes[name] = "left out: the right list has no such column (see --pair)"
+        else:
+            notes[name] = (
+                "left out: it only numbers the rows" if name in dataset.serial_columns else "left out"
+            )
+    width = min(max(map(len, notes)), 32)
+    heading = f"{dataset.title}: {len(dataset):,} rows. To change a column's kind, pass --kind COLUMN=KIND."
+    return "\n".join([heading, *(f"  {name:<{width}}  {note}" for name, note in notes.items())])

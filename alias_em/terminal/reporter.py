@@ -1,0 +1,72 @@
+"""Messages and progress on standard error."""
+
+import functools
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from numba.core import event
+
+from alias_engine.progress import SILENT, Reporter
+
+_LONG_STEP_SECONDS = 2.0
+_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """Without the characters through which a cell could move the cursor or recolour the terminal."""
+    return _CONTROL.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
+
+
+def reporter_for(quiet: bool) -> Reporter:
+    return SILENT if quiet else _on_stderr()
+
+
+@functools.cache
+def _on_stderr() -> Reporter:
+    reporter = _TerminalReporter()
+    event.register("numba:compile", _CompilationNotice(reporter))  # type: ignore[no-untyped-call]
+    return reporter
+
+
+class _TerminalReporter(Reporter):
+    def say(self, message: str) -> None:
+        print(printable(message), file=sys.stderr, flush=True)
+
+    @contextmanager
+    def step(self, title: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
+        """A bar in a terminal. In a log, a line for a step that proves long."""
+        if not sys.stderr.isatty():
+            timer = threading.Timer(_LONG_STEP_SECONDS, self.say, [f"{title}..."])
+            timer.start()
+            try:
+                yield lambda amount: None
+            finally:
+                timer.cancel()
+            return
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+            task = progress.add_task(title, total=total)
+            yield lambda amount: progress.advance(task, amount)
+
+
+class _CompilationNotice(event.Listener):
+    def __init__(self, reporter: Reporter) -> None:
+        self._reporter, self._said = reporter, False
+
+    def on_start(self, compilation: event.Event) -> None:
+        function = compilation.data["dispatcher"].py_func
+        if (
+            not self._said
+            and function.__module__.startswith("alias_")
+            and "<locals>" not in function.__qualname__
+        ):
+            self._said = True
+            self._reporter.say("Compiling for this machine. Later runs will not need to.")
+
+    def on_end(self, compilation: event.Event) -> None:
+        pass

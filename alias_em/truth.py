@@ -1,0 +1,74 @@
+"""What the user already knows: a truth table of `id,entity`, or a few labelled pairs."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from alias_em.dataset import Dataset, identify
+from alias_em.questions import Oracle
+from alias_engine.table import Table
+from alias_similarity.arrays import Array
+from alias_similarity.errors import AliasError
+from alias_similarity.hashing import number
+
+UNKNOWN = -1
+_ANSWERS = dict.fromkeys(["1", "y", "yes", "true", "duplicate"], True) | dict.fromkeys(
+    ["0", "n", "no", "false", "distinct"], False
+)
+
+
+def entities(truth: Any, tables: Sequence[Table], id_column: str | None) -> Array:
+    """Each row's entity as a number, or UNKNOWN. Without an id column, one named like the truth's serves."""
+    table = Table.read(truth, title="the truth")
+    if len(table.names) < 2:
+        raise AliasError(f"{table.title} needs two columns: id,entity.")
+    own_id = next((name for name in (id_column, "id") if name in table.names), table.names[0])
+    entity = "entity" if "entity" in table.names else next(name for name in table.names if name != own_id)
+    truth_ids, names = table.texts(own_id), table.texts(entity)
+    named = id_column or (own_id if all(own_id in each.names for each in tables) else None)
+    for column in dict.fromkeys([named, id_column]):
+        row_ids = identify(tables, column)
+        numbers, _ = number(np.concatenate([truth_ids.hashes(), row_ids.hashes()]))
+        in_truth, in_rows = numbers[: len(truth_ids)], numbers[len(truth_ids) :]
+        if (known := np.isin(in_rows, in_truth)).any() or not len(in_rows):
+            break
+    else:
+        examples = [
+            f'"{texts[0].tobytes().decode()}"' if len(texts) else "none" for texts in (truth_ids, row_ids)
+        ]
+        raise AliasError(
+            f"{table.title} has none of the ids of {tables[0].title}: it begins with {examples[0]}, and the list with "
+            f"{examples[1]}. Name the list's id column with --id."
+        )
+    given = np.where(names.sizes() > 0, number(names.hashes())[0], UNKNOWN)
+    by_id = np.full(len(numbers) + 1, UNKNOWN)
+    by_id[in_truth] = given
+    if len(twice := np.flatnonzero(by_id[in_truth] != given)):
+        raise AliasError(
+            f'{table.title} gives the id "{truth_ids[twice[0]].tobytes().decode()}" two entities.'
+        )
+    return np.where(known, by_id[in_rows], UNKNOWN)
+
+
+def truth_oracle(truth: Any, dataset: Dataset) -> Oracle:
+    """Answers in a person's place, and skips a row that the truth leaves out."""
+    entity = entities(truth, dataset.tables, dataset.id_column)
+    return lambda question: (
+        None if UNKNOWN in (pair := entity[list(question.rows)]) else bool(pair[0] == pair[1])
+    )
+
+
+def seed_rows(seeds: Any, dataset: Dataset) -> list[tuple[int, int, bool]]:
+    """From a table of `left_id,right_id,duplicate`, or from such triples."""
+    if not isinstance(seeds, list | tuple):
+        table = Table.read(seeds, title="the seed pairs")
+        if len(table.names) < 3:
+            raise AliasError(f"{table.title} needs three columns: left_id,right_id,duplicate.")
+        seeds = list(zip(*(table.texts(name).strings() for name in table.names[:3]), strict=True))
+    found = []
+    for left, right, answer in seeds:
+        if (duplicate := _ANSWERS.get(str(answer).lower())) is None:
+            raise AliasError(f'The seed pair {left}, {right} is labelled "{answer}". Write yes or no.')
+        found.append((*dataset.find_pair(left, right), duplicate))
+    return found

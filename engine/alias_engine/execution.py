@@ -1,0 +1,70 @@
+"""One run of a rules file over a list: matches first, then clusters or partners."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from alias_engine.assignment import WEAKEST_ASSIGNED, assign
+from alias_engine.clustering import Clusters, cluster
+from alias_engine.coverage import check_coverage
+from alias_engine.judge import ALWAYS, Judge
+from alias_engine.labels import Labels
+from alias_engine.matching import Matches, Search, find_matches
+from alias_engine.progress import SILENT, Reporter
+from alias_engine.rules import DUPLICATE_FROM, Rules
+from alias_similarity.arrays import Ids, Mask
+from alias_similarity.records import Records
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    judge: Judge
+    labels: Labels
+    search: Search
+    clusters: Clusters
+
+    @cached_property
+    def duplicates(self) -> Matches:
+        matches = self.search.matches
+        return matches[np.flatnonzero(self.judge.probabilities[matches.outcomes] >= DUPLICATE_FROM)]
+
+    def together(self, left: Ids, right: Ids) -> Mask:
+        cluster_of = self.clusters.of_row[self.judge.records.rows.first_rows]
+        return np.asarray(cluster_of[left] == cluster_of[right])
+
+    def overruled(self) -> list[str]:
+        """What lost to something that takes precedence, in sentences."""
+        judge, labels = self.judge, self.labels
+        always = self.duplicates[np.flatnonzero(self.duplicates.outcomes == judge.place(ALWAYS))]
+        by_rules = judge.probabilities[judge.decide(judge.batch(labels.left, labels.right))] >= DUPLICATE_FROM
+        kept = self.together(labels.left, labels.right) == labels.duplicate
+        counts = {
+            "Pairs in which your answer overrules the rules": np.count_nonzero(
+                kept & (by_rules != labels.duplicate)
+            ),
+            "Answers that could not be kept, as they contradict others": np.count_nonzero(~kept),
+            "Pairs in which `never` overrules another rule": self.search.overruled,
+            "`always` pairs kept apart by an answer, `never` or a partner": np.count_nonzero(
+                ~self.together(always.left, always.right)
+            ),
+        }
+        return [f"{what}: {count:,}." for what, count in counts.items() if count]
+
+
+def run(
+    rules: Rules, records: Records, labels: Labels, brute_force: bool = False, reporter: Reporter = SILENT
+) -> Run:
+    judge = Judge(rules, records)
+    linking = records.rows.right_start is not None
+    with reporter.step("Preparing values"):
+        judge.prepare()
+    search = find_matches(judge, WEAKEST_ASSIGNED if linking else DUPLICATE_FROM, brute_force, reporter)
+    with reporter.step("Clustering"):
+        if not brute_force:
+            check_coverage(judge, search.matches)
+        if linking:
+            clusters = assign(judge, search.matches, labels, many_to_one=rules.link == "many-to-one")
+        else:
+            clusters = cluster(judge, search.matches, labels)
+    return Run(judge, labels, search, clusters)
