@@ -49,9 +49,7 @@ def learn(
         oracle = truth_oracle(truth, session.dataset)
     if session.answered:
         more = "" if session.answered < labels else f" To give more, pass --labels {session.answered + 50}."
-        reporter_for(options.get("quiet", False)).say(
-            f"The project holds {session.answered:,} answers.{more}"
-        )
+        reporter_for(options.get("quiet", False)).say(f"The project holds {session.answered:,} answers.{more}")
     session.ask(oracle or TerminalOracle(labels), labels)
     return session.finish()
 
@@ -63,9 +61,7 @@ def apply(data: Any, right: Any = None, *, brute_force: bool = False, **options:
     without indexes, for the same result.
     """
     job = _Job(data, right, **options)
-    return Result(
-        job.dataset, job.text, run(job.rules, job.records, Labels.of(job.answers), brute_force, job.reporter)
-    )
+    return Result(job.dataset, job.text, run(job.rules, job.records, Labels.of(job.answers), brute_force, job.reporter))
 
 
 def dedupe(data: Any, right: Any = None, *, project: Location | None = None, **options: Any) -> Result:
@@ -77,14 +73,10 @@ def dedupe(data: Any, right: Any = None, *, project: Location | None = None, **o
         reporter_for(options.get("quiet", False)).say(
             f"Using the rules in {opened.folder}. To change them, run `learn`."
         )
-    return apply(
-        data, right, project=opened, **{name: options[name] for name in _SHARED_OPTIONS if name in options}
-    )
+    return apply(data, right, project=opened, **{name: options[name] for name in _SHARED_OPTIONS if name in options})
 
 
-def explain(
-    data: Any, left_id: str | int, right_id: str | int, *, right: Any = None, **options: Any
-) -> Explanation:
+def explain(data: Any, left_id: str | int, right_id: str | int, *, right: Any = None, **options: Any) -> Explanation:
     """Why one pair came out as it did. The options are `apply`'s."""
     job = _Job(data, right, **options)
     rows = job.dataset.find_pair(left_id, right_id)
@@ -92,9 +84,7 @@ def explain(
     with contextlib.suppress(AliasError):  # rules too slow for the whole list can still be explained
         whole = run(job.rules, job.records, Labels.of(job.answers), reporter=job.reporter)
     first, second = sorted(job.records.rows.record_of_row[list(rows)].tolist())
-    return explain_pair(
-        job.dataset, Judge(job.rules, job.records), rows, job.answers.get((first, second)), whole
-    )
+    return explain_pair(job.dataset, Judge(job.rules, job.records), rows, job.answers.get((first, second)), whole)
 
 
 def show(project: Location | None = None) -> Rules:
@@ -149,9 +139,7 @@ class _Job:
             if rules is None:
                 project.check_mode(linking=right is not None)
             ignored = [
-                name
-                for name in project.settings.ignore
-                if name in tables[0].names and not self.rules.schema.kinds
+                name for name in project.settings.ignore if name in tables[0].names and not self.rules.schema.kinds
             ]
             self.dataset = Dataset(
                 tables, id or project.settings.id, [*ignored, *as_list(ignore)], self.rules.right_columns

@@ -43,7 +43,7 @@ class Dataset:
         # For each column that can be compared, its name in each list.
         self.columns = {name: [name] for name in tables[0].names if name != id_column}
         if self.is_link:
-            paired = _pair_columns(*tables, right_columns or {})
+            paired = _pair_columns(tables[0], tables[1], right_columns or {})
             self.columns = {name: [name, paired[name]] for name in self.columns if name in paired}
 
     def __len__(self) -> int:
@@ -153,24 +153,20 @@ class Dataset:
         given = rules.schema
         for name in [*given.kinds, *given.date_order, *given.treat_as_missing, *rules.columns()]:
             if name == self.id_column or (name in self.ignore and name in [*given.kinds, *rules.columns()]):
-                cause = f'The rules compare "{name}", but {"--id" if name == self.id_column else "--ignore"} leaves it out.'
-            elif name not in self.columns:
-                cause = unknown(
-                    "column" if name not in self.tables[0].names else "paired column", name, self.columns
+                cause = (
+                    f'The rules compare "{name}", but {"--id" if name == self.id_column else "--ignore"} leaves it out.'
                 )
+            elif name not in self.columns:
+                cause = unknown("column" if name not in self.tables[0].names else "paired column", name, self.columns)
             else:
                 continue
             raise AliasError(f"{rules.origin}, line {rules.column_lines.get(name, 1)}: {cause}")
         names = list(given.kinds) or self._default_columns(keep=rules.columns())
         rows = self._distinct_rows([*names, *rules.columns()])
         kinds = {name: given.kinds.get(name) or profile(values).kind for name, values in rows.columns.items()}
-        undeclared = [
-            name for name, kind in kinds.items() if kind is Kind.DATE and name not in given.date_order
-        ]
+        undeclared = [name for name, kind in kinds.items() if kind is Kind.DATE and name not in given.date_order]
         orders = {name: order for name in undeclared if (order := date_order(rows.columns[name].texts))}
-        schema = Schema(
-            {name: kinds[name] for name in names}, {**orders, **given.date_order}, given.treat_as_missing
-        )
+        schema = Schema({name: kinds[name] for name in names}, {**orders, **given.date_order}, given.treat_as_missing)
         return Records(rows, schema, kinds)
 
     def _default_columns(self, keep: Iterable[str]) -> list[str]:
@@ -178,12 +174,8 @@ class Dataset:
         if names := [name for name in self.columns if name not in left_out]:
             return names
         if self.is_link and not self.columns:
-            raise AliasError(
-                f"{self.title} have no column name in common. Pair columns with --pair LEFT=RIGHT."
-            )
-        raise AliasError(
-            f"{self.title} has no column to compare: each is the id, is ignored or only numbers the rows."
-        )
+            raise AliasError(f"{self.title} have no column name in common. Pair columns with --pair LEFT=RIGHT.")
+        raise AliasError(f"{self.title} has no column to compare: each is the id, is ignored or only numbers the rows.")
 
     def _distinct_rows(self, names: Iterable[str]) -> DistinctRows:
         names = list(dict.fromkeys(names))
@@ -193,12 +185,8 @@ class Dataset:
 
 def identify(tables: Sequence[Table], id_column: str | None) -> Texts:
     """Each row's id. One that both lists have is written `left:ID` and `right:ID`."""
-    parts = [
-        table.texts(id_column) if id_column else _as_text(np.arange(1, len(table) + 1)) for table in tables
-    ]
-    for side, (texts, other) in enumerate(
-        zip(list(parts), parts[::-1], strict=True) if len(parts) == 2 else []
-    ):
+    parts = [table.texts(id_column) if id_column else _as_text(np.arange(1, len(table) + 1)) for table in tables]
+    for side, (texts, other) in enumerate(zip(list(parts), parts[::-1], strict=True) if len(parts) == 2 else []):
         shared = np.flatnonzero(np.isin(texts.hashes(), other.hashes()))
         parts[side] = texts.replace(shared, _as_text(texts.take(shared).to_arrow(), f"{SIDES[side]}:"))
     return reduce(Texts.followed_by, parts)
@@ -218,9 +206,7 @@ def _check_ids(table: Table, column: str) -> None:
     if len(firsts) < len(texts):
         row = np.flatnonzero(firsts[numbers] != np.arange(len(texts)))[0]
         rows = f"rows {firsts[numbers[row]] + 1} and {row + 1}"
-        raise AliasError(
-            f'{table.title}: the id "{texts[row].tobytes().decode()}" is repeated, in {rows}. {fix}'
-        )
+        raise AliasError(f'{table.title}: the id "{texts[row].tobytes().decode()}" is repeated, in {rows}. {fix}')
 
 
 def _pair_columns(left: Table, right: Table, given: Mapping[str, str]) -> dict[str, str]:

@@ -38,15 +38,11 @@ class Evaluation:
             f"F1         {self.f1:.4f}",
         ]
         if self.rows_without_truth:
-            lines.append(
-                f"{self.rows_without_truth:,} of {self.rows:,} rows are not in the truth, and are left out."
-            )
+            lines.append(f"{self.rows_without_truth:,} of {self.rows:,} rows are not in the truth, and are left out.")
         return "\n".join(lines)
 
 
-def evaluate(
-    output: Any, truth: Any, *, id: str | None = None, project: Location | None = None
-) -> Evaluation:
+def evaluate(output: Any, truth: Any, *, id: str | None = None, project: Location | None = None) -> Evaluation:
     """Score a `Result`, or its table or file, against a truth of `id,entity`. A link counts pairs across its lists."""
     if isinstance(output, Result):
         output, id = output.to_arrow(), id or output.dataset.id_column
@@ -61,9 +57,7 @@ def evaluate(
     if sources := [
         name for name in table.names[table.names.index(added[-1]) :] if re.fullmatch(r"source(_\d+)?", name)
     ]:
-        sides = [
-            np.flatnonzero(table.texts(sources[-1]).hashes() == side) for side in Texts.of(SIDES).hashes()
-        ]
+        sides = [np.flatnonzero(table.texts(sources[-1]).hashes() == side) for side in Texts.of(SIDES).hashes()]
         if sum(map(len, sides)) == len(table):
             tables = [Table(pa.Table.take(table.arrow, to_arrow(rows)), None, table.title) for rows in sides]
             names, on_right = names[np.concatenate(sides)], np.arange(len(table)) >= len(sides[0])

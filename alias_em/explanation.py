@@ -37,9 +37,7 @@ class Explanation:
     left: Mapping[str, str]
     right: Mapping[str, str]
     sums: Mapping[str, Mapping[str, float]]  # what each term adds
-    checks: Mapping[
-        str, list[Step]
-    ]  # the conditions of `within`, `never`, `always` and `candidates` that matter
+    checks: Mapping[str, list[Step]]  # the conditions of `within`, `never`, `always` and `candidates` that matter
     steps: list[Step]  # the way down the tree
     leaf: str
     rule: str  # what decided: a leaf's line, or one of the checks
@@ -59,8 +57,7 @@ class Explanation:
             lines.append(f"{title}:" if steps or title == "The tree" else f"{title}: none is met")
             for step in steps:
                 scores = ", ".join(
-                    f"{name} is {'missing' if score is None else f'{score:.4g}'}"
-                    for name, score in step.scores.items()
+                    f"{name} is {'missing' if score is None else f'{score:.4g}'}" for name, score in step.scores.items()
                 )
                 lines.append(
                     f"  {'yes' if step.holds else 'no ':3}  {step.condition}{f'    [{scores}]' if scores else ''}"
@@ -72,15 +69,11 @@ class Explanation:
             f"The rules say {'duplicate' if self.duplicate else 'distinct'}: {reason}.",
         ]
         if self.answer is not None:
-            lines.append(
-                f"You answered {'duplicate' if self.answer else 'distinct'}, and that binds the result."
-            )
+            lines.append(f"You answered {'duplicate' if self.answer else 'distinct'}, and that binds the result.")
         if self.same_cluster is not None:
             surprising = self.answer is None and self.same_cluster != self.duplicate
             cause = ", through their links to other rows" if surprising else ""
-            lines.append(
-                f"They end in {'the same cluster' if self.same_cluster else 'different clusters'}{cause}."
-            )
+            lines.append(f"They end in {'the same cluster' if self.same_cluster else 'different clusters'}{cause}.")
         return "\n".join(lines)
 
 
@@ -90,23 +83,16 @@ def explain_pair(
     rules = judge.rules
     batch = judge.batch(*(ids([judge.records.rows.record_of_row[row]]) for row in rows))
     checks = {"within": [_step(batch, rules.within)]} if rules.within else {}
-    for name, conditions in (
-        ("never", rules.never),
-        ("always", rules.always),
-        ("candidates", rules.candidates),
-    ):
+    for name, conditions in (("never", rules.never), ("always", rules.always), ("candidates", rules.candidates)):
         if conditions:
-            checks[name] = [
-                step for step in (_step(batch, condition) for condition in conditions) if step.holds
-            ]
+            checks[name] = [step for step in (_step(batch, condition) for condition in conditions) if step.holds]
     steps, sums, node = [], {}, rules.tree
     while isinstance(node, Split):
         steps.append(_step(batch, node.condition))
         for total in (each.measure for each in comparisons(node.condition)):
             if isinstance(total, Sum):
                 sums[total.name] = {
-                    format_term(term).removeprefix("+ "): float(batch.contribution(term)[0])
-                    for term in total.terms
+                    format_term(term).removeprefix("+ "): float(batch.contribution(term)[0]) for term in total.terms
                 }
         node = node.yes if steps[-1].holds else node.no
     outcome = judge.outcomes[judge.decide(batch)[0]]
@@ -123,7 +109,7 @@ def explain_pair(
         probability=outcome.probability,
         duplicate=outcome.probability >= DUPLICATE_FROM,
         answer=answer,
-        same_cluster=run and bool(run.clusters.of_row[rows[0]] == run.clusters.of_row[rows[1]]),
+        same_cluster=None if run is None else bool(run.clusters.of_row[rows[0]] == run.clusters.of_row[rows[1]]),
     )
 
 

@@ -73,9 +73,7 @@ class LabelStore:
             with closing(sqlite3.connect(self._path or ":memory:", timeout=30)) as on_disk:
                 database = self._memory or on_disk
                 if (version := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
-                    raise AliasError(
-                        f"{self._path} has format {version}. This alias-em reads {FORMAT}; upgrade it."
-                    )
+                    raise AliasError(f"{self._path} has format {version}. This alias-em reads {FORMAT}; upgrade it.")
                 if not version:
                     database.executescript(_SCHEMA)
                 with database:
@@ -86,10 +84,7 @@ class LabelStore:
 
 def _labels(database: sqlite3.Connection, clause: str) -> list[Label]:
     rows = database.execute(f"SELECT left_values, right_values, duplicate, source FROM labels {clause}")
-    return [
-        Label(json.loads(left), json.loads(right), bool(answer), source)
-        for left, right, answer, source in rows
-    ]
+    return [Label(json.loads(left), json.loads(right), bool(answer), source) for left, right, answer, source in rows]
 
 
 def locate(labels: list[Label], rows: DistinctRows) -> list[tuple[int, int] | None]:

@@ -80,9 +80,7 @@ class Project:
     def require_rules(self) -> Rules:
         if rules := self.rules():
             return rules
-        place = (
-            f"The project {self.folder} has no rules yet." if self.folder else "There are no rules to apply."
-        )
+        place = f"The project {self.folder} has no rules yet." if self.folder else "There are no rules to apply."
         raise AliasError(f"{place} Run `learn` first, or name a --project or a --rules file.")
 
     def save_rules(self, rules: Rules) -> Path | None:
@@ -93,9 +91,7 @@ class Project:
         kept = None
         if (earlier := self.rules()) and earlier != rules:
             (history := self.folder / "history").mkdir(exist_ok=True)
-            numbers = [
-                int(path.stem[6:]) for path in history.glob("rules-*.txt") if path.stem[6:].isdecimal()
-            ]
+            numbers = [int(path.stem[6:]) for path in history.glob("rules-*.txt") if path.stem[6:].isdecimal()]
             earlier.save(kept := history / f"rules-{max(numbers, default=0) + 1:04}.txt")
         rules.save(self.folder / "rules.txt")
         return kept
@@ -105,9 +101,7 @@ class Project:
             return rules.parse(functions)
         except AliasError as error:
             if "--functions" in str(error) and (files := self.settings.function_files):
-                raise AliasError(
-                    f"{error} This project was learned with --functions {' '.join(files)}"
-                ) from None
+                raise AliasError(f"{error} This project was learned with --functions {' '.join(files)}") from None
             raise
 
     def _read_settings(self) -> Settings:
@@ -119,6 +113,4 @@ class Project:
                 raise AliasError(f"{path} has format {version}. This alias-em reads {FORMAT}; upgrade it.")
             return Settings(**stored)
         except (ValueError, TypeError, KeyError, AttributeError) as error:
-            raise AliasError(
-                f"{path} is damaged ({error}). Delete it: the rules and answers are not in it."
-            ) from None
+            raise AliasError(f"{path} is damaged ({error}). Delete it: the rules and answers are not in it.") from None

@@ -34,10 +34,7 @@ class Summary:
 
     def __str__(self) -> str:
         counts = {"rows": self.rows, "clusters": self.clusters, "largest cluster": self.largest_cluster}
-        counts |= {
-            "pairs compared": self.pairs_compared,
-            "duplicate pairs": sum(self.pairs_per_rule.values()),
-        }
+        counts |= {"pairs compared": self.pairs_compared, "duplicate pairs": sum(self.pairs_per_rule.values())}
         counts |= {f"  {rule}": pairs for rule, pairs in self.pairs_per_rule.items()}
         width = max(len(f"{count:,}") for count in counts.values())
         return "\n".join([*(f"{name:<17}{count:>{width},}" for name, count in counts.items()), *self.notes])
@@ -50,9 +47,7 @@ def check_outputs(outputs: Iterable[Location | None], inputs: Iterable[Any]) -> 
         check_format(output)
         check_target(output)
         for other in taken:
-            if output.resolve() == other.resolve() or (
-                output.exists() and other.exists() and output.samefile(other)
-            ):
+            if output.resolve() == other.resolve() or (output.exists() and other.exists() and output.samefile(other)):
                 raise AliasError(f"Writing {output} would overwrite {other}. Choose another name.")
         taken.append(output)
 
@@ -73,12 +68,8 @@ class Result:
         sources = [table.source for table in self.dataset.tables]
         if not all(map(is_pandas, sources)):
             return self._like_input(self.to_arrow())
-        frame = (
-            sys.modules["pandas"].concat(sources, ignore_index=True) if self.dataset.is_link else sources[0]
-        )
-        return frame.assign(
-            **{name: column.to_numpy(zero_copy_only=False) for name, column in self._added().items()}
-        )
+        frame = sys.modules["pandas"].concat(sources, ignore_index=True) if self.dataset.is_link else sources[0]
+        return frame.assign(**{name: column.to_numpy(zero_copy_only=False) for name, column in self._added().items()})
 
     @cached_property
     def pairs(self) -> Any:
@@ -88,13 +79,9 @@ class Result:
     @cached_property
     def summary(self) -> Summary:
         run, sizes = self._run, np.bincount(self._run.clusters.of_row)
-        counts = np.bincount(
-            run.duplicates.outcomes, run.duplicates.row_pairs(run.judge.records.rows.weights)
-        )
+        counts = np.bincount(run.duplicates.outcomes, run.duplicates.row_pairs(run.judge.records.rows.weights))
         per_rule = {
-            outcome.name: int(count)
-            for outcome, count in zip(run.judge.outcomes, counts, strict=False)
-            if count
+            outcome.name: int(count) for outcome, count in zip(run.judge.outcomes, counts, strict=False) if count
         }
         renamed = [
             f'The list has its own "{name}", so the added one is "{new}".'
@@ -102,9 +89,7 @@ class Result:
             if new != name
         ]
         notes = [*renamed, *run.overruled()]
-        return Summary(
-            len(self.dataset), len(sizes), int(sizes.max(initial=0)), run.search.compared, per_rule, notes
-        )
+        return Summary(len(self.dataset), len(sizes), int(sizes.max(initial=0)), run.search.compared, per_rule, notes)
 
     def write(self, path: Location) -> None:
         """As Parquet or TSV if the name says so, and otherwise as CSV."""
@@ -130,16 +115,12 @@ class Result:
         clusters = self._run.clusters
         columns = [to_arrow(clusters.of_row.astype(np.int64) + 1), to_arrow(clusters.confidence)]
         if self.dataset.is_link:
-            columns.append(
-                Texts.of(SIDES).take(np.repeat([0, 1], list(map(len, self.dataset.tables)))).to_arrow()
-            )
+            columns.append(Texts.of(SIDES).take(np.repeat([0, 1], list(map(len, self.dataset.tables)))).to_arrow())
         return dict(zip(self.added_columns.values(), columns, strict=True))
 
     def _pairs(self) -> pa.Table:
         if (count := sum(self.summary.pairs_per_rule.values())) > MOST_MATCHES:
-            raise AliasError(
-                f"There are {count:,} pairs of rows, and the most that can be listed is {MOST_MATCHES:,}."
-            )
+            raise AliasError(f"There are {count:,} pairs of rows, and the most that can be listed is {MOST_MATCHES:,}.")
         judge, matches = self._run.judge, self._run.duplicates
         rows = {
             "place": to_arrow(np.arange(len(self.dataset))),

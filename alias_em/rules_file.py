@@ -22,9 +22,7 @@ class Rules:
 
     text: str
     origin: str = field(default="the rules", compare=False)
-    functions: tuple[Similarity, ...] = field(
-        default=(), compare=False
-    )  # the user's own, if learned with any
+    functions: tuple[Similarity, ...] = field(default=(), compare=False)  # the user's own, if learned with any
 
     @classmethod
     def load(cls, path: Location) -> Self:
@@ -35,9 +33,7 @@ class Rules:
                 return cls(file.read(MOST_CHARACTERS + 1), str(path))
         except UnicodeDecodeError as error:
             line = error.object[: error.start].count(b"\n") + 1
-            raise AliasError(
-                f"{path}, line {line}: This is not UTF-8 text. Save the rules as UTF-8."
-            ) from None
+            raise AliasError(f"{path}, line {line}: This is not UTF-8 text. Save the rules as UTF-8.") from None
 
     def save(self, path: Location) -> None:
         with replacing(Path(path)) as draft:

@@ -9,7 +9,7 @@ from typing import Any
 from alias_em.dataset import Dataset
 from alias_em.label_store import Label, answers_in, locate
 from alias_em.learning.distil import distil
-from alias_em.learning.features import call, default_calls
+from alias_em.learning.features import default_calls
 from alias_em.learning.learner import Learner
 from alias_em.learning.loop import Loop
 from alias_em.learning.pool import Pool
@@ -24,8 +24,6 @@ from alias_engine import rules as engine
 from alias_engine.printer import format_rules
 from alias_engine.table import Table
 from alias_similarity.errors import AliasError
-from alias_similarity.fields import Column, columns_of
-from alias_similarity.kinds import Kind, Schema
 
 PER_ROUND = 2
 _MOST_SKIPS_IN_A_ROW = 2000
@@ -61,18 +59,9 @@ class Session:
         self._reporter, self._per_round, self._seed = reporter_for(quiet), per_round, seed
         self._functions = as_functions(functions)
         files = [str(each) for each in as_list(functions) if isinstance(each, str | os.PathLike)]
-        link: engine.LinkMode | None = (
-            None if right is None else "many-to-one" if many_to_one else "one-to-one"
-        )
+        link: engine.LinkMode | None = None if right is None else "many-to-one" if many_to_one else "one-to-one"
         given = Settings(
-            [],
-            link,
-            id,
-            as_list(ignore),
-            dict(kinds or {}),
-            as_list(within),
-            dict(right_columns or {}),
-            files,
+            [], link, id, as_list(ignore), dict(kinds or {}), as_list(within), dict(right_columns or {}), files
         )
         self._base, settings = starting_point(self.project, given, self._functions)
         with self._reporter.step("Reading"):
@@ -81,16 +70,12 @@ class Session:
             self.dataset = Dataset(tables, settings.id, settings.ignore, self._base.right_columns)
             self.project.check_columns(list(self.dataset.columns), self.dataset.title, settings.id)
             self._records = self.dataset.infer_records(self._base)
-        self._base = replace(
-            self._base, schema=self._records.schema, right_columns=self.dataset.right_columns
-        )
-        default_calls(
-            self._records, self._functions
-        )  # so that a mistake in them is met before anything is saved
+        self._base = replace(self._base, schema=self._records.schema, right_columns=self.dataset.right_columns)
+        default_calls(self._records, self._functions)  # so that a mistake in them is met before anything is saved
         seeds = [] if seed_pairs is None else seed_rows(seed_pairs, self.dataset)
         self.project.remember(replace(settings, columns=list(self.dataset.columns)))
-        for *rows, duplicate in seeds:
-            self.project.labels.add(Label(*map(self.dataset.row, rows), duplicate, "seed"))
+        for left, other, duplicate in seeds:
+            self.project.labels.add(Label(self.dataset.row(left), self.dataset.row(other), duplicate, "seed"))
         self._skipped: set[Pair] = set()
         self._history: list[Pair | None] = []  # a skipped pair, or None for an answer
         self._current: Pair | None = None
@@ -129,8 +114,8 @@ class Session:
         if duplicate is None:
             self._skipped.add(pair)
         else:
-            rows = self._records.rows.first_rows[list(pair)]
-            self.project.labels.add(Label(*map(self.dataset.row, rows), bool(duplicate), "answer"))
+            left, right = map(self.dataset.row, self._records.rows.first_rows[list(pair)])
+            self.project.labels.add(Label(left, right, bool(duplicate), "answer"))
             self._answers[pair] = bool(duplicate)
             self.answered += 1
         self._history.append(pair if duplicate is None else None)
@@ -182,9 +167,7 @@ class Session:
             self._reporter.say("No duplicates were found, so the rules join identical rows only.")
         folder = self.project.folder
         rules = Rules(
-            format_rules(learned),
-            str(folder / "rules.txt") if folder else "the rules",
-            tuple(self._functions),
+            format_rules(learned), str(folder / "rules.txt") if folder else "the rules", tuple(self._functions)
         )
         kept = self.project.save_rules(rules)
         self.project.remember(replace(self.project.settings, finished=True))

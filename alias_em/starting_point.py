@@ -12,9 +12,7 @@ from alias_similarity.kinds import Kind, Schema
 from alias_similarity.similarity import Call, Similarity
 
 
-def starting_point(
-    project: Project, given: Settings, functions: Sequence[Similarity]
-) -> tuple[Rules, Settings]:
+def starting_point(project: Project, given: Settings, functions: Sequence[Similarity]) -> tuple[Rules, Settings]:
     """Rules that hold all that the user decided and nothing learned, and the settings to remember."""
     stored = project.settings
     # A rules file outranks the settings that it came from, unless learning has begun again since.
@@ -24,9 +22,7 @@ def starting_point(
     settings = replace(
         given,
         id=given.id or stored.id,
-        ignore=list(
-            dict.fromkeys([*(name for name in stored.ignore if name not in given.kinds), *given.ignore])
-        ),
+        ignore=list(dict.fromkeys([*(name for name in stored.ignore if name not in given.kinds), *given.ignore])),
         kinds=pending.kinds | given.kinds,
         within=given.within or pending.within,
         right_columns=pending.right_columns | given.right_columns,
@@ -37,9 +33,7 @@ def starting_point(
     if earlier.schema.kinds:  # a column taken out of the file stays out
         settings.ignore.extend(name for name in stored.columns if name not in [*kinds, *settings.ignore])
     within = (
-        Comparison(Call(BUILT_INS["same"], tuple(map(Column, settings.within))))
-        if settings.within
-        else earlier.within
+        Comparison(Call(BUILT_INS["same"], tuple(map(Column, settings.within)))) if settings.within else earlier.within
     )
     base = replace(
         earlier,
@@ -70,9 +64,7 @@ def describe(dataset: Dataset, schema: Schema) -> str:
         elif name not in dataset.columns:
             notes[name] = "left out: the right list has no such column (see --pair)"
         else:
-            notes[name] = (
-                "left out: it only numbers the rows" if name in dataset.serial_columns else "left out"
-            )
+            notes[name] = "left out: it only numbers the rows" if name in dataset.serial_columns else "left out"
     width = min(max(map(len, notes)), 32)
     heading = f"{dataset.title}: {len(dataset):,} rows. To change a column's kind, pass --kind COLUMN=KIND."
     return "\n".join([heading, *(f"  {name:<{width}}  {note}" for name, note in notes.items())])

@@ -34,9 +34,7 @@ def entities(truth: Any, tables: Sequence[Table], id_column: str | None) -> Arra
         if (known := np.isin(in_rows, in_truth)).any() or not len(in_rows):
             break
     else:
-        examples = [
-            f'"{texts[0].tobytes().decode()}"' if len(texts) else "none" for texts in (truth_ids, row_ids)
-        ]
+        examples = [f'"{texts[0].tobytes().decode()}"' if len(texts) else "none" for texts in (truth_ids, row_ids)]
         raise AliasError(
             f"{table.title} has none of the ids of {tables[0].title}: it begins with {examples[0]}, and the list with "
             f"{examples[1]}. Name the list's id column with --id."
@@ -45,18 +43,14 @@ def entities(truth: Any, tables: Sequence[Table], id_column: str | None) -> Arra
     by_id = np.full(len(numbers) + 1, UNKNOWN)
     by_id[in_truth] = given
     if len(twice := np.flatnonzero(by_id[in_truth] != given)):
-        raise AliasError(
-            f'{table.title} gives the id "{truth_ids[twice[0]].tobytes().decode()}" two entities.'
-        )
+        raise AliasError(f'{table.title} gives the id "{truth_ids[twice[0]].tobytes().decode()}" two entities.')
     return np.where(known, by_id[in_rows], UNKNOWN)
 
 
 def truth_oracle(truth: Any, dataset: Dataset) -> Oracle:
     """Answers in a person's place, and skips a row that the truth leaves out."""
     entity = entities(truth, dataset.tables, dataset.id_column)
-    return lambda question: (
-        None if UNKNOWN in (pair := entity[list(question.rows)]) else bool(pair[0] == pair[1])
-    )
+    return lambda question: None if UNKNOWN in (pair := entity[list(question.rows)]) else bool(pair[0] == pair[1])
 
 
 def seed_rows(seeds: Any, dataset: Dataset) -> list[tuple[int, int, bool]]:

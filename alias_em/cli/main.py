@@ -35,18 +35,14 @@ class _Commands(click.Group):
             sys.exit(_INTERRUPTED)
 
 
-@click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(package_name="alias-em")
 def main() -> None:
     """Deduplicate a messy list: answer about 100 yes/no questions, and get rules that you can read and edit."""
 
 
 @main.command()
-@click.option(
-    "--folder", metavar="DIR", default="alias-em-demo", help="Where to work. [default: alias-em-demo]"
-)
+@click.option("--folder", metavar="DIR", default="alias-em-demo", help="Where to work. [default: alias-em-demo]")
 def demo(folder: str) -> None:
     """Run the whole job on a bundled list."""
     place = Path(folder)
@@ -150,11 +146,7 @@ def _write(job: Any, output: str, pairs: str | None, **given: Any) -> None:
     read = [given.get(name) for name in ("data", "right", "rules", "truth", "seed_pairs")]
     check_outputs(
         [output, pairs],
-        [
-            *read,
-            *given["functions"],
-            *(folder / name for name in ("rules.txt", "labels.sqlite", "project.json")),
-        ],
+        [*read, *given["functions"], *(folder / name for name in ("rules.txt", "labels.sqlite", "project.json"))],
     )
     result = job(**given)
     result.write(output)

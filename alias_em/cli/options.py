@@ -20,7 +20,7 @@ def _together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]
 def _assignments(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
     for value in values:
         if "=" not in value:
-            raise click.BadParameter(f'"{value}" should be {option.metavar}.')  # type: ignore[attr-defined]
+            raise click.BadParameter(f'"{value}" should be {option.metavar}.')
     return {name.strip(): other.strip() for name, _, other in (value.rpartition("=") for value in values)}
 
 
@@ -35,34 +35,19 @@ shared = _together(
     id_column,
     click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out. May be repeated."),
     click.option(
-        "--functions",
-        metavar="FILE.py",
-        multiple=True,
-        help="Your own similarity functions. The file is run.",
+        "--functions", metavar="FILE.py", multiple=True, help="Your own similarity functions. The file is run."
     ),
-    click.option(
-        "--encoding", metavar="NAME", help="Encoding of a CSV file that is not Unicode, such as cp1252."
-    ),
+    click.option("--encoding", metavar="NAME", help="Encoding of a CSV file that is not Unicode, such as cp1252."),
     click.option("-q", "--quiet", is_flag=True, help="Show no progress or messages."),
 )
 learning = _together(
     click.option(
-        "--labels",
-        type=click.IntRange(0),
-        default=100,
-        metavar="N",
-        help="Answers to reach in all. [default: 100]",
+        "--labels", type=click.IntRange(0), default=100, metavar="N", help="Answers to reach in all. [default: 100]"
     ),
     click.option("--truth", metavar="FILE", help="Table of id,entity that answers in your place."),
+    click.option("--seed", type=click.IntRange(0, 2**31), default=0, metavar="N", help="Random seed. [default: 0]"),
     click.option(
-        "--seed", type=click.IntRange(0, 2**31), default=0, metavar="N", help="Random seed. [default: 0]"
-    ),
-    click.option(
-        "--per-round",
-        type=click.IntRange(1),
-        default=2,
-        metavar="N",
-        help="Questions between trainings. [default: 2]",
+        "--per-round", type=click.IntRange(1), default=2, metavar="N", help="Questions between trainings. [default: 2]"
     ),
     click.option("--seed-pairs", metavar="FILE", help="Pairs that you know: left_id,right_id,duplicate."),
     click.option(
@@ -73,9 +58,7 @@ learning = _together(
         callback=_assignments,
         help="Set a column's kind: name, short-text, long-text, code, number, date or coordinates.",
     ),
-    click.option(
-        "--within", metavar="COLUMN", multiple=True, help="Only rows that agree on this can be duplicates."
-    ),
+    click.option("--within", metavar="COLUMN", multiple=True, help="Only rows that agree on this can be duplicates."),
     click.option(
         "--pair",
         "right_columns",

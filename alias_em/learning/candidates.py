@@ -11,7 +11,7 @@ from alias_engine.requirements import Alike
 from alias_engine.rules import And, Comparison, Condition
 from alias_similarity.arrays import Ids, Mask, Scores, ids
 from alias_similarity.compiled import in_parallel
-from alias_similarity.fields import ALL, Column, Derived
+from alias_similarity.fields import ALL, Column, Derived, Field
 from alias_similarity.hashing import combine, number
 from alias_similarity.kinds import Kind
 from alias_similarity.records import Records
@@ -46,9 +46,7 @@ class KeyChooser:
         chosen: dict[tuple[Alike, ...], Mask] = {}
         missed = np.arange(len(left))
         while len(chosen) < MOST_KEYS and len(missed):
-            key, gain, cost = self._best_key(
-                {key: mask[missed] for key, mask in reaches.items()}, worth[missed]
-            )
+            key, gain, cost = self._best_key({key: mask[missed] for key, mask in reaches.items()}, worth[missed])
             if gain < cost:
                 break
             chosen[key] = np.logical_and.reduce([reaches[part] for part in key])
@@ -112,7 +110,8 @@ class KeyChooser:
 
 def _possible_keys(records: Records) -> list[Alike]:
     """Equalities first, then the keys that give a record several signatures."""
-    equal, several = [], [(ALL, count, shared) for count, shared in ((3, 1), (6, 1), (4, 2), (7, 2))]
+    equal: list[Field] = []
+    several: list[tuple[Field, int, int]] = [(ALL, count, shared) for count, shared in ((3, 1), (6, 1), (4, 2), (7, 2))]
     for name in telling_columns(records)[:_MOST_COLUMNS]:
         column, kind = Column(name), records.schema.kinds[name]
         equal += [column, *(Derived(how, column, length) for how, length in _SHORTENINGS.get(kind, []))]

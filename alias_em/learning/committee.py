@@ -29,9 +29,7 @@ class Features:
         return Features(self.values[pairs], self.present[pairs])
 
     def followed_by(self, other: "Features") -> "Features":
-        return Features(
-            np.concatenate([self.values, other.values]), np.concatenate([self.present, other.present])
-        )
+        return Features(np.concatenate([self.values, other.values]), np.concatenate([self.present, other.present]))
 
 
 class Scale:
@@ -65,13 +63,7 @@ class Scale:
 
 class Committee:
     def __init__(
-        self,
-        examples: Features,
-        duplicate: Array,
-        weights: Scores,
-        spread: Array,
-        seed: int,
-        trees: int = TREES,
+        self, examples: Features, duplicate: Array, weights: Scores, spread: Array, seed: int, trees: int = TREES
     ) -> None:
         # Centred on the examples, so that a missing score says nothing either way.
         self._centres = (weights @ examples.values) / (weights @ examples.present + 1)
@@ -90,9 +82,7 @@ class Committee:
 
     def probabilities(self, pairs: Features) -> Scores:
         offsets = (self._slopes * self._centres).astype(np.float32)
-        log_odds = (pairs.values @ self._slopes - pairs.present @ offsets).astype(
-            np.float64
-        ) + self._intercept
+        log_odds = (pairs.values @ self._slopes - pairs.present @ offsets).astype(np.float64) + self._intercept
         votes = np.zeros(len(log_odds))
         hopeful = np.flatnonzero(log_odds > _HOPELESS)
         for start in range(0, len(hopeful), 2000):  # few enough to stay in the cache for all the trees

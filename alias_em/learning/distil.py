@@ -20,7 +20,7 @@ from alias_engine.coverage import cut_off_leaves
 from alias_engine.judge import Judge
 from alias_engine.pairs import PairSource
 from alias_engine.planner import plan
-from alias_engine.rules import Leaf, Measure, Rules, Sum
+from alias_engine.rules import Measure, Rules, Sum
 from alias_engine.table import free_name
 from alias_similarity.arrays import Ids, Scores
 
@@ -37,9 +37,7 @@ def distil(learner: Learner, answers: Mapping[Pair, bool], base: Rules, seed: in
     keys = KeyChooser(pool.records, seed)
     for draft in range(K.get("drafts", _DRAFTS)):
         likely = np.flatnonzero(learner.probabilities >= K.get("likely", 0.2))
-        candidates = keys.cover(
-            pool.left[likely], pool.right[likely], _sharpened(learner.probabilities[likely])
-        )
+        candidates = keys.cover(pool.left[likely], pool.right[likely], _sharpened(learner.probabilities[likely]))
         rules = _fit(learner, replace(base, candidates=candidates), random)
         if draft + 1 < K.get("drafts", _DRAFTS):
             n = learner.add(*_beyond_pool(learner, rules, random))
@@ -54,9 +52,7 @@ def _sharpened(probabilities: Scores) -> Scores:
 def _fit(learner: Learner, rules: Rules, random: np.random.Generator) -> Rules:
     pool, targets = learner.pool, _sharpened(learner.probabilities)
     handicaps = np.ones(len(pool.calls))
-    doubt = np.minimum(learner.probabilities, 1 - learner.probabilities) + np.where(
-        targets > 0.5, 0.02, 0.005
-    )
+    doubt = np.minimum(learner.probabilities, 1 - learner.probabilities) + np.where(targets > 0.5, 0.02, 0.005)
     chance = np.minimum(doubt * _SUM_EXAMPLES / doubt.sum(), 1)
     drawn = np.flatnonzero(random.random(len(pool)) < chance)
     name = free_name("score", [each.name for each in rules.measures() if isinstance(each, Sum)])
@@ -65,21 +61,15 @@ def _fit(learner: Learner, rules: Rules, random: np.random.Generator) -> Rules:
     scores = pool.scores
     if total:
         measures.append(total)
-        scores = np.vstack(
-            [scores, Batch(pool.records, pool.left, pool.right).scores(total).astype(np.float32)]
-        )
+        scores = np.vstack([scores, Batch(pool.records, pool.left, pool.right).scores(total).astype(np.float32)])
         handicaps = np.append(handicaps, K.get("sumh", 0.9))
-    return replace(
-        rules, tree=fit_tree(measures, scores, targets, np.ones(len(pool)), handicaps), rank_by=total
-    )
+    return replace(rules, tree=fit_tree(measures, scores, targets, np.ones(len(pool)), handicaps), rank_by=total)
 
 
 def _beyond_pool(learner: Learner, rules: Rules, random: np.random.Generator) -> tuple[Ids, Ids]:
     records = learner.pool.records
     judge = Judge(rules, records)
-    source = PairSource(
-        [index.groups for index in plan(rules, records, 0.1)], len(records), records.rows.right_start
-    )
+    source = PairSource([index.groups for index in plan(rules, records, 0.1)], len(records), records.rows.right_start)
     left, right = source.sample(_SAMPLED_PAIRS, random.permutation(len(records)))
     wanted = np.flatnonzero(judge.probabilities[judge.decide(judge.batch(left, right), 0.1)] >= 0.1)
     wanted = wanted[

@@ -52,11 +52,7 @@ def default_calls(records: Records, own: Sequence[Similarity]) -> list[Call]:
         if _holds_ranges(records, name):
             calls.append(call("range_overlap", Column(name)))
     for pair in _swappable(records, [name for name in columns if kinds[name] in TEXT_KINDS]):
-        calls += [
-            call("edit", Across(pair)),
-            call("word_cosine", Joined(pair)),
-            call("ngram_cosine", Joined(pair)),
-        ]
+        calls += [call("edit", Across(pair)), call("word_cosine", Joined(pair)), call("ngram_cosine", Joined(pair))]
     calls += [call("km_apart", place) for place in _places(records)]
     for each in own:
         for name in each.own_columns:
@@ -70,9 +66,7 @@ def _holds_ranges(records: Records, name: str) -> bool:
     texts = records.values(Column(name), Form.WRITTEN).texts
     sample = texts.take(np.arange(0, len(texts), len(texts) // 200 + 1)).strings()
     ranges = [
-        found
-        for text in sample
-        if (found := re.fullmatch(r"\D{0,8}(\d{1,6}) ?[-\u2013]+ ?(\d{1,6})\D{0,3}", text))
+        found for text in sample if (found := re.fullmatch(r"\D{0,8}(\d{1,6}) ?[-\u2013]+ ?(\d{1,6})\D{0,3}", text))
     ]
     return sum(int(found[1]) <= int(found[2]) for found in ranges) > 0.55 * len(sample)
 

@@ -36,9 +36,7 @@ class Learner:
 
     def likeness(self) -> Scores:
         """How alike each pair is as a whole, before any answer."""
-        return np.asarray(
-            self._features.values[:, [self.pool.calls.index(each) for each in _LIKENESS]].mean(axis=1)
-        )
+        return np.asarray(self._features.values[:, [self.pool.calls.index(each) for each in _LIKENESS]].mean(axis=1))
 
     def train(self, answers: Mapping[Pair, bool], trees: int = TREES) -> None:
         labels = Labels.of({**answers, **inferred(answers)})
@@ -60,9 +58,7 @@ class Learner:
         """Widen the pool with pairs found since, and say how many were new."""
         if added := self._extend(left, right):
             new: Array = np.arange(len(self.pool) - added, len(self.pool))
-            self.probabilities = np.concatenate(
-                [self.probabilities, self.committee.probabilities(self._features[new])]
-            )
+            self.probabilities = np.concatenate([self.probabilities, self.committee.probabilities(self._features[new])])
         return added
 
     def _extend(self, left: Ids, right: Ids, labelled: bool = False) -> int:

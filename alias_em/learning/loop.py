@@ -14,9 +14,7 @@ _OPENING_QUESTIONS = 8
 class Loop:
     """Its questions depend on the answers and the seed alone, so it keeps no state worth saving."""
 
-    def __init__(
-        self, learner: Learner, per_round: int, seed: int, strategy: Strategy = disagreement
-    ) -> None:
+    def __init__(self, learner: Learner, per_round: int, seed: int, strategy: Strategy = disagreement) -> None:
         self.learner, self._per_round, self._seed, self._strategy = learner, per_round, seed, strategy
         self._trained_on: list[tuple[Pair, bool]] | None = None
         self._priorities = np.empty(0)
@@ -40,9 +38,7 @@ class Loop:
     def _begin_round(self, answers: dict[Pair, bool]) -> None:
         learner = self.learner
         learner.train(answers)
-        self._priorities = self._strategy(
-            learner.probabilities, np.random.default_rng([self._seed, len(answers)])
-        )
+        self._priorities = self._strategy(learner.probabilities, np.random.default_rng([self._seed, len(answers)]))
         if len(answers) < _OPENING_QUESTIONS:
             opening = spread(learner.likeness(), _OPENING_QUESTIONS, np.random.default_rng(self._seed))
             self._priorities[opening] = 1e9 - np.arange(len(opening))

@@ -10,8 +10,8 @@ import numpy as np
 from alias_em.learning.features import call, telling_columns
 from alias_engine.groups import Groups
 from alias_engine.pairs import merged
-from alias_engine.requirements import Alike
 from alias_engine.planner import signatures
+from alias_engine.requirements import Alike
 from alias_similarity.arrays import Array, Ids, Ragged, Scores, ids, offsets_of
 from alias_similarity.compiled import in_parallel, kernel
 from alias_similarity.fields import ALL, Column
@@ -32,11 +32,12 @@ class Neighbourhoods:
         self._everyone = np.arange(len(records), dtype=np.int32)
         self._within = within
         columns = [Column(name) for name in telling_columns(records)]
-        keys = [(column,) for column in columns]
+        keys: list[tuple[Column, ...]] = [(column,) for column in columns]
         if len(records) > _LONG_LIST:  # where few single values are rare
             keys += itertools.combinations(columns[:_PAIRED_COLUMNS], 2)
         words = records.values(ALL).prepared(tokenise, WORDS)
         few_words = len(words.sets.items) < 5 * len(words.sets)
+        sources: list[tuple[int | tuple[Column, ...], float]]
         sources = [(WORDS, 1.0), *([(_GRAM, 0.25)] if few_words or len(records) <= _LONG_LIST else [])]
         sources += [(key, 1.0 / len(key)) for key in keys]
         indexes = in_parallel(self._groups, [source for source, _ in sources])

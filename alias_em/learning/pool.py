@@ -32,9 +32,7 @@ class Pool:
         self.anchors = ids(np.sort(random.permutation(filled)[:MOST_ANCHORS]))
         if len(filled) > 1:
             demands = indexable_demands(within, records) if within else []
-            neighbourhoods = Neighbourhoods(
-                records, self.anchors, list(demands[0]) if len(demands) == 1 else []
-            )
+            neighbourhoods = Neighbourhoods(records, self.anchors, list(demands[0]) if len(demands) == 1 else [])
             count = min(POOL_PAIRS // len(self.anchors), MOST_NEIGHBOURS)
             self.add(*neighbourhoods.nearest(count, count // 6, seed))
             self.add(random.choice(filled, RANDOM_PAIRS), random.choice(filled, RANDOM_PAIRS))
@@ -71,7 +69,5 @@ class Pool:
         if not len(self):
             return np.full(len(left), -1)
         wanted = pair_keys(left, right)
-        places = self._order[
-            np.minimum(np.searchsorted(self._keys, wanted, sorter=self._order), len(self) - 1)
-        ]
+        places = self._order[np.minimum(np.searchsorted(self._keys, wanted, sorter=self._order), len(self) - 1)]
         return np.where(self._keys[places] == wanted, places, -1)

@@ -25,7 +25,5 @@ def disagreement(probabilities: Scores, random: np.random.Generator) -> Scores:
 def spread(likeness: Scores, count: int, random: np.random.Generator) -> Array:
     """Pairs from the most alike to the least, for a committee that knows nothing yet."""
     order = np.argsort(-likeness, kind="stable")
-    ranks = np.geomspace(1 + len(order) / 3000, max(0.7 * len(order), 1), count) * random.uniform(
-        1, 1.25, count
-    )
+    ranks = np.geomspace(1 + len(order) / 3000, max(0.7 * len(order), 1), count) * random.uniform(1, 1.25, count)
     return order[np.minimum(ranks.astype(int) - 1, len(order) - 1)] if len(order) else order

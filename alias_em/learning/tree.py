@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from alias_em.learning.weighted_sum import short
-from alias_engine.rules import Comparison, Condition, Leaf, Measure, Node, Not, Or, Split, Sum
+from alias_engine.rules import Comparison, Condition, Leaf, Measure, Node, Not, Or, Split, Sum, Verdict
 from alias_similarity.arrays import Array, Scores
 from alias_similarity.compiled import kernel
 from alias_similarity.functions import BUILT_INS
@@ -21,45 +21,26 @@ SURE_DUPLICATE, SURE_DISTINCT = 0.8, 0.1
 _MOST_THRESHOLDS = 62
 _LEAST_GAIN = 0.0003  # of the error of a tree with one leaf
 # For these, a score is missing just when a value is, so that a split can say `or missing(...)`.
-_MISSING_WITH_VALUE = (
-    "same",
-    "rarity",
-    "edit",
-    "jaro_winkler",
-    "word_",
-    "ngram_",
-    "abbreviation",
-    "nickname",
-)
+_MISSING_WITH_VALUE = ("same", "rarity", "edit", "jaro_winkler", "word_", "ngram_", "abbreviation", "nickname")
 
 
 @dataclass
 class _Branch:
     pairs: Array
     gain: float = 0.0
-    cut: tuple[int, int, bool] = (
-        0,
-        0,
-        False,
-    )  # a measure's row, the first bin that passes, and whether missing does
+    cut: tuple[int, int, bool] = (0, 0, False)  # a measure's row, the first bin that passes, and whether missing does
     children: "tuple[_Branch, _Branch] | None" = None
 
 
 def leaf_for(probability: float) -> Leaf:
     probability = round(float(probability), 2)
-    verdict = (
-        "duplicate"
-        if probability >= SURE_DUPLICATE
-        else "unsure"
-        if probability >= SURE_DISTINCT
-        else "distinct"
+    verdict: Verdict = (
+        "duplicate" if probability >= SURE_DUPLICATE else "unsure" if probability >= SURE_DISTINCT else "distinct"
     )
     return Leaf(verdict, probability)
 
 
-def fit_tree(
-    measures: Sequence[Measure], scores: Array, targets: Scores, weights: Scores, handicaps: Scores
-) -> Node:
+def fit_tree(measures: Sequence[Measure], scores: Array, targets: Scores, weights: Scores, handicaps: Scores) -> Node:
     """`scores` has one row per measure. A split's gain is divided by its measure's handicap."""
     signs = [-1 if isinstance(each, Call) and each.similarity.distance else 1 for each in measures]
     thresholds = [_thresholds(sign * row, targets) for sign, row in zip(signs, scores, strict=True)]
@@ -93,9 +74,7 @@ def fit_tree(
         if isinstance(yes, Leaf) and isinstance(no, Leaf) and _same_verdict(yes, no):
             return whole
         row, first_bin, with_missing = branch.cut
-        return Split(
-            _condition(measures[row], signs[row], thresholds[row][first_bin - 2], with_missing), yes, no
-        )
+        return Split(_condition(measures[row], signs[row], thresholds[row][first_bin - 2], with_missing), yes, no)
 
     return node(root)
 
@@ -113,11 +92,7 @@ def _thresholds(scores: Array, targets: Scores) -> Scores:
         return np.empty(0)
     doubt = np.cumsum(targets[order] * (1 - targets[order]) + 0.01)
     points = scores[
-        order[
-            np.searchsorted(doubt, np.linspace(0, doubt[-1], _MOST_THRESHOLDS), side="left").clip(
-                max=len(order) - 1
-            )
-        ]
+        order[np.searchsorted(doubt, np.linspace(0, doubt[-1], _MOST_THRESHOLDS), side="left").clip(max=len(order) - 1)]
     ]
     decimals = 2 if scores[order[-1]] - scores[order[0]] <= 2 else 1
     cuts = np.unique(
@@ -148,9 +123,7 @@ def _condition(measure: Measure, sign: int, cut: float, with_missing: bool) -> C
     if isinstance(measure, Sum) or not with_missing:
         return Comparison(measure, ">=" if sign > 0 else "<=", threshold)
     if measure.similarity.name.startswith(_MISSING_WITH_VALUE) and measure.is_straight:
-        return Or(
-            (_condition(measure, sign, cut, False), Comparison(Call(BUILT_INS["missing"], measure.fields)))
-        )
+        return Or((_condition(measure, sign, cut, False), Comparison(Call(BUILT_INS["missing"], measure.fields))))
     return Not(Comparison(measure, "<" if sign > 0 else ">", threshold))
 
 

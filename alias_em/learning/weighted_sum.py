@@ -87,9 +87,7 @@ def _logistic(inputs: Array, targets: Scores, weights: Scores) -> tuple[float, S
     return float(weights @ (np.logaddexp(0, log_odds) - targets * log_odds)) + _RIDGE, slopes
 
 
-def _promise(
-    inputs: Array, slopes: Scores, values: Array, present: Array, targets: Scores, weights: Scores
-) -> Scores:
+def _promise(inputs: Array, slopes: Scores, values: Array, present: Array, targets: Scores, weights: Scores) -> Scores:
     """For every call at once, the fall in loss that one Newton step would bring: Rao's score test."""
     fitted = expit(slopes @ inputs)
     curve, residuals = weights * fitted * (1 - fitted), (weights * (targets - fitted)).astype(np.float32)

@@ -26,12 +26,8 @@ class TerminalOracle:
         console.rule(f"Question {question.answered + 1} of {self._labels}", align="left", style="dim")
         console.print(side_by_side(question.left, question.right, question.left_id, question.right_id))
         guess = "duplicates" if question.probability >= 0.5 else "distinct"
-        console.print(
-            f"\nPrediction: {guess} ({question.probability:.0%} likely to be the same)", style="dim"
-        )
-        choices = Text("  ").join(
-            Text.assemble((f"[{key}]", "bold cyan"), word[1:]) for key, word in _KEYS.items()
-        )
+        console.print(f"\nPrediction: {guess} ({question.probability:.0%} likely to be the same)", style="dim")
+        choices = Text("  ").join(Text.assemble((f"[{key}]", "bold cyan"), word[1:]) for key, word in _KEYS.items())
         console.print(Text.assemble("The same?  ", choices, "  "), end="")
         while (key := self._next_key()) not in _KEYS:
             pass
@@ -45,9 +41,7 @@ class TerminalOracle:
                 return click.getchar().lower()
             while not self._typed_ahead:
                 for word in input().lower().split():
-                    self._typed_ahead += (
-                        word if set(word) <= set(_KEYS) else word[0] if word in _WORDS else ""
-                    )
+                    self._typed_ahead += word if set(word) <= set(_KEYS) else word[0] if word in _WORDS else ""
         except EOFError:
             self._console.print()
             raise AliasError(

@@ -60,11 +60,7 @@ class _CompilationNotice(event.Listener):
 
     def on_start(self, compilation: event.Event) -> None:
         function = compilation.data["dispatcher"].py_func
-        if (
-            not self._said
-            and function.__module__.startswith("alias_")
-            and "<locals>" not in function.__qualname__
-        ):
+        if not self._said and function.__module__.startswith("alias_") and "<locals>" not in function.__qualname__:
             self._said = True
             self._reporter.say("Compiling for this machine. Later runs will not need to.")
 

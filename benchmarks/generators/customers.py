@@ -91,9 +91,9 @@ def draw_people(rng: Generator, region: pa.Table, count: int) -> Columns:
     is_junior = (rank == 2) & chance(rng, count, 0.12)
     is_twin = (rank % 2 == 1) & chance(rng, count, 0.07)
 
-    first_name = sometimes(
-        rng, draw_names(rng, "first:male", count), 0.5, draw_names(rng, "first:female", count)
-    ).take(np.where(is_junior, head, person))
+    first_name = sometimes(rng, draw_names(rng, "first:male", count), 0.5, draw_names(rng, "first:female", count)).take(
+        np.where(is_junior, head, person)
+    )
     # Relatives share a first name only on purpose: twins who did could not be told apart.
     while (clash := (rank > 0) & ~is_junior & same_as_row_above(first_name)).any():
         first_name = pc.replace_with_mask(first_name, clash, draw_names(rng, "first:female", clash.sum()))

@@ -44,9 +44,7 @@ COMMON_WORDS = {
 SHORT_UNITS = {"Inch": "in", "Pack": "pk", "Ounce": "oz", "Watt": "W", "Gigabyte": "GB", "Piece": "pc"}
 COMMON_KINDS = ("Cable", "Case", "Speaker", "Lamp", "Charger", "Camera", "Kettle", "Drill", "Filter", "Fan")
 SALES_TALK = ("New", "Genuine", "Free Shipping", "Sale", "Best Seller", "2 Year Warranty", "Retail Box")
-SYLLABLES = [
-    "".join(parts) for parts in itertools.product("bcdfghklmnprstvz", "aeiou", ("", "", "n", "r", "l", "x"))
-]
+SYLLABLES = ["".join(parts) for parts in itertools.product("bcdfghklmnprstvz", "aeiou", ("", "", "n", "r", "l", "x"))]
 
 
 @dataclass(frozen=True)
@@ -139,9 +137,7 @@ def write_traits(rng: Generator, listed: Catalogue) -> list[pa.Array]:
 
 def write_text(rng: Generator, words: list[pa.Array], style: np.ndarray) -> pa.Array:
     # Composing holds several copies of every word, so batches bound its memory.
-    batches = (
-        [word.slice(start, BATCH_ROWS) for word in words] for start in range(0, len(style), BATCH_ROWS)
-    )
+    batches = ([word.slice(start, BATCH_ROWS) for word in words] for start in range(0, len(style), BATCH_ROWS))
     text = pa.concat_arrays([compose(rng, batch, reorder_rate=0.35) for batch in batches])
     text = corrupt(rng, text, 0.2, noise.abbreviate(COLOURS | COMMON_WORDS | SHORT_UNITS))
     return noise.vary_case(rng, corrupt(rng, text, 0.15, noise.typo), style)

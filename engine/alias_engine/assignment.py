@@ -31,15 +31,7 @@ def assign(judge: Judge, matches: Matches, labels: Labels, many_to_one: bool) ->
     rows_of = Ragged.of_owners(rows.record_of_row, np.arange(count, dtype=np.int32), len(judge.records))
     partner, pair_of = np.arange(count), np.full(count, -1)
     _choose(
-        left,
-        right,
-        order,
-        rows_of.offsets,
-        rows_of.items,
-        rows_of.offsets[:-1].copy(),
-        many_to_one,
-        partner,
-        pair_of,
+        left, right, order, rows_of.offsets, rows_of.items, rows_of.offsets[:-1].copy(), many_to_one, partner, pair_of
     )
     linked = np.flatnonzero(pair_of >= 0)
     confidence = np.full(count, np.nan)

@@ -1,7 +1,7 @@
 """Conditions and trees over a batch of pairs. Each is computed only for the pairs that reach it, and once."""
 
 import operator
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import numpy as np
 
@@ -10,15 +10,13 @@ from alias_similarity.arrays import Array, Ids, Mask, Scores
 from alias_similarity.records import Records
 from alias_similarity.similarity import rounded
 
-_OPERATORS = {
+_OPERATORS: dict[str, Callable[[Scores, float], Mask]] = {
     ">=": operator.ge,
     ">": operator.gt,
     "<=": operator.le,
     "<": operator.lt,
     "==": operator.eq,
-    "!=": lambda scores, threshold: (
-        (scores < threshold) | (scores > threshold)
-    ),  # false on NaN, like the rest
+    "!=": lambda scores, threshold: (scores < threshold) | (scores > threshold),  # false on NaN, like the rest
 }
 
 
@@ -68,18 +66,11 @@ class Batch:
         pending = [(tree, 0, self._positions(None))]
         while pending:
             node, first, pairs = pending.pop()
-            if (
-                isinstance(node, Leaf)
-                or not len(pairs)
-                or all(leaf.probability < least for leaf in leaves(node))
-            ):
+            if isinstance(node, Leaf) or not len(pairs) or all(leaf.probability < least for leaf in leaves(node)):
                 reached[pairs] = first
             else:
                 yes = self.holds(node.condition, pairs)
-                pending += [
-                    (node.yes, first, pairs[yes]),
-                    (node.no, first + len(leaves(node.yes)), pairs[~yes]),
-                ]
+                pending += [(node.yes, first, pairs[yes]), (node.no, first + len(leaves(node.yes)), pairs[~yes])]
         return reached
 
     def _positions(self, pairs: Array | None) -> Array:
@@ -89,9 +80,7 @@ class Batch:
         if not len(pairs):
             return np.empty(0)
         if isinstance(measure, Sum):
-            return rounded(
-                sum((self.contribution(term, pairs) for term in measure.terms), np.zeros(len(pairs)))
-            )
+            return rounded(sum((self.contribution(term, pairs) for term in measure.terms), np.zeros(len(pairs))))
         if len(pairs) == len(self.left):
             return self.records.score(measure, self.left, self.right)
         return self.records.score(measure, self.left[pairs], self.right[pairs])

@@ -73,9 +73,7 @@ class _Graph:
         nothing = np.zeros(apart.sum())
         barred = Edges(labels.left[apart], labels.right[apart], nothing - np.inf, nothing, nothing - np.inf)
         pairs = self._weights[matches.left].astype(np.float64) * self._weights[matches.right]
-        edges = Edges(
-            matches.left, matches.right, self._links[matches.outcomes] * pairs, pairs, matches.ranks
-        )
+        edges = Edges(matches.left, matches.right, self._links[matches.outcomes] * pairs, pairs, matches.ranks)
         if judge.rules.always:
             linkage.merge(Edges.concatenate([edges[matches.outcomes == judge.place(ALWAYS)], barred]), 0)
         linkage.merge(Edges.concatenate([edges, barred]), judge.rules.cluster_threshold)
@@ -84,9 +82,7 @@ class _Graph:
     def confidence(self, linkage: Linkage) -> Scores:
         """Each node's mean link to the other rows of its cluster."""
         cluster_of, weights, nodes = linkage.cluster_of(), self._weights, len(self.records)
-        inside = self._matches[
-            np.flatnonzero(cluster_of[self._matches.left] == cluster_of[self._matches.right])
-        ]
+        inside = self._matches[np.flatnonzero(cluster_of[self._matches.left] == cluster_of[self._matches.right])]
         links = self._with_labels(self._links[inside.outcomes], inside.left, inside.right)
         itself = inside.left == inside.right
         totals, known = np.zeros(nodes), np.zeros(nodes)
@@ -105,9 +101,7 @@ class _Graph:
         return means / CERTAIN
 
     def _link(self, left: Ids, right: Ids) -> Scores:
-        outcomes = self._judge.decide(
-            self._judge.batch(self.records[left], self.records[right]), shortcut=False
-        )
+        outcomes = self._judge.decide(self._judge.batch(self.records[left], self.records[right]), shortcut=False)
         return self._with_labels(self._links[outcomes], left, right)
 
     def _barred(self, left: Ids, right: Ids) -> Mask:

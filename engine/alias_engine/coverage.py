@@ -1,5 +1,6 @@
 """Whether `candidates` cuts a leaf off, as it would after a hand edit that no candidate foresees."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,13 +61,10 @@ def cut_off_leaves(judge: Judge, matches: int) -> list[CutOff]:
             batch = judge.batch(left[outcomes == place], right[outcomes == place])
             missed = ~batch.holds(let_through)
             if missed.sum() > max(len(missed) / 2, min(_ENOUGH_TO_TELL, matches // 20)):
-                key = [each.as_condition() for each in demand] or [
-                    each for each in path if not isinstance(each, Not)
-                ]
+                passed = [each for each in path if not isinstance(each, Not)]
+                key: Sequence[Condition] = [each.as_condition() for each in demand] or passed
                 found.append(
-                    CutOff(
-                        leaf, And(tuple(key or path)), batch.left[missed], batch.right[missed], len(missed)
-                    )
+                    CutOff(leaf, And(tuple(key or path)), batch.left[missed], batch.right[missed], len(missed))
                 )
                 break
     return found
@@ -80,7 +78,5 @@ def _sample(demand: Demand, records: Records) -> tuple[Ids, Ids]:
         common = values.per_record(values.counts > _SAMPLE_RECORDS / 100, blank=True)
         draws = np.where(common, fingerprints, values.per_record(values.texts.hashes(), blank=0))
     members = ids(np.flatnonzero(draws <= min(_SAMPLE_RECORDS / max(len(records), 1), 1) * 2.0**64))
-    source = PairSource(
-        [build_index("", demand, records, members).groups], len(records), records.rows.right_start
-    )
+    source = PairSource([build_index("", demand, records, members).groups], len(records), records.rows.right_start)
     return source.sample(_SAMPLE_PAIRS, members[np.argsort(combine(fingerprints[members]))])

@@ -3,6 +3,7 @@
 DuckDB's own sniffer is not used: it can drop a header or a short line without a word.
 """
 
+import contextlib
 import csv
 import io
 import itertools
@@ -32,12 +33,8 @@ def find_layout(sample: str) -> Layout | None:
 
 def _rows(sample: str, separator: str) -> list[list[str]]:
     rows: list[list[str]] = []
-    try:
-        rows.extend(
-            itertools.islice(csv.reader(io.StringIO(sample, newline=""), delimiter=separator), _SAMPLE_ROWS)
-        )
-    except csv.Error:  # a cell over the module's limit: the rows before it are enough
-        pass
+    with contextlib.suppress(csv.Error):  # a cell over the module's limit: the rows before it are enough
+        rows.extend(itertools.islice(csv.reader(io.StringIO(sample, newline=""), delimiter=separator), _SAMPLE_ROWS))
     return rows
 
 

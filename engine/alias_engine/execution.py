@@ -40,9 +40,7 @@ class Run:
         by_rules = judge.probabilities[judge.decide(judge.batch(labels.left, labels.right))] >= DUPLICATE_FROM
         kept = self.together(labels.left, labels.right) == labels.duplicate
         counts = {
-            "Pairs in which your answer overrules the rules": np.count_nonzero(
-                kept & (by_rules != labels.duplicate)
-            ),
+            "Pairs in which your answer overrules the rules": np.count_nonzero(kept & (by_rules != labels.duplicate)),
             "Answers that could not be kept, as they contradict others": np.count_nonzero(~kept),
             "Pairs in which `never` overrules another rule": self.search.overruled,
             "`always` pairs kept apart by an answer, `never` or a partner": np.count_nonzero(
@@ -52,9 +50,7 @@ class Run:
         return [f"{what}: {count:,}." for what, count in counts.items() if count]
 
 
-def run(
-    rules: Rules, records: Records, labels: Labels, brute_force: bool = False, reporter: Reporter = SILENT
-) -> Run:
+def run(rules: Rules, records: Records, labels: Labels, brute_force: bool = False, reporter: Reporter = SILENT) -> Run:
     judge = Judge(rules, records)
     linking = records.rows.right_start is not None
     with reporter.step("Preparing values"):

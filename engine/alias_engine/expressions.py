@@ -30,9 +30,7 @@ class MistakeError(Exception):
 
 
 def is_number(node: ast.expr) -> bool:
-    inner = (
-        node.operand if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub | ast.UAdd) else node
-    )
+    inner = node.operand if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub | ast.UAdd) else node
     return isinstance(inner, ast.Constant) and type(inner.value) in (int, float)
 
 
@@ -76,18 +74,14 @@ class Expressions:
         if isinstance(measure, Sum) or not measure.similarity.stands_alone:
             written = measure.name if isinstance(measure, Sum) else str(measure)
             example = "<= 1" if isinstance(measure, Call) and measure.similarity.distance else ">= 0.8"
-            raise MistakeError(
-                node, f"{written} is a score. Compare it with a number, as in {written} {example}."
-            )
+            raise MistakeError(node, f"{written} is a score. Compare it with a number, as in {written} {example}.")
         return Comparison(measure)
 
     def measure(self, node: ast.expr) -> Measure:
         if not isinstance(node, ast.Name):
             return self._call(node)
         if node.id not in self.sums:
-            raise MistakeError(
-                node, unknown("sum named", node.id, self.sums) + " Define a sum above its first use."
-            )
+            raise MistakeError(node, unknown("sum named", node.id, self.sums) + " Define a sum above its first use.")
         return self.sums[node.id]
 
     def sum(self, name: str, node: ast.expr) -> Sum:
@@ -112,9 +106,7 @@ class Expressions:
     def _terms(self, node: ast.expr, sign: int) -> list[Term]:
         match node:
             case ast.BinOp(left=left, op=ast.Add() | ast.Sub() as operator, right=right):
-                return self._terms(left, sign) + self._terms(
-                    right, -sign if isinstance(operator, ast.Sub) else sign
-                )
+                return self._terms(left, sign) + self._terms(right, -sign if isinstance(operator, ast.Sub) else sign)
             case ast.UnaryOp(op=ast.USub(), operand=operand):
                 return self._terms(operand, -sign)
             case ast.BinOp(left=left, op=ast.Mult(), right=right):
@@ -127,9 +119,7 @@ class Expressions:
 
     def _call(self, node: ast.expr) -> Call:
         if not (call := read_call(node)):
-            raise MistakeError(
-                node, 'Expected a function of columns here, as in edit("name") or same("zip").'
-            )
+            raise MistakeError(node, 'Expected a function of columns here, as in edit("name") or same("zip").')
         name, arguments = call
         if name in _FIELD_FUNCTIONS:  # soundex("name") on its own means same(soundex("name"))
             return Call(self.functions["same"], (self._field(node, outermost=True),))
@@ -141,12 +131,8 @@ class Expressions:
             *arguments, last = arguments
             option = self._whole_number(last)
         if not arguments or (similarity.arity == "one" and len(arguments) > 1):
-            raise MistakeError(
-                node, f'{name} needs a column, as in {name}("a"). For several, use joined("a", "b").'
-            )
-        return Call(
-            similarity, tuple(self._field(each, outermost=len(arguments) == 1) for each in arguments), option
-        )
+            raise MistakeError(node, f'{name} needs a column, as in {name}("a"). For several, use joined("a", "b").')
+        return Call(similarity, tuple(self._field(each, outermost=len(arguments) == 1) for each in arguments), option)
 
     def _field(self, node: ast.expr, outermost: bool = False) -> Field:
         if isinstance(node, ast.Name):

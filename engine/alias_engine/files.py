@@ -20,19 +20,7 @@ from alias_similarity.database import by_position, connect
 from alias_similarity.errors import AliasError
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
-_OTHER_FORMATS = (
-    ".xlsx",
-    ".xls",
-    ".ods",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-    ".gz",
-    ".zip",
-    ".zst",
-    ".duckdb",
-    ".db",
-)
+_OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson", ".gz", ".zip", ".zst", ".duckdb", ".db")
 
 
 def read_file(path: Path, encoding: str | None = None) -> pa.Table:
@@ -72,22 +60,17 @@ def write_file(table: pa.Table, path: Path) -> None:
             pq.write_table(table, draft)
             return
         # DuckDB would rename columns whose names are empty or differ only in case, so it is handed the header.
-        separator, header = "\t" if path.suffix.lower() == ".tsv" else ",", io.StringIO()
-        csv.writer(header, delimiter=separator).writerow(table.column_names)
-        options = (
-            "FORMAT csv, HEADER false, COMPRESSION none, USE_TMP_FILE false, DELIMITER ?, PREFIX ?, SUFFIX ?"
-        )
-        arguments = [
-            str(draft),
-            separator,
-            header.getvalue().removesuffix("\r\n") + "\n",
-            "\n" if len(table) else "",
-        ]
+        separator, line = "\t" if path.suffix.lower() == ".tsv" else ",", io.StringIO()
+        csv.writer(line, delimiter=separator).writerow(table.column_names)
+        header = line.getvalue().removesuffix("\r\n") + "\n"
+        if not len(table):
+            draft.write_bytes(header.encode())
+            return
+        sql = """COPY output TO $1 (FORMAT csv, HEADER false, COMPRESSION none, USE_TMP_FILE false,
+                                    DELIMITER $2, PREFIX $3, SUFFIX $4)"""
         try:
             with connect(output=by_position(table)) as connection:
-                connection.execute(
-                    f"COPY output TO $1 ({options.replace('?', '${}').format(2, 3, 4)})", arguments
-                )
+                connection.execute(sql, [str(draft), separator, header, "\n"])
         except duckdb.IOException as error:
             raise AliasError(f"{path} cannot be written: {error}") from error
 
@@ -146,7 +129,7 @@ def _describe(error: str) -> str:
     place = f", line {line[1]}" if (line := re.search(r"Line: (\d+)", error)) else ""
     if widths := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", error):
         more = "more" if int(widths[2]) > int(widths[1]) else "fewer"
-        cause = f"This row has {more} cells than the header's {widths[1]}. Put quotes round a value that holds the separator."
+        cause = f"This row has {more} cells than the header's {widths[1]}. Quote any value that holds a separator."
     elif "unicode" in error.lower():
         cause = _NOT_UTF8
     elif "unterminated quote" in error:

@@ -35,9 +35,7 @@ class Groups:
         return self if wanted.all() else Groups(self.members.take(np.flatnonzero(wanted)), self.right_start)
 
     def followed_by(self, other: "Groups") -> "Groups":
-        return (
-            Groups(self.members.followed_by(other.members), self.right_start) if len(self.members) else other
-        )
+        return Groups(self.members.followed_by(other.members), self.right_start) if len(self.members) else other
 
     def split(self, signatures: Ragged) -> tuple["Groups", Ids]:
         """Divide each group by the signatures of its members, one row each. Returns new groups and their parents."""

@@ -100,4 +100,4 @@ class Judge:
             others = values.counts[values.codes[records[present]]] - values.weights[records[present]]
             filled[present] += 1
             bits[present] += np.log2(values.rows / (others + 1))
-        return (filled > len(columns) / 2) | (bits >= np.log2(columns[0].rows) - 1e-9)
+        return np.asarray((filled > len(columns) / 2) | (bits >= np.log2(columns[0].rows) - 1e-9))

@@ -45,18 +45,14 @@ class Edges:
         merged, firsts = number(combine(edges.left, edges.right))
         rank = np.full(len(firsts), -np.inf)
         np.maximum.at(rank, merged, edges.rank)
-        total, known = (
-            np.bincount(merged, amounts).astype(np.float64) for amounts in (edges.total, edges.known)
-        )
+        total, known = (np.bincount(merged, amounts).astype(np.float64) for amounts in (edges.total, edges.known))
         return Edges(edges.left[firsts], edges.right[firsts], total, known, rank)
 
 
 class Linkage:
     """Clusters of nodes 0 to n - 1, which come in the order of their fingerprints. The first member names each."""
 
-    def __init__(
-        self, weights: Ids, fingerprints: Hashes, link: PairFunction, barred: PairFunction | None
-    ) -> None:
+    def __init__(self, weights: Ids, fingerprints: Hashes, link: PairFunction, barred: PairFunction | None) -> None:
         self._weights, self._fingerprints, self._link, self._barred = weights, fingerprints, link, barred
         self._parent = np.arange(len(weights), dtype=np.int32)
         self._sizes = weights.astype(np.float64)
@@ -80,14 +76,10 @@ class Linkage:
         if threshold == 0 and self._barred is None:
             edges = self._join_unhindered(edges)
         while True:
-            edges = self._merge_known(edges.between(self.cluster_of()), threshold * CERTAIN).between(
-                self.cluster_of()
-            )
+            edges = self._merge_known(edges.between(self.cluster_of()), threshold * CERTAIN).between(self.cluster_of())
             pairs = self._sizes[edges.left] * self._sizes[edges.right]
             # What was never compared counted as 0. Ask about it wherever that could change the decision.
-            unsettled = np.flatnonzero(
-                (edges.total + (pairs - edges.known) * CERTAIN) / pairs > threshold * CERTAIN
-            )
+            unsettled = np.flatnonzero((edges.total + (pairs - edges.known) * CERTAIN) / pairs > threshold * CERTAIN)
             if not len(unsettled):
                 return
             members = self.members()
@@ -122,17 +114,11 @@ class Linkage:
             means = edges.total / (self._sizes[edges.left] * self._sizes[edges.right])
             ties = combine(self._fingerprints[edges.left], self._fingerprints[edges.right])
             mutual, live = np.empty(len(means), np.bool_), np.empty(len(means), np.bool_)
-            _find_mutual(
-                edges.left, edges.right, means, edges.rank, ties, threshold, self._best, mutual, live
-            )
+            _find_mutual(edges.left, edges.right, means, edges.rank, ties, threshold, self._best, mutual, live)
             chosen = np.flatnonzero(mutual)
-            if self._barred is not None and len(chosen):
-                members, bars = self.members(), self._barred
-                counts = _sum_across(
-                    lambda a, b: bars(a, b)[None], members, edges.left[chosen], members, edges.right[chosen]
-                )
-                edges.total[chosen[counts[0] > 0]] = -np.inf
-                chosen = chosen[counts[0] == 0]
+            barred = self._are_barred(edges.left[chosen], edges.right[chosen])
+            edges.total[chosen[barred]] = -np.inf
+            chosen = chosen[~barred]
             self._parent[edges.right[chosen]] = edges.left[chosen]
             self._sizes[edges.left[chosen]] += self._sizes[edges.right[chosen]]
             # A mean of means is no higher than the highest, so a cluster with no good edge will never get one.
@@ -140,14 +126,15 @@ class Linkage:
             edges = edges[np.flatnonzero(live)].between(self._parent)
         return Edges.concatenate([edges, *settled])
 
+    def _are_barred(self, left: Ids, right: Ids) -> Mask:
+        if (barred := self._barred) is None or not len(left):
+            return np.zeros(len(left), np.bool_)
+        members = self.members()
+        return np.asarray(_sum_across(lambda a, b: barred(a, b)[None], members, left, members, right)[0] > 0)
+
 
 def _sum_across(
-    function: PairFunction,
-    first: Ragged,
-    first_rows: Ids,
-    second: Ragged,
-    second_rows: Ids,
-    most: int | None = None,
+    function: PairFunction, first: Ragged, first_rows: Ids, second: Ragged, second_rows: Ids, most: int | None = None
 ) -> Array:
     """For each two sets, the sums of the function's rows over all pairs across them, or across their first `most`."""
     heights, widths = (
@@ -161,9 +148,7 @@ def _sum_across(
         down, along = np.divmod(pairs - before[owners], widths[owners])
         left = first.items[first.offsets[first_rows[owners]] + down]
         right = second.items[second.offsets[second_rows[owners]] + along]
-        return owners[0], np.stack(
-            [np.bincount(owners - owners[0], row) for row in function(ids(left), ids(right))]
-        )
+        return owners[0], np.stack([np.bincount(owners - owners[0], row) for row in function(ids(left), ids(right))])
 
     parts = in_parallel(add_up, range(0, before[-1], PAIRS_PER_BATCH))
     sums = np.zeros((len(parts[0][1]), len(first_rows)))
@@ -188,11 +173,7 @@ def _find_mutual(
         if means[edge] > threshold:
             for node in (left[edge], right[edge]):
                 other = best[node]
-                if other < 0 or (means[edge], ranks[edge], ties[edge]) > (
-                    means[other],
-                    ranks[other],
-                    ties[other],
-                ):
+                if other < 0 or (means[edge], ranks[edge], ties[edge]) > (means[other], ranks[other], ties[other]):
                     best[node] = edge
     for edge in range(len(left)):
         mutual[edge] = best[left[edge]] == edge and best[right[edge]] == edge

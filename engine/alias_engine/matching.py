@@ -48,9 +48,7 @@ class Search:
     overruled: int  # pairs of records that `never` took from another rule
 
 
-def find_matches(
-    judge: Judge, least: float, brute_force: bool = False, reporter: Reporter = SILENT
-) -> Search:
+def find_matches(judge: Judge, least: float, brute_force: bool = False, reporter: Reporter = SILENT) -> Search:
     """`least` is above 0. `brute_force` tests every pair in place of using indexes: it is the reference."""
     records, rows = judge.records, judge.records.rows
     with reporter.step("Indexing"):
@@ -65,9 +63,7 @@ def find_matches(
     with reporter.step("Comparing", source.size) as advance:
 
         def compare(lefts: range | None) -> Search:
-            left, right = (
-                (copied, copied) if lefts is None else source.pairs_of(np.arange(lefts.start, lefts.stop))
-            )
+            left, right = (copied, copied) if lefts is None else source.pairs_of(np.arange(lefts.start, lefts.stop))
             search = judge_pairs(judge, left, right, least)
             advance(0 if lefts is None else source.size_of(lefts))
             found.append(len(search.matches))

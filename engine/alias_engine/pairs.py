@@ -16,8 +16,7 @@ def merged(indexes: Sequence[Groups]) -> Ragged:
     """The members of every group of every index."""
     sizes = np.concatenate([np.empty(0, np.int64), *(index.members.sizes() for index in indexes)])
     return Ragged(
-        offsets_of(sizes),
-        np.concatenate([np.empty(0, np.int32), *(index.members.items for index in indexes)]),
+        offsets_of(sizes), np.concatenate([np.empty(0, np.int32), *(index.members.items for index in indexes)])
     )
 
 
@@ -31,9 +30,7 @@ class PairSource:
         self._stretches = np.empty((len(groups.items), 2), np.uint32)
         counts = np.zeros(records, np.int64)
         boundary = -1 if right_start is None else right_start
-        _find_stretches(
-            groups.offsets, groups.items, boundary, self._offsets[:-1].copy(), self._stretches, counts
-        )
+        _find_stretches(groups.offsets, groups.items, boundary, self._offsets[:-1].copy(), self._stretches, counts)
         self._before = offsets_of(counts)
 
     @property
@@ -80,9 +77,7 @@ def _find_stretches(
 
 
 @kernel
-def _list_pairs(
-    offsets: Array, stretches: Array, members: Ids, lefts: Ids, seen: Array, left: Ids, right: Ids
-) -> int:
+def _list_pairs(offsets: Array, stretches: Array, members: Ids, lefts: Ids, seen: Array, left: Ids, right: Ids) -> int:
     found = 0
     for record in lefts:
         before = found

@@ -29,9 +29,7 @@ def parse_rules(text: str, functions: Iterable[Similarity] = (), origin: str = "
         _check_depth(module)
         return _Parser({**BUILT_INS, **{each.name: each for each in functions}}).read(module.body, origin)
     except SyntaxError as error:
-        raise AliasError(
-            f"{origin}, line {error.lineno or 1}: {error.msg[:1].upper()}{error.msg[1:]}."
-        ) from None
+        raise AliasError(f"{origin}, line {error.lineno or 1}: {error.msg[:1].upper()}{error.msg[1:]}.") from None
     except (RecursionError, MemoryError, ValueError):
         raise AliasError(f"{origin}, line 1: This is not text, or it nests too deeply to read.") from None
     except MistakeError as mistake:
@@ -52,12 +50,8 @@ class _Parser(Expressions):
         readers: dict[str, Callable[[ast.expr], Any]] = {
             "format": _format,
             "columns": lambda node: self._by_column(node, _kind),
-            "date_order": lambda node: self._by_column(
-                node, lambda order: _choice(order, "date order", DATE_ORDERS)
-            ),
-            "treat_as_missing": lambda node: self._by_column(
-                node, lambda texts: tuple(map(read_text, _items(texts)))
-            ),
+            "date_order": lambda node: self._by_column(node, lambda order: _choice(order, "date order", DATE_ORDERS)),
+            "treat_as_missing": lambda node: self._by_column(node, lambda texts: tuple(map(read_text, _items(texts)))),
             "link": lambda node: _choice(node, "way to link", LINK_MODES),
             "right_columns": lambda node: self._by_column(node, read_text),
             "within": self._within,
@@ -65,9 +59,7 @@ class _Parser(Expressions):
             "always": self._conditions,
             "never": self._conditions,
             "cluster_threshold": _cluster_threshold,
-            "rank_by": lambda node: (
-                self.sum("rank_by", node) if isinstance(node, ast.BinOp) else self.measure(node)
-            ),
+            "rank_by": lambda node: self.sum("rank_by", node) if isinstance(node, ast.BinOp) else self.measure(node),
         }
         settings: dict[str, Any] = {}
         tree: list[ast.stmt] = []
@@ -87,9 +79,7 @@ class _Parser(Expressions):
         if settings.pop("format", None) is None:
             raise SyntaxError(f"rules begin with the line: format = {FORMAT}")
         if not tree:
-            raise MistakeError(
-                statements[-1], "The tree is missing. Add, for example, if same(...): duplicate() ..."
-            )
+            raise MistakeError(statements[-1], "The tree is missing. Add, for example, if same(...): duplicate() ...")
         schema = Schema(*(settings.pop(name, {}) for name in ("columns", "date_order", "treat_as_missing")))
         rules = Rules(self._node(tree), schema, origin=origin, column_lines=self.column_lines, **settings)
         # A misspelt `within = same("zip")` reads as a sum, and must not pass for one.
@@ -114,9 +104,7 @@ class _Parser(Expressions):
             case other:
                 raise MistakeError(other, "Expected an if, or one of duplicate(), unsure(p) and distinct().")
         if len(block) > 1:
-            raise MistakeError(
-                block[1], "The lines above have already decided every pair. Did you mean elif?"
-            )
+            raise MistakeError(block[1], "The lines above have already decided every pair. Did you mean elif?")
         return node
 
     def _conditions(self, node: ast.expr) -> tuple[Condition, ...]:
@@ -130,9 +118,7 @@ class _Parser(Expressions):
     def _by_column(self, node: ast.expr, read: Callable[[ast.expr], T]) -> dict[str, T]:
         if not isinstance(node, ast.Dict) or None in node.keys:
             raise MistakeError(node, 'Expected a value for each column here, as in {"column": "value"}.')
-        return {
-            self.column(key): read(value) for key, value in zip(node.keys, node.values, strict=True) if key
-        }
+        return {self.column(key): read(value) for key, value in zip(node.keys, node.values, strict=True) if key}
 
 
 def _items(node: ast.expr) -> list[ast.expr]:
@@ -154,9 +140,7 @@ def _kind(node: ast.expr) -> Kind:
 
 def _format(node: ast.expr) -> int:
     if (number := read_number(node)) != FORMAT:
-        raise MistakeError(
-            node, f"These rules have format {number:g}. This alias-em reads {FORMAT}; upgrade it."
-        )
+        raise MistakeError(node, f"These rules have format {number:g}. This alias-em reads {FORMAT}; upgrade it.")
     return FORMAT
 
 

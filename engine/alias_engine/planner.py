@@ -15,6 +15,7 @@ from alias_similarity.records import Records
 from alias_similarity.similarity import Call
 
 SMALL_GROUP = 200  # pairs: comparing this few costs less than dividing the group again
+ENOUGH_PER_RECORD = 1  # pairs in large groups
 MOST_SIGNATURES = 60_000_000
 _SAMPLE_RECORDS = 2000
 
@@ -38,9 +39,7 @@ def plan(rules: Rules, records: Records, least: float) -> list[Index]:
     for rule, path in wanted:
         for demand in indexable_demands(And((*path, *within)), records):
             if not any(covers(other, demand) for other in demands):
-                demands = {other: name for other, name in demands.items() if not covers(demand, other)} | {
-                    demand: rule
-                }
+                demands = {other: name for other, name in demands.items() if not covers(demand, other)} | {demand: rule}
     everyone = np.arange(len(records), dtype=np.int32)
     return in_parallel(lambda demand: build_index(demands[demand], demand, records, everyone), demands)
 
@@ -48,10 +47,7 @@ def plan(rules: Rules, records: Records, least: float) -> list[Index]:
 def indexable_demands(condition: Condition, records: Records) -> list[Demand]:
     def complete(call: Call) -> bool:
         everyone = np.arange(len(records), dtype=np.int32)
-        return (
-            _indexable(Alike(call, 1.0), records)
-            and not np.isnan(records.score(call, everyone, everyone)).any()
-        )
+        return _indexable(Alike(call, 1.0), records) and not np.isnan(records.score(call, everyone, everyone)).any()
 
     demands = alternatives(condition, complete)
     # Preparing a function is most of the work of asking whether it has an index.
@@ -67,7 +63,7 @@ def build_index(rule: str, demand: Demand, records: Records, members: Ids) -> In
     for key in _ordered(demand, records):
         counts = groups.pair_counts()
         large = counts > (SMALL_GROUP if used else 0)
-        if used and counts[large].sum() <= len(members):
+        if used and counts[large].sum() <= ENOUGH_PER_RECORD * len(members):
             break
         crowded = groups.keep(large)
         if len(crowded.members.items) * _sampled(key, records)[1] > MOST_SIGNATURES:
@@ -94,14 +90,8 @@ def _indexable(key: Alike, records: Records) -> bool:
 def _ordered(demand: Demand, records: Records) -> list[Alike]:
     same = BUILT_INS["same"]
     equal = [each for each in demand if each.call.similarity == same and each.call.is_straight]
-    together = (
-        [Alike(Call(same, tuple(field for each in equal for field in each.call.fields)), 1.0)]
-        if equal
-        else []
-    )
-    return together + sorted(
-        (each for each in demand if each not in equal), key=lambda key: _sampled(key, records)
-    )
+    together = [Alike(Call(same, tuple(field for each in equal for field in each.call.fields)), 1.0)] if equal else []
+    return together + sorted((each for each in demand if each not in equal), key=lambda key: _sampled(key, records))
 
 
 def _sampled(key: Alike, records: Records) -> tuple[float, float]:

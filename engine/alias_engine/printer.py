@@ -22,10 +22,7 @@ def format_rules(rules: Rules) -> str:
         _by_column("date_order", {name: quoted(order) for name, order in schema.date_order.items()}),
         _by_column("treat_as_missing", missing),
         *map(
-            _sum,
-            dict.fromkeys(
-                each for each in rules.measures() if isinstance(each, Sum) and each.name != "rank_by"
-            ),
+            _sum, dict.fromkeys(each for each in rules.measures() if isinstance(each, Sum) and each.name != "rank_by")
         ),
         rules.within and f"within = {format_condition(rules.within)}",
         None
@@ -36,7 +33,7 @@ def format_rules(rules: Rules) -> str:
         None if rules.link else f"cluster_threshold = {format_number(rules.cluster_threshold)}",
         rules.rank_by and _rank_by(rules.rank_by),
     ]
-    return "\n".join([*filter(None, settings), "", *_node(rules.tree, ""), ""])
+    return "\n".join([*(line for line in settings if isinstance(line, str)), "", *_node(rules.tree, ""), ""])
 
 
 def format_number(number: float) -> str:
@@ -77,9 +74,7 @@ def _operand(condition: Condition) -> str:
 
 def _sum(total: Sum) -> str:
     lines = [format_term(term) for term in total.terms]
-    return "\n".join(
-        [f"{total.name} = (", *(INDENT + line for line in [lines[0].removeprefix("+ "), *lines[1:]]), ")"]
-    )
+    return "\n".join([f"{total.name} = (", *(INDENT + line for line in [lines[0].removeprefix("+ "), *lines[1:]]), ")"])
 
 
 def _rank_by(measure: Measure) -> str:

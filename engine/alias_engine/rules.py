@@ -100,9 +100,7 @@ class Rules:
     def measures(self) -> list[Measure]:
         """Every measure, once for each place where it is used."""
         own = [*(self.candidates or ()), *self.always, *self.never, *([self.within] if self.within else [])]
-        used = [
-            each.measure for condition in [*conditions(self.tree), *own] for each in comparisons(condition)
-        ]
+        used = [each.measure for condition in [*conditions(self.tree), *own] for each in comparisons(condition)]
         return [*used, *([self.rank_by] if self.rank_by else [])]
 
     def calls(self) -> list[Call]:
@@ -110,9 +108,7 @@ class Rules:
 
     def columns(self) -> list[str]:
         """The columns that the rules compare by name."""
-        return list(
-            dict.fromkeys(name for call in self.calls() for each in call.fields for name in columns_of(each))
-        )
+        return list(dict.fromkeys(name for call in self.calls() for each in call.fields for name in columns_of(each)))
 
 
 def paths(node: Node, above: tuple[Condition, ...] = ()) -> Iterator[tuple[Leaf, tuple[Condition, ...]]]:

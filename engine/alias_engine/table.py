@@ -40,9 +40,7 @@ class Table:
         written = [name.strip() for name in arrow.column_names]
         for place, name in enumerate(written, 1):
             usable = name and name not in self.names
-            self.names.append(
-                name if usable else free_name(name or f"column_{place}", [*written, *self.names])
-            )
+            self.names.append(name if usable else free_name(name or f"column_{place}", [*written, *self.names]))
         self._cache = Once()
 
     @classmethod

@@ -84,9 +84,7 @@ def _order_by_owner(owners: Ids, cursors: Array, order: Array) -> None:
 def _measure_rows(offsets: Array, rows: Ids, new_offsets: Array) -> None:
     for position in range(len(rows)):
         row = rows[position]
-        new_offsets[position + 1] = new_offsets[position] + (
-            offsets[row + 1] - offsets[row] if row >= 0 else 0
-        )
+        new_offsets[position + 1] = new_offsets[position] + (offsets[row + 1] - offsets[row] if row >= 0 else 0)
 
 
 @kernel

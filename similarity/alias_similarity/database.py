@@ -53,16 +53,10 @@ def query(sql: str, **columns: pa.Array | pa.ChunkedArray) -> pa.Table:
 def to_arrow(values: Array) -> pa.Array:
     """Numbers as an Arrow array, with NaN as null."""
     values = np.ascontiguousarray(values)
-    valid = (
-        pa.py_buffer(np.packbits(~np.isnan(values), bitorder="little")) if values.dtype.kind == "f" else None
-    )
-    return pa.Array.from_buffers(
-        pa.from_numpy_dtype(values.dtype), len(values), [valid, pa.py_buffer(values)]
-    )
+    valid = pa.py_buffer(np.packbits(~np.isnan(values), bitorder="little")) if values.dtype.kind == "f" else None
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, pa.py_buffer(values)])
 
 
 def to_numpy(column: pa.ChunkedArray, dtype: type[np.generic]) -> Array:
     """A column of numbers that has no nulls."""
-    return np.concatenate(
-        [np.empty(0, dtype), *(np.from_dlpack(chunk) for chunk in column.chunks if len(chunk))]
-    )
+    return np.concatenate([np.empty(0, dtype), *(np.from_dlpack(chunk) for chunk in column.chunks if len(chunk))])

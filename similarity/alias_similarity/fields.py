@@ -58,9 +58,7 @@ class Derived:
         return f"{self.transform}({self.source}{'' if self.length is None else f', {self.length}'})"
 
     def apply(self, texts: Texts) -> Texts:
-        return (
-            SLICES[self.transform](texts, self.length) if self.length else TRANSFORMS[self.transform](texts)
-        )
+        return SLICES[self.transform](texts, self.length) if self.length else TRANSFORMS[self.transform](texts)
 
 
 Field = Column | WholeRecord | Joined | Across | Derived

@@ -47,9 +47,9 @@ def numbers_the_rows(texts: pa.ChunkedArray) -> bool:
     ends = [(text or "").strip() for text in texts.slice(0, 50).to_pylist()]
     if len(texts) < 2 or len(set(ends)) < len(ends) or not all(map(_SERIAL.fullmatch, ends)):
         return False
-    sql = f"""SELECT count(DISTINCT try_cast(part.digits AS BIGINT)), count(DISTINCT part.prefix),
-                     min(try_cast(part.digits AS BIGINT)), max(try_cast(part.digits AS BIGINT))
-              FROM (SELECT regexp_extract(trim(value), '^{_SERIAL.pattern}$', ['prefix', 'digits']) AS part FROM input)"""
+    sql = f"""SELECT count(DISTINCT number), count(DISTINCT part['prefix']), min(number), max(number)
+              FROM (SELECT regexp_extract(trim(value), '^{_SERIAL.pattern}$', ['prefix', 'digits']) AS part,
+                           try_cast(part['digits'] AS BIGINT) AS number FROM input)"""
     distinct, prefixes, lowest, highest = (column[0].as_py() for column in query(sql, value=texts))
     # A handful of close numbers may be ages or years, unless they count from the start.
     plausible = len(texts) >= 30 or lowest <= 1
@@ -70,11 +70,7 @@ def date_order(texts: Texts) -> parsing.DateOrder | None:
 def _sample(written: Values) -> list[str]:
     """Distinct values, drawn by their hashes with a chance that grows with their counts."""
     draws = written.texts.hashes() / np.maximum(written.counts, 1e-9)
-    chosen = (
-        np.argpartition(draws, _SAMPLE_SIZE)[:_SAMPLE_SIZE]
-        if len(draws) > _SAMPLE_SIZE
-        else np.arange(len(draws))
-    )
+    chosen = np.argpartition(draws, _SAMPLE_SIZE)[:_SAMPLE_SIZE] if len(draws) > _SAMPLE_SIZE else np.arange(len(draws))
     return [text[:1000] for text in written.texts.take(chosen).strings()]
 
 
@@ -84,9 +80,7 @@ def _placeholders(written: Values) -> tuple[str, ...]:
     common = written.texts.take(np.flatnonzero(counts >= least))
     pairs = zip(common.strings(), as_code(common).strings(), strict=True)
     return tuple(
-        sorted(
-            text for text, code in pairs if _PLACEHOLDER.fullmatch(code) or _PLACEHOLDER_EMAIL.fullmatch(text)
-        )
+        sorted(text for text, code in pairs if _PLACEHOLDER.fullmatch(code) or _PLACEHOLDER_EMAIL.fullmatch(text))
     )
 
 
@@ -106,9 +100,7 @@ def _kind(sample: list[str], distinct: int, rows: int) -> Kind:
         widths = Counter(len(text) for text in sample if re.fullmatch(r"\d{5,}", text))
         fixed_width = max(widths.values(), default=0) >= 0.8 * len(sample)
         return Kind.CODE if fixed_width or share(r"0\d{3,}|\d{8,}") >= 0.1 else Kind.NUMBER
-    if share(r"\S+[@.]\S+\.\S+") >= 0.8 or (
-        with_digits >= 0.7 and (words < 1.3 or share(r".*[^\W\d]{4}.*") < 0.2)
-    ):
+    if share(r"\S+[@.]\S+\.\S+") >= 0.8 or (with_digits >= 0.7 and (words < 1.3 or share(r".*[^\W\d]{4}.*") < 0.2)):
         return Kind.CODE
     if words >= 6:
         return Kind.LONG_TEXT

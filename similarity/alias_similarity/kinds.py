@@ -57,12 +57,7 @@ class Kind(StrEnum):
         return _FORMS.get(self, Form.WORDS)
 
 
-_FORMS = {
-    Kind.CODE: Form.CODE,
-    Kind.NUMBER: Form.NUMBER,
-    Kind.DATE: Form.DATE,
-    Kind.COORDINATES: Form.WRITTEN,
-}
+_FORMS = {Kind.CODE: Form.CODE, Kind.NUMBER: Form.NUMBER, Kind.DATE: Form.DATE, Kind.COORDINATES: Form.WRITTEN}
 TEXT_KINDS = (Kind.NAME, Kind.SHORT_TEXT, Kind.LONG_TEXT)
 
 

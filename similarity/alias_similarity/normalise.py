@@ -37,9 +37,7 @@ class _Folding(dict[int, str]):
         else:
             # Only this block holds accents. The marks of Indic and other scripts are vowels, and stay.
             parts = unicodedata.normalize("NFD", character.casefold())
-            plain = "".join(
-                _PLAIN_LETTERS.get(part, part) for part in parts if not "\u0300" <= part <= "\u036f"
-            )
+            plain = "".join(_PLAIN_LETTERS.get(part, part) for part in parts if not "\u0300" <= part <= "\u036f")
             folded = unicodedata.normalize("NFC", plain)
         self[code_point] = folded
         return folded
@@ -47,9 +45,7 @@ class _Folding(dict[int, str]):
     def apply(self, texts: Texts) -> Texts:
         if texts.items.max(initial=0) >= 128:
             rows = np.flatnonzero(texts.lengths() != texts.sizes())
-            folded = (
-                unicodedata.normalize("NFKC", text).translate(self) for text in texts.take(rows).strings()
-            )
+            folded = (unicodedata.normalize("NFKC", text).translate(self) for text in texts.take(rows).strings())
             texts = texts.replace(rows, Texts.of(folded))
         offsets, items = np.zeros_like(texts.offsets), np.empty_like(texts.items)
         _fold_bytes(texts.offsets, texts.items, self.of_bytes, offsets, items)

@@ -38,12 +38,8 @@ def as_number(texts: Texts) -> Texts:
     >>> as_number(Texts.of(["$1,200.50", "007", "1997.0", "-.5", "N/A"])).strings()
     ['1200.5', '7', '1997', '-0.5', 'n a']
     """
-    tally = ", ".join(
-        f"count(*) FILTER (regexp_matches(value, '{mark}'))" for mark in (_DECIMAL_COMMA, _DECIMAL_POINT)
-    )
-    commas, points = (
-        column[0].as_py() for column in query(f"SELECT {tally} FROM input", value=texts.to_arrow())
-    )
+    tally = ", ".join(f"count(*) FILTER (regexp_matches(value, '{mark}'))" for mark in (_DECIMAL_COMMA, _DECIMAL_POINT))
+    commas, points = (column[0].as_py() for column in query(f"SELECT {tally} FROM input", value=texts.to_arrow()))
     mark = "," if commas > points else "."
     sql = rf"""
         SELECT CASE WHEN NOT regexp_full_match(value, $re${NUMBER}$re$) OR len(parts) > 2 THEN words
@@ -83,25 +79,19 @@ def numbers(texts: Texts) -> Scores:
 
 def days(dates: Texts) -> Scores:
     """Days since 1970, from the spelling that `as_date` gives."""
-    return _numbers(
-        dates, r"try_cast(regexp_extract(value, '^\d{4}-\d\d-\d\d$') AS DATE) - DATE '1970-01-01'"
-    )
+    return _numbers(dates, r"try_cast(regexp_extract(value, '^\d{4}-\d\d-\d\d$') AS DATE) - DATE '1970-01-01'")
 
 
 def coordinates(texts: Texts) -> tuple[Scores, Scores]:
     """Latitude and longitude, from `41.88, -87.63` and the like."""
-    latitude, longitude = (
-        _numbers(texts, f"regexp_extract(value, '^{COORDINATES}$', {part})") for part in (1, 2)
-    )
+    latitude, longitude = (_numbers(texts, f"regexp_extract(value, '^{COORDINATES}$', {part})") for part in (1, 2))
     latitude[(np.abs(latitude) > 90) | (np.abs(longitude) > 180)] = np.nan
     return latitude, longitude
 
 
 def ranges(texts: Texts) -> tuple[Scores, Scores]:
     """The ends of the first range of whole numbers. A lone number is both; `299-31` borrows its hundreds."""
-    first, last = (
-        rf"regexp_extract(value, '(\d+)(?:\s*(?:\p{{Pd}}+|to)\s*(\d+))?', {part})" for part in (1, 2)
-    )
+    first, last = (rf"regexp_extract(value, '(\d+)(?:\s*(?:\p{{Pd}}+|to)\s*(\d+))?', {part})" for part in (1, 2))
     start = _numbers(texts, first)
     end = _numbers(texts, f"left({first}, greatest(len({first}) - len({last}), 0)) || {last}")
     return np.minimum(start, end), np.maximum(start, end)

@@ -37,14 +37,7 @@ class DistinctRows:
         weights = ids(np.bincount(record_of_row))
         values = in_parallel(lambda name: Values.of(columns[name], firsts, weights, hashes[name]), columns)
         right_start = None if left_rows is None else int(np.searchsorted(firsts, left_rows))
-        return cls(
-            dict(zip(columns, values, strict=True)),
-            record_of_row,
-            firsts,
-            weights,
-            prints[firsts],
-            right_start,
-        )
+        return cls(dict(zip(columns, values, strict=True)), record_of_row, firsts, weights, prints[firsts], right_start)
 
 
 def fingerprint(hashes: Mapping[str, Hashes], on_right: Mask | None) -> Hashes:
@@ -54,9 +47,7 @@ def fingerprint(hashes: Mapping[str, Hashes], on_right: Mask | None) -> Hashes:
 class Records:
     """Distinct rows read by a schema. Learning, applying and explaining all score through it."""
 
-    def __init__(
-        self, rows: DistinctRows, schema: Schema, other_kinds: Mapping[str, Kind] | None = None
-    ) -> None:
+    def __init__(self, rows: DistinctRows, schema: Schema, other_kinds: Mapping[str, Kind] | None = None) -> None:
         """`other_kinds` is for columns that rules name although `ALL` leaves them out."""
         self.rows = rows
         self.schema = schema
@@ -86,9 +77,7 @@ class Records:
         return scorer if call.is_straight else _Crosswise(scorer, len(self), similarity.distance)
 
     def _spread(self, fields: Sequence[Field]) -> list[Field]:
-        return [
-            part for field in fields for part in (map(Column, self.schema.kinds) if field == ALL else [field])
-        ]
+        return [part for field in fields for part in (map(Column, self.schema.kinds) if field == ALL else [field])]
 
     def _derive(self, field: Field, form: Form | None) -> Values:
         match field:
@@ -126,9 +115,7 @@ class _Crosswise(Scorer):
 
     def score(self, left: Ids, right: Ids) -> Scores:
         closer = np.fmin if self.distance else np.fmax
-        return closer(
-            self.stacked.score(left, right + self.records), self.stacked.score(left + self.records, right)
-        )
+        return closer(self.stacked.score(left, right + self.records), self.stacked.score(left + self.records, right))
 
     def signatures(self, bound: float, records: Ids) -> Ragged | None:
         both = self.stacked.signatures(bound, ids(np.column_stack([records, records + self.records]).ravel()))

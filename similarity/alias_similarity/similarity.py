@@ -40,9 +40,7 @@ class Similarity:
     default_for: tuple[Kind, ...] = ()  # the learner tries it on each column of these kinds
     whole_record: bool = False  # ... and on ALL
     form: Form | None = None  # None: as the column's kind says
-    arity: Literal["one", "several", "columns"] = (
-        "one"  # "columns" is several, and ALL is each of its columns
-    )
+    arity: Literal["one", "several", "columns"] = "one"  # "columns" is several, and ALL is each of its columns
     option: int | None = None  # the default of its whole-number argument, if it takes one
     distance: bool = False  # lower is more alike
     yes_no: bool = False  # its scores are 0 and 1

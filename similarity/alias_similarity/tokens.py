@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -41,9 +42,7 @@ class Tokens:
     def overlap(self, weights: Scores, left: Ids, right: Ids) -> Scores:
         """The weight that two values share; NaN if either is missing or has no token."""
         shared = np.empty(len(left))
-        _overlap(
-            self.sets.offsets, self.sets.items, weights, left, right, np.zeros(len(weights), np.bool_), shared
-        )
+        _overlap(self.sets.offsets, self.sets.items, weights, left, right, np.zeros(len(weights), np.bool_), shared)
         return shared
 
     def rarest(self, values: Ids, weights: Scores, allowance: Scores) -> Ragged:
@@ -64,12 +63,10 @@ class Tokens:
 def tokenise(values: Values, unit: int) -> Tokens:
     """Works a chunk at a time, as the hashes of a million records' n-grams would take a gigabyte."""
     texts, numbering = values.texts, Numbering()
-    cuts = np.unique(
-        [0, *np.searchsorted(texts.offsets, range(0, len(texts.items), _BYTES_PER_CHUNK)), len(texts)]
-    )
+    cuts = np.unique([0, *np.searchsorted(texts.offsets, range(0, len(texts.items), _BYTES_PER_CHUNK)), len(texts)])
     sizes, chunks = np.zeros(len(texts), np.int64), [np.empty(0, np.int32)]
     counts, last_holder = np.zeros(0), np.zeros(0, np.int32)
-    for start, stop in zip(cuts, cuts[1:], strict=False):
+    for start, stop in pairwise(cuts):
         offsets = texts.offsets[start : stop + 1]
         hashes = np.empty(offsets[-1] - offsets[0] + (stop - start) * max(unit, 0), np.uint64)
         if unit > 0:
@@ -78,10 +75,8 @@ def tokenise(values: Values, unit: int) -> Tokens:
             found = _hash_words(offsets, texts.items, unit == NUMBERS, sizes[start:stop], hashes)
         tokens = numbering.add(combine(hashes[:found]))
         if numbering.count > len(counts):
-            counts, last_holder = (np.pad(array, (0, numbering.count)) for array in (counts, last_holder))
-        chunks.append(
-            tokens[: _count_distinct(tokens, sizes, start, stop, values.counts, last_holder, counts)]
-        )
+            counts, last_holder = np.pad(counts, (0, numbering.count)), np.pad(last_holder, (0, numbering.count))
+        chunks.append(tokens[: _count_distinct(tokens, sizes, start, stop, values.counts, last_holder, counts)])
     sets = Ragged(offsets_of(sizes), np.concatenate(chunks))
     return Tokens(sets, counts[: numbering.count], numbering.seen(), values.rows)
 
@@ -92,7 +87,7 @@ def _hash_words(offsets: Array, items: Array, numbers_only: bool, sizes: Array, 
     for row in range(len(sizes)):
         before, value, inside, ideograph = found, _FNV_START, False, False
         for position in range(offsets[row], offsets[row + 1] + 1):
-            byte = items[np.uint64(position)] if position < offsets[row + 1] else np.uint8(SPACE)
+            byte = int(items[np.uint64(position)]) if position < offsets[row + 1] else SPACE
             belongs = 48 <= byte <= 57 if numbers_only else byte != SPACE
             ends = not belongs
             if (byte & 0xC0) != 0x80:
@@ -105,7 +100,7 @@ def _hash_words(offsets: Array, items: Array, numbers_only: bool, sizes: Array, 
                 value = _FNV_START
             inside = belongs
             if belongs and not (numbers_only and byte == 48 and value == _FNV_START):
-                value = (value ^ byte) * _FNV_PRIME
+                value = (value ^ np.uint64(byte)) * _FNV_PRIME
         sizes[row] = found - before
     return found
 
@@ -162,9 +157,7 @@ def _add_up(offsets: Array, tokens: Ids, weights: Scores, totals: Scores) -> Non
 
 
 @kernel
-def _overlap(
-    offsets: Array, tokens: Ids, weights: Scores, left: Ids, right: Ids, held: Array, shared: Scores
-) -> None:
+def _overlap(offsets: Array, tokens: Ids, weights: Scores, left: Ids, right: Ids, held: Array, shared: Scores) -> None:
     """Pairs come grouped by their left side, whose tokens stay marked for as long as it lasts."""
     marked_start = marked_stop = 0
     for pair in range(len(left)):

@@ -23,7 +23,7 @@ from alias_similarity.kinds import TEXT_KINDS, Form, Kind
 from alias_similarity.similarity import Scorer, Similarity
 from alias_similarity.values import Values
 
-Function = Callable[[Any, Any], Any]
+Function = Callable[..., Any]
 _RESERVED = {*BUILT_INS, *SLICES, *TRANSFORMS, "joined", "across", "duplicate", "unsure", "distinct"}
 
 
@@ -39,9 +39,7 @@ class UserSimilarity(Similarity):
         return self.function(left, right)
 
 
-def similarity(
-    *columns: Any, name: str | None = None, distance: bool = False, as_written: bool = False
-) -> Any:
+def similarity(*columns: Any, name: str | None = None, distance: bool = False, as_written: bool = False) -> Any:
     """Make a function of two values into a similarity that is learned from, printed and applied like a built-in.
 
     Name the column that it is for, or several to receive each record's values as a tuple. With none, the learner
@@ -58,9 +56,7 @@ def similarity(
     True
     """
     if not (columns and callable(columns[0])):
-        return lambda function: similarity(
-            function, *columns, name=name, distance=distance, as_written=as_written
-        )
+        return lambda function: similarity(function, *columns, name=name, distance=distance, as_written=as_written)
     function, *names = columns
     name = name or getattr(function, "__name__", "")
     if not name or not name.isidentifier() or keyword.iskeyword(name) or name in _RESERVED:
@@ -70,7 +66,7 @@ def similarity(
     scorer: type[_PythonScorer] = _PythonScorer
     if (getattr(function, "__module__", "") or "").startswith("rapidfuzz"):
         scorer, distance = _RapidfuzzScorer, distance or function.__name__.endswith("distance")
-    elif is_jitted(function):  # type: ignore[no-untyped-call]
+    elif is_jitted(function):
         scorer = _NumbaScorer
     return UserSimilarity(
         name,
@@ -93,9 +89,7 @@ def load_functions(path: Path) -> list[Similarity]:
     try:
         namespace = runpy.run_path(str(path))
     except Exception as error:
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
-        ]
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         place = f"{path}, line {lines[-1]}" if lines else path
         raise AliasError(f"{place}: {type(error).__name__}: {error}") from error
     if not (found := [value for value in namespace.values() if isinstance(value, UserSimilarity)]):
@@ -152,9 +146,7 @@ class _RapidfuzzScorer(_PythonScorer):
 
     def _score_batch(self, left: Ids, right: Ids) -> Scores:
         try:
-            return cpdist(
-                self._arguments(left), self._arguments(right), scorer=self._function, dtype=np.float64
-            )
+            return cpdist(self._arguments(left), self._arguments(right), scorer=self._function, dtype=np.float64)
         except Exception:
             return self._score_each(left, right)  # which finds the pair that fails
 

@@ -47,9 +47,7 @@ class Values:
         """Two fields over one set of distinct values, so that they can be compared with each other."""
         shifted = np.where(other.codes >= 0, other.codes + len(self.texts), MISSING)
         holders = ids(np.concatenate([self.codes, shifted]))
-        return Values.of(
-            self.texts.followed_by(other.texts), holders, np.concatenate([self.weights, other.weights])
-        )
+        return Values.of(self.texts.followed_by(other.texts), holders, np.concatenate([self.weights, other.weights]))
 
     def prepared(self, prepare: Callable[..., T], *options: Any) -> T:
         """`prepare(self, *options)`, computed once and shared by every function that asks for it."""
@@ -59,11 +57,9 @@ class Values:
         return np.append(per_value, per_value.dtype.type(blank))[self.codes]
 
     @property
-    def counts(self) -> Scores:
+    def counts(self) -> Array:
         """How many rows hold each value."""
-        return self._cache.get(
-            "counts", lambda: np.bincount(self.codes + 1, self.weights, len(self.texts) + 1)[1:]
-        )
+        return self._cache.get("counts", lambda: np.bincount(self.codes + 1, self.weights, len(self.texts) + 1)[1:])
 
     @property
     def bits(self) -> Scores:
@@ -75,6 +71,6 @@ class Values:
         return self._cache.get("rows", lambda: int(self.weights.sum()))
 
 
-def rarity_in_bits(counts: Scores, rows: int) -> Scores:
+def rarity_in_bits(counts: Array, rows: int) -> Scores:
     """In 1,024ths of a bit, so that sums are exact whatever their order."""
     return np.asarray(np.ceil(np.log2((rows + 1) / np.maximum(counts, 1)) * 1024) / 1024)

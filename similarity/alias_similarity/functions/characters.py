@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 from rapidfuzz.distance import OSA, JaroWinkler
 from rapidfuzz.process import cpdist
 
@@ -22,6 +22,7 @@ from alias_similarity.values import Values
 _WORD_BITS = 64
 _TOO_LONG = -1.0
 _ONE = np.uint64(1)
+trailing_zeros: Any = numbers.trailing_zeros
 
 
 class _ByCharacter(Scorer):
@@ -68,9 +69,7 @@ class Edit(_ByCharacter):
         return Ragged.of_owners(np.concatenate([prefixes.owners(), exposed]), hashes, len(records))
 
 
-@builtin(
-    "jaro_winkler", "Jaro-Winkler similarity, which favours a shared start", cost=90, default_for=(Kind.NAME,)
-)
+@builtin("jaro_winkler", "Jaro-Winkler similarity, which favours a shared start", cost=90, default_for=(Kind.NAME,))
 class JaroWinklerSimilarity(_ByCharacter):
     reference = JaroWinkler.similarity
 
@@ -87,14 +86,7 @@ def _alphabet_size(values: Values) -> int:
 
 @kernel
 def _compare(
-    offsets: Array,
-    items: Array,
-    left: Ids,
-    right: Ids,
-    edit: bool,
-    scratch: Array,
-    positions: Array,
-    scores: Scores,
+    offsets: Array, items: Array, left: Ids, right: Ids, edit: bool, scratch: Array, positions: Array, scores: Scores
 ) -> None:
     """Row 0 of `scratch` is the left value. `positions` has a bit for each place where a character is in it."""
     loaded, length = -1, 0
@@ -113,9 +105,7 @@ def _compare(
         if length > _WORD_BITS or other_length > _WORD_BITS:
             scores[pair] = _TOO_LONG
         elif edit:
-            scores[pair] = 1 - _alignment_distance(scratch, positions, length, other_length) / max(
-                length, other_length
-            )
+            scores[pair] = 1 - _alignment_distance(scratch, positions, length, other_length) / max(length, other_length)
         else:
             scores[pair] = _jaro_winkler(scratch, positions, length, other_length)
 
@@ -129,9 +119,7 @@ def _decode(items: Array, start: int, stop: int, scratch: Array, row: int) -> in
         if byte < 0x80 or byte >= 0xC0:
             if length == _WORD_BITS:
                 return length + 1
-            scratch[row, length] = (
-                byte if byte < 0x80 else byte & (0x1F if byte < 0xE0 else 0xF if byte < 0xF0 else 7)
-            )
+            scratch[row, length] = byte if byte < 0x80 else byte & (0x1F if byte < 0xE0 else 0xF if byte < 0xF0 else 7)
             length += 1
         else:
             scratch[row, length - 1] = scratch[row, length - 1] << 6 | byte & 0x3F

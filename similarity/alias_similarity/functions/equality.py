@@ -35,13 +35,7 @@ class Same(Scorer):
         return combine(*codes), np.minimum.reduce(codes) >= 0
 
 
-@builtin(
-    "rarity",
-    "bits of rarity of a value that agrees, or else 0",
-    cost=8,
-    arity="several",
-    default_for=tuple(Kind),
-)
+@builtin("rarity", "bits of rarity of a value that agrees, or else 0", cost=8, arity="several", default_for=tuple(Kind))
 class Rarity(Same):
     @cached_property
     def _bits(self) -> Scores:
@@ -56,11 +50,7 @@ class Rarity(Same):
 
     def signatures(self, bound: float, records: Ids) -> Ragged | None:
         keys, filled = self._keys(records)
-        return (
-            Ragged.of_grid(keys[:, None], filled & (self._bits[records] >= bound - SLACK))
-            if bound > 0
-            else None
-        )
+        return Ragged.of_grid(keys[:, None], filled & (self._bits[records] >= bound - SLACK)) if bound > 0 else None
 
 
 @builtin("present", "none of these is blank on either side", cost=5, arity="several", yes_no=True)
@@ -69,14 +59,10 @@ class Present(Scorer):
         self._filled = np.logical_and.reduce([values.codes >= 0 for values in fields])
 
     def score(self, left: Ids, right: Ids) -> Scores:
-        return (self._filled[left] & self._filled[right]).astype(np.float64)
+        return np.asarray(self._filled[left] & self._filled[right], np.float64)
 
     def signatures(self, bound: float, records: Ids) -> Ragged | None:
-        return (
-            Ragged.of_grid(np.zeros((len(records), 1), np.uint64), self._filled[records])
-            if bound > 0
-            else None
-        )
+        return Ragged.of_grid(np.zeros((len(records), 1), np.uint64), self._filled[records]) if bound > 0 else None
 
 
 @builtin("missing", "one of these is blank on either side", cost=5, arity="several", yes_no=True)
@@ -113,9 +99,7 @@ def _constant(fields: tuple[Values, ...], amount: float) -> list[Scores]:
 _TALLY = {"cost": 30, "arity": "columns", "whole_record": True}
 
 
-@builtin(
-    "evidence", "bits of rarity of the columns that agree, less half that of those that conflict", **_TALLY
-)
+@builtin("evidence", "bits of rarity of the columns that agree, less half that of those that conflict", **_TALLY)
 def evidence(*fields: Values) -> Scorer:
     bits = [values.bits for values in fields]
     return _Tally(fields, bits, [-CONFLICT_SHARE * each for each in bits])

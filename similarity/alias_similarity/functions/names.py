@@ -28,11 +28,7 @@ def _with_formal_names(texts: Texts) -> Texts:
 
 
 @builtin(
-    "nickname",
-    "the first words are forms of one English given name",
-    cost=40,
-    yes_no=True,
-    default_for=(Kind.NAME,),
+    "nickname", "the first words are forms of one English given name", cost=40, yes_no=True, default_for=(Kind.NAME,)
 )
 class Nickname(Containment):
     def __init__(self, values: Values) -> None:
@@ -61,9 +57,7 @@ class Abbreviation(Scorer):
 
 
 @kernel
-def _abbreviations(
-    offsets: Array, items: Array, left: Ids, right: Ids, starts: Array, scores: Scores
-) -> None:
+def _abbreviations(offsets: Array, items: Array, left: Ids, right: Ids, starts: Array, scores: Scores) -> None:
     for pair in range(len(left)):
         a, b = left[pair], right[pair]
         if a < 0 or b < 0 or a == b:

@@ -16,24 +16,20 @@ EARTH_RADIUS_KM = 6371.0088
 
 def cells(axes: list[Scores], reach: float) -> Ragged | None:
     """The grid cells that a box of side `reach` round each point touches. Points within reach share one."""
-    if not np.isfinite(reach):
+    if not reach < 1e200:
         return None
     filled = ~np.isnan(sum(axes))
-    corners = []
+    corners, width = [], 4 * (max(reach, 0) + SLACK)
     for axis in axes:
-        axis = np.where(filled, axis, 0)
+        # Far out, floats cannot tell the cells apart. Clipping only brings points closer.
+        axis = np.clip(np.where(filled, axis, 0), -1e12 * width, 1e12 * width)
         half = max(reach, 0) / 2 + SLACK + np.abs(axis) * 1e-14
-        width = 4 * (max(reach, 0) + SLACK)
-        if (2 * half > width).any():  # the numbers are too large for floats to tell these cells apart
-            return None
         corners.append([np.floor((axis + side * half) / width + 0.37).astype(np.int64) for side in (-1, 1)])
     owners, hashes = [], []
     for sides in itertools.product((0, 1), repeat=len(axes)):
         differs = [low != high for (low, high), side in zip(corners, sides, strict=True) if side]
         owners.append(np.flatnonzero(np.logical_and.reduce([filled, *differs])))
-        hashes.append(
-            combine(*(corner[side][owners[-1]] for corner, side in zip(corners, sides, strict=True)))
-        )
+        hashes.append(combine(*(corner[side][owners[-1]] for corner, side in zip(corners, sides, strict=True))))
     return Ragged.of_owners(np.concatenate(owners), np.concatenate(hashes), len(filled))
 
 
@@ -60,9 +56,7 @@ def difference(values: Values) -> Scorer:
     return _Gap(values.prepared(_numbers))
 
 
-@builtin(
-    "days_apart", "days between two dates", cost=8, distance=True, form=Form.DATE, default_for=(Kind.DATE,)
-)
+@builtin("days_apart", "days between two dates", cost=8, distance=True, form=Form.DATE, default_for=(Kind.DATE,))
 def days_apart(values: Values) -> Scorer:
     return _Gap(values.per_record(parsing.days(values.texts)))
 
@@ -81,17 +75,10 @@ class RelativeDifference(Scorer):
     def signatures(self, bound: float, records: Ids) -> Ragged | None:
         if bound >= 0.99:
             return None
-        return cells(
-            [np.log(np.maximum(np.abs(self._numbers[records]), self._TINY))], -np.log1p(-bound - SLACK)
-        )
+        return cells([np.log(np.maximum(np.abs(self._numbers[records]), self._TINY))], -np.log1p(-bound - SLACK))
 
 
-@builtin(
-    "range_overlap",
-    "whole numbers in both ranges / in either, as in 299-347",
-    cost=15,
-    form=Form.WRITTEN,
-)
+@builtin("range_overlap", "whole numbers in both ranges / in either, as in 299-347", cost=15, form=Form.WRITTEN)
 class RangeOverlap(Scorer):
     def __init__(self, values: Values) -> None:
         self._starts, self._ends = map(values.per_record, parsing.ranges(values.texts))
@@ -114,9 +101,7 @@ class KilometresApart(Scorer):
     """Places are points in space, so that neither the poles nor the date line is a special case."""
 
     def __init__(self, values: Values) -> None:
-        latitude, longitude = (
-            np.radians(values.per_record(angle)) for angle in parsing.coordinates(values.texts)
-        )
+        latitude, longitude = (np.radians(values.per_record(angle)) for angle in parsing.coordinates(values.texts))
         ring = np.cos(latitude)
         self._axes = [ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]
 

@@ -72,17 +72,12 @@ _PHRASES = (Kind.SHORT_TEXT, Kind.LONG_TEXT)
 for _ratio, _wording, _word_kinds, _ngram_kinds in [
     (Jaccard, "{} in both / {} in either", _PHRASES, ()),
     (Cosine, "cosine of the {}, weighted by rarity", TEXT_KINDS, TEXT_KINDS),
-    (
-        Containment,
-        "share of the lighter value's {} that the other has, weighted by rarity",
-        _PHRASES,
-        _PHRASES,
-    ),
+    (Containment, "share of the lighter value's {} that the other has, weighted by rarity", _PHRASES, _PHRASES),
 ]:
     _name = _ratio.__name__.lower()
-    builtin(
-        f"word_{_name}", _wording.replace("{}", "words"), cost=80, default_for=_word_kinds, whole_record=True
-    )(partial(_ratio, unit=WORDS))
+    builtin(f"word_{_name}", _wording.replace("{}", "words"), cost=80, default_for=_word_kinds, whole_record=True)(
+        partial(_ratio, unit=WORDS)
+    )
     builtin(
         f"ngram_{_name}",
         _wording.replace("{}", "n-grams"),
@@ -93,9 +88,7 @@ for _ratio, _wording, _word_kinds, _ngram_kinds in [
     )(_ratio)
 
 
-@builtin(
-    "shared_numbers", "numbers in both / numbers in either", cost=60, default_for=_PHRASES, whole_record=True
-)
+@builtin("shared_numbers", "numbers in both / numbers in either", cost=60, default_for=_PHRASES, whole_record=True)
 def shared_numbers(values: Values) -> Scorer:
     return Jaccard(values, NUMBERS)
 
@@ -110,9 +103,7 @@ class RareWords(Scorer):
         words = values.prepared(tokenise, WORDS)
         shareable = words.counts > 1
         every_value = np.arange(len(words.sets), dtype=np.int32)
-        rarest = words.rarest(
-            every_value, shareable.astype(np.float64), np.full(len(words.sets), count - 1.0)
-        )
+        rarest = words.rarest(every_value, shareable.astype(np.float64), np.full(len(words.sets), count - 1.0))
         kept = shareable[rarest.items]
         sets = Ragged(offsets_of(kept)[rarest.offsets], rarest.items[kept])
         self._words = Tokens(sets, words.counts, words.hashes, words.rows)

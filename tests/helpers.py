@@ -1,0 +1,58 @@
+import csv
+import math
+from pathlib import Path
+
+import pyarrow as pa
+
+import alias_em
+from alias_em.dataset import Dataset
+from alias_engine.batch import Batch
+from alias_engine.parser import parse_rules
+from alias_engine.table import Table
+from alias_similarity.arrays import ids
+
+
+def write_csv(path, *lines):
+    Path(path).write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def read_csv(path):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.reader(file))
+
+
+def table(**columns):
+    return pa.table({name: pa.array(values, pa.string()) for name, values in columns.items()})
+
+
+def rule(condition, *settings, leaf="duplicate()"):
+    return "\n".join(["format = 1", *settings, f"if {condition}:", f"    {leaf}", "else:", "    distinct()", ""])
+
+
+def records_of(data, rules, right=None):
+    return Dataset([Table.read(each) for each in (data, right) if each is not None]).records_for(rules)
+
+
+def score(measure, *settings, functions=(), **columns):
+    """The measure for the first two rows, both ways round, or None if it is missing."""
+    rules = parse_rules(rule(f"{measure} >= 0", *settings), functions)
+    records = records_of(table(**columns), rules)
+    a, b = records.rows.record_of_row[:2]
+    there, back = Batch(records, ids([a, b]), ids([b, a])).scores(rules.tree.condition.measure)
+    assert there == back or (math.isnan(there) and math.isnan(back))
+    return None if math.isnan(there) else there
+
+
+def clusters(data, rules, **options):
+    return alias_em.apply(data, rules=rules, quiet=True, **options).to_arrow()["cluster_id"].to_pylist()
+
+
+def pairs(data, rules, right=None, **options):
+    return alias_em.apply(data, right, rules=rules, quiet=True, **options).pairs.to_pylist()
+
+
+def partition(names, keys=None):
+    groups = {}
+    for key, name in zip(keys or range(len(names)), names, strict=True):
+        groups.setdefault(name, set()).add(key)
+    return {frozenset(group) for group in groups.values()}

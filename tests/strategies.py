@@ -1,0 +1,88 @@
+"""Random rule files, and small dirty tables for them to run on."""
+
+from hypothesis import strategies as st
+
+from tests.helpers import table
+
+KINDS = """columns = {
+    "name": "name", "text": "long text", "code": "code", "n": "number", "day": "date", "place": "coordinates",
+}"""
+_WORDS = ["ann", "anna", "nan", "bob", "robert", "zoë", "北京", "a", "ab12", "007", "lane", "lanes", "x" * 70]
+_CELLS = {
+    "name": st.one_of(st.sampled_from(_WORDS), st.text("abné ", max_size=7)),
+    "text": st.lists(st.sampled_from(_WORDS), max_size=5).map(" ".join),
+    "code": st.text("12-", max_size=6),
+    "n": st.sampled_from(["0", "0.1", "0.3", "1", "1.0", "2", "-1", "10", "1e3", "4", "5", "99999999999999999", "x"]),
+    "day": st.sampled_from(["2020-01-01", "2020-01-02", "2020-02-01", "1 Jan 2020", "31/12/2019", "soon"]),
+    "place": st.sampled_from(
+        ["0.0, 179.99", "0.0, -179.99", "90.0, 0.0", "89.99, 120.0", "51.5, 0.0", "51.501, 0.001"]
+    ),
+}
+_TEXT = ['"name"', '"text"', '"code"', "ALL", 'joined("name", "code")', 'across("name", "text")', 'prefix("name", 2)']
+_RATIOS = ["edit", "edit", "jaro_winkler", "abbreviation", "shared_numbers", "model_codes"]
+_RATIOS += [f"{unit}_{ratio}" for unit in ("word", "ngram") for ratio in ("jaccard", "cosine", "containment")]
+_FRACTIONS = [0, 0.25, 0.5, 0.6, 0.666666667, 0.7, 0.75, 0.8, 0.85, 0.9, 1]
+
+
+def _format(pattern, *choices):
+    return st.builds(
+        pattern.format, *(each if isinstance(each, st.SearchStrategy) else st.sampled_from(each) for each in choices)
+    )
+
+
+_ALIKE, _CLOSE = [">=", ">=", ">=", ">", "<", "<=", "==", "!="], ["<=", "<=", "<=", "<", ">", ">=", "=="]
+comparisons = st.one_of(
+    _format("{}({}) {} {}", _RATIOS, _TEXT, _ALIKE, _FRACTIONS),
+    _format("{}({}) >= {}", _RATIOS, _TEXT, _FRACTIONS),
+    _format("{}({})", ["same", "same", "missing", "present", "nickname"], _TEXT),
+    _format("{}({}, {})", ["same", "missing"], ['"name"', '"day"', 'soundex("name")'], ['"n"', '"code"']),
+    _format(
+        "{} {} {}",
+        ['rarity("name")', 'rarity("n", "day")', "evidence(ALL)", "rare_words(ALL, 3)", "total"],
+        _ALIKE,
+        [0, 1, 2],
+    ),
+    _format(
+        "{} {} {}",
+        ['difference("n")', 'relative_difference("n")', 'days_apart("day")', 'km_apart("place")'],
+        _CLOSE,
+        [-1, 0, 0.2, 1, 3, 31],
+    ),
+)
+conditions = st.recursive(
+    comparisons,
+    lambda inner: st.one_of(_format("not ({})", inner), _format("({}) {} ({})", inner, ["and", "and", "or"], inner)),
+    max_leaves=4,
+)
+_LEAVES = st.sampled_from(
+    ["duplicate()", "duplicate(0.9)", "unsure(0.5)", "unsure(0.3)", "distinct()", "distinct(0.2)"]
+)
+
+
+@st.composite
+def _tree(draw, indent=""):
+    if indent and (len(indent) > 8 or draw(st.booleans())):
+        return f"{indent}{draw(_LEAVES)}"
+    deeper = indent + "    "
+    # A tree whose last else is a duplicate has no index, and would test nothing.
+    otherwise = draw(st.one_of(st.just(f"{deeper}distinct()"), _tree(deeper)))
+    return f"{indent}if {draw(conditions)}:\n{draw(_tree(deeper))}\n{indent}else:\n{otherwise}"
+
+
+@st.composite
+def rule_files(draw):
+    lines = ["format = 1", KINDS, 'total = 2 * edit("name") + 1.5 * (word_jaccard("text") - 0.2) - 0.1 * same("n")']
+    for name in ("candidates", "always", "never", "within"):
+        if draw(st.integers(0, 3)) == 3:
+            lines.append(
+                f"{name} = [{', '.join(draw(st.lists(conditions, min_size=1, max_size=1 if name == 'within' else 3)))}]"
+            )
+    return "\n".join([*lines, draw(_tree()), ""])
+
+
+@st.composite
+def dirty_tables(draw):
+    row = st.fixed_dictionaries({name: st.one_of(cells, cells, cells, st.just("")) for name, cells in _CELLS.items()})
+    rows = draw(st.lists(row, min_size=6, max_size=18))
+    rows += draw(st.lists(st.sampled_from(rows), max_size=3))
+    return table(**{name: [each[name] for each in rows] for name in _CELLS})

@@ -1,0 +1,112 @@
+import datetime
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import alias_em
+from tests.helpers import read_csv, rule, table, write_csv
+
+ROWS = [["name", "zip"], ["Zoë, Ann", "02134"], ['#1 "Best"', "NA"], ["zoe ann", "02134"]]
+CLEAN = 'name,zip\n"Zoë, Ann",02134\n"#1 ""Best""",NA\nzoe ann,02134\n'
+RULES = rule('same("name", "zip")')
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        b"\xfe\xff" + CLEAN.encode("utf-16-be"),
+        CLEAN.replace("\n", "\r\n").encode(),
+        CLEAN.replace("\n", "\r").encode(),
+        CLEAN.rstrip().encode(),
+        CLEAN.replace("NA\n", "NA\n\n").encode(),
+        f"Customers, 2024\n\n{CLEAN}".replace("Customers, 2024", "Customers").encode(),
+        'name;zip\nZoë, Ann;02134\n"#1 ""Best""";NA\nzoe ann;02134\n'.encode(),
+        'sep=|\nname|zip\nZoë, Ann|02134\n"#1 ""Best"""|NA\nzoe ann|02134\n'.encode(),
+        'name\tzip\nZoë, Ann\t02134\n"#1 ""Best"""\tNA\nzoe ann\t02134\n'.encode(),
+    ],
+)
+def test_a_file_as_people_save_it(content):
+    Path("it's [1].csv").write_bytes(content)
+    alias_em.apply("it's [1].csv", rules=RULES).write("o'ut [2].csv")
+    assert [row[:3] for row in read_csv("o'ut [2].csv")] == [
+        [*row, name] for row, name in zip(ROWS, ["cluster_id", *"121"], strict=True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN.encode("cp1252"), "line 2: This is not UTF-8"),
+        (b"name,zip\na,1\nb,2,3\nc,4\n", "line 3: This row has more cells"),
+        (b"name,zip\na,1\nb\nc,4\n", "line 3: This row has fewer cells"),
+        (b'name,zip\na,1\n"b,2\nc,4\n', "line 3: A quoted value"),
+        (b"", "is empty"),
+    ],
+)
+def test_a_file_that_cannot_be_read_names_the_cause(content, message):
+    Path("list.csv").write_bytes(content)
+    with pytest.raises(alias_em.AliasError, match=message):
+        alias_em.apply("list.csv", rules=RULES)
+
+
+def test_a_named_encoding():
+    Path("list.csv").write_bytes(CLEAN.encode("cp1252"))
+    assert alias_em.apply("list.csv", rules=RULES, encoding="cp1252").table["name"][0] == "Zoë, Ann"
+
+
+def test_odd_column_names_come_back_and_added_ones_get_a_suffix():
+    header = 'Cluster_ID,,"a ""b""; drop",x,x,X'
+    write_csv("list.csv", header, '7,p,"two\nlines",1,2,3', "8,q,two lines,1,2,4")
+    result = alias_em.apply("list.csv", rules=rule('same("a \\"b\\"; drop", "x_2")'))
+    result.write("out.csv")
+    written = read_csv("out.csv")
+    assert [row[:6] for row in written] == read_csv("list.csv")
+    assert [row[6] for row in written] == ["cluster_id_2", "1", "1"]
+    assert '"cluster_id_2"' in str(result.summary)
+
+
+def test_a_list_with_no_rows():
+    write_csv("list.csv", "name,zip")
+    alias_em.apply("list.csv", rules=RULES).write("out.csv")
+    assert Path("out.csv").read_text() == "name,zip,cluster_id,confidence\n"
+
+
+def test_parquet_keeps_its_types():
+    day = datetime.date(1980, 2, 3)
+    data = pa.table(
+        {"name": ["ann", "Ann", None], "zip": [2134, 2134, None], "born": [day] * 3, "tags": [[1], [], None]}
+    )
+    pq.write_table(data, "list.parquet")
+    alias_em.apply("list.parquet", rules=rule('same("name", "zip") and days_apart("born") <= 0')).write("out.parquet")
+    written = pq.read_table("out.parquet")
+    assert written.select(data.column_names).to_pylist() == data.to_pylist()
+    assert written.schema.types[:3] == data.schema.types[:3]
+    assert written["cluster_id"].to_pylist() == [1, 1, 2]
+
+
+@pytest.mark.parametrize("convert", [pa.Table.to_pandas, pl.from_arrow, pa.table, duckdb.from_arrow])
+def test_a_table_comes_back_as_its_own_kind(convert):
+    data = convert(table(name=["ann", "bob", "ANN"], zip=["1", None, "1"]))
+    result = alias_em.apply(data, rules=RULES)
+    assert type(result.table) is type(result.pairs) is type(data)
+    assert pa.table(result.table)["cluster_id"].to_pylist() == [1, 2, 1]
+
+
+def test_a_pandas_frame_keeps_its_index_and_values():
+    frame = pd.DataFrame(
+        {"name": ["ann", 5, "Ann", None], "zip": [2134, None, 2134.0, 1], 3: pd.Categorical(list("abab"))},
+        index=list("wxyx"),
+    )
+    original = frame.copy()
+    result = alias_em.apply(frame, rules=RULES).table
+    pd.testing.assert_frame_equal(result.iloc[:, :3], original)
+    pd.testing.assert_frame_equal(frame, original)
+    assert result["cluster_id"].tolist() == [1, 2, 1, 3]
