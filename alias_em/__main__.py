@@ -1,4 +1,4 @@
-from alias_em.cli.main import main
+from alias_em.cli.main import run
 
 if __name__ == "__main__":
-    main(prog_name="alias-em")
+    run()

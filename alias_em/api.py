@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from alias_em.dataset import Dataset
+from alias_em.dataset import Dataset, read_tables
 from alias_em.explanation import Explanation, explain_pair
 from alias_em.label_store import answers_in
 from alias_em.project import SUFFIX, Project, default_folder
@@ -17,7 +17,6 @@ from alias_em.truth import truth_oracle
 from alias_engine.execution import run
 from alias_engine.judge import Judge
 from alias_engine.labels import Labels
-from alias_engine.table import Table
 from alias_similarity.errors import AliasError
 
 LABELS = 100
@@ -135,7 +134,7 @@ class _Job:
         if self.rules.link and right is None:
             raise AliasError(f"{self.text.origin} links two lists. Name the second list too.")
         with self.reporter.step("Reading"):
-            tables = [Table.read(each, encoding) for each in (data, right) if each is not None]
+            tables = read_tables(data, right, encoding)
             if rules is None:
                 project.check_mode(linking=right is not None)
             ignored = [

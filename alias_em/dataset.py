@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, reduce
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,10 +11,10 @@ import pyarrow as pa
 from alias_engine.rules import Rules
 from alias_engine.table import Table
 from alias_similarity.arrays import Array
-from alias_similarity.compiled import in_parallel
+from alias_similarity.compiled import in_parallel, meanwhile
 from alias_similarity.database import query, to_arrow
 from alias_similarity.errors import AliasError, unknown
-from alias_similarity.hashing import number
+from alias_similarity.hashing import number, warm_up
 from alias_similarity.inference import date_order, numbers_the_rows, profile
 from alias_similarity.kinds import Kind, Schema
 from alias_similarity.records import DistinctRows, Records
@@ -132,7 +133,7 @@ class Dataset:
                 raise AliasError(f"{self.title}: {unknown('column to compare named', name, self.columns)}")
         names = self._default_columns(keep=given.kinds)
         rows = self._distinct_rows([*names, *base.columns()])
-        found = in_parallel(lambda name: profile(rows.columns[name], given.kinds.get(name)), rows.columns)
+        found = in_parallel(lambda name: profile(rows.written(name), given.kinds.get(name)), rows.columns)
         profiles = dict(zip(rows.columns, found, strict=True))
         orders = {name: given.date_order.get(name, each.date_order) for name, each in profiles.items()}
         # Once there is a rules file, its list of placeholders is the user's to edit.
@@ -163,9 +164,9 @@ class Dataset:
             raise AliasError(f"{rules.origin}, line {rules.column_lines.get(name, 1)}: {cause}")
         names = list(given.kinds) or self._default_columns(keep=rules.columns())
         rows = self._distinct_rows([*names, *rules.columns()])
-        kinds = {name: given.kinds.get(name) or profile(values).kind for name, values in rows.columns.items()}
+        kinds = {name: given.kinds.get(name) or profile(rows.written(name)).kind for name in rows.columns}
         undeclared = [name for name, kind in kinds.items() if kind is Kind.DATE and name not in given.date_order]
-        orders = {name: order for name in undeclared if (order := date_order(rows.columns[name].texts))}
+        orders = {name: order for name in undeclared if (order := date_order(rows.written(name).texts))}
         schema = Schema({name: kinds[name] for name in names}, {**orders, **given.date_order}, given.treat_as_missing)
         return Records(rows, schema, kinds)
 
@@ -181,6 +182,10 @@ class Dataset:
         names = list(dict.fromkeys(names))
         columns = dict(zip(names, in_parallel(self.texts, names), strict=True))
         return DistinctRows.of(columns, len(self.tables[0]) if self.is_link else None)
+
+
+def read_tables(data: Any, right: Any, encoding: str | None) -> list[Table]:
+    return meanwhile(lambda: [Table.read(each, encoding) for each in (data, right) if each is not None], warm_up)
 
 
 def identify(tables: Sequence[Table], id_column: str | None) -> Texts:
@@ -202,8 +207,8 @@ def _check_ids(table: Table, column: str) -> None:
     fix = "Each row needs its own; or leave --id out, and rows go by their number."
     if len(blank := np.flatnonzero(texts.sizes() == 0)):
         raise AliasError(f'{table.title}: row {blank[0] + 1} has a blank id in "{column}". {fix}')
-    numbers, firsts = number(texts.hashes())
-    if len(firsts) < len(texts):
+    if not np.diff(np.sort(texts.hashes())).all():
+        numbers, firsts = number(texts.hashes())
         row = np.flatnonzero(firsts[numbers] != np.arange(len(texts)))[0]
         rows = f"rows {firsts[numbers[row]] + 1} and {row + 1}"
         raise AliasError(f'{table.title}: the id "{texts[row].tobytes().decode()}" is repeated, in {rows}. {fix}')

@@ -92,7 +92,8 @@ def explain_pair(
         for total in (each.measure for each in comparisons(node.condition)):
             if isinstance(total, Sum):
                 sums[total.name] = {
-                    format_term(term).removeprefix("+ "): float(batch.contribution(term)[0]) for term in total.terms
+                    format_term(term).removeprefix("+ "): float(batch.scores(Sum("", (term,)))[0])
+                    for term in total.terms
                 }
         node = node.yes if steps[-1].holds else node.no
     outcome = judge.outcomes[judge.decide(batch)[0]]

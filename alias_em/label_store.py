@@ -92,11 +92,11 @@ def locate(labels: list[Label], rows: DistinctRows) -> list[tuple[int, int] | No
     if not labels:
         return []
     ends = [values for label in labels for values in (label.left, label.right)]
-    hashes = {}
+    columns = {}
     for name in rows.columns:
         written = Texts.of(values.get(name, "") for values in ends).to_arrow()
-        hashes[name] = Texts.from_arrow(pa.chunked_array([pc.utf8_trim_whitespace(written)])).hashes()
-    wanted = fingerprint(hashes, None if rows.right_start is None else np.arange(len(ends)) % 2 == 1)
+        columns[name] = Texts.from_arrow(pa.chunked_array([pc.utf8_trim_whitespace(written)]))
+    wanted = fingerprint(columns, None if rows.right_start is None else np.arange(len(ends)) % 2 == 1)
     maybe = np.zeros(1 << 16, np.bool_)
     maybe[wanted % len(maybe)] = True
     near = np.flatnonzero(maybe[rows.fingerprints.astype(np.uint16)])

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from alias_em.dataset import Dataset
+from alias_em.dataset import Dataset, read_tables
 from alias_em.label_store import Label, answers_in, locate
 from alias_em.learning.distil import distil
 from alias_em.learning.features import default_calls
@@ -22,7 +22,6 @@ from alias_em.terminal.reporter import reporter_for
 from alias_em.truth import seed_rows
 from alias_engine import rules as engine
 from alias_engine.printer import format_rules
-from alias_engine.table import Table
 from alias_similarity.errors import AliasError
 
 PER_ROUND = 2
@@ -65,7 +64,7 @@ class Session:
         )
         self._base, settings = starting_point(self.project, given, self._functions)
         with self._reporter.step("Reading"):
-            tables = [Table.read(each, encoding) for each in (data, right) if each is not None]
+            tables = read_tables(data, right, encoding)
             self.project.check_mode(linking=right is not None)
             self.dataset = Dataset(tables, settings.id, settings.ignore, self._base.right_columns)
             self.project.check_columns(list(self.dataset.columns), self.dataset.title, settings.id)

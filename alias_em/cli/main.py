@@ -1,7 +1,9 @@
 """The commands. Results go to standard output; progress and messages go to standard error."""
 
 import dataclasses
+import gc
 import json
+import os
 import sys
 from importlib import resources
 from pathlib import Path
@@ -39,6 +41,16 @@ class _Commands(click.Group):
 @click.version_option(package_name="alias-em")
 def main() -> None:
     """Deduplicate a messy list: answer about 100 yes/no questions, and get rules that you can read and edit."""
+
+
+def run() -> None:
+    """The program: `main`, in a process set up for it."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and take a core from ours
+    gc.set_threshold(200_000)  # imports make many objects and no garbage
+    try:
+        main(prog_name="alias-em")
+    finally:
+        gc.freeze()  # so that the exit does not walk them all again
 
 
 @main.command()

@@ -51,7 +51,8 @@ def _sharpened(probabilities: Scores) -> Scores:
 
 def _fit(learner: Learner, rules: Rules, random: np.random.Generator) -> Rules:
     pool, targets = learner.pool, _sharpened(learner.probabilities)
-    handicaps = np.ones(len(pool.calls))
+    seconds = np.array([pool.records.cost(call) for call in pool.calls]) * min(len(pool.records), 1e6) * 4e-9
+    handicaps = 1 + seconds / K.get("tau", 1)
     doubt = np.minimum(learner.probabilities, 1 - learner.probabilities) + np.where(targets > 0.5, 0.02, 0.005)
     chance = np.minimum(doubt * _SUM_EXAMPLES / doubt.sum(), 1)
     drawn = np.flatnonzero(random.random(len(pool)) < chance)
@@ -62,6 +63,7 @@ def _fit(learner: Learner, rules: Rules, random: np.random.Generator) -> Rules:
     if total:
         measures.append(total)
         scores = np.vstack([scores, Batch(pool.records, pool.left, pool.right).scores(total).astype(np.float32)])
+        handicaps[[pool.calls.index(term.call) for term in total.terms]] = 1
         handicaps = np.append(handicaps, K.get("sumh", 0.9))
     return replace(rules, tree=fit_tree(measures, scores, targets, np.ones(len(pool)), handicaps), rank_by=total)
 

@@ -7,9 +7,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from numba.core import event
-
 from alias_engine.progress import SILENT, Reporter
+from alias_similarity.compiled import before_compiling
 
 _LONG_STEP_SECONDS = 2.0
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -27,7 +26,7 @@ def reporter_for(quiet: bool) -> Reporter:
 @functools.cache
 def _on_stderr() -> Reporter:
     reporter = _TerminalReporter()
-    event.register("numba:compile", _CompilationNotice(reporter))  # type: ignore[no-untyped-call]
+    before_compiling.append(functools.cache(lambda: reporter.say("Compiling for this machine. Later runs will not.")))
     return reporter
 
 
@@ -52,17 +51,3 @@ class _TerminalReporter(Reporter):
         with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
             task = progress.add_task(title, total=total)
             yield lambda amount: progress.advance(task, amount)
-
-
-class _CompilationNotice(event.Listener):
-    def __init__(self, reporter: Reporter) -> None:
-        self._reporter, self._said = reporter, False
-
-    def on_start(self, compilation: event.Event) -> None:
-        function = compilation.data["dispatcher"].py_func
-        if not self._said and function.__module__.startswith("alias_") and "<locals>" not in function.__qualname__:
-            self._said = True
-            self._reporter.say("Compiling for this machine. Later runs will not need to.")
-
-    def on_end(self, compilation: event.Event) -> None:
-        pass

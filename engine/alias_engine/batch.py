@@ -1,12 +1,31 @@
 """Conditions and trees over a batch of pairs. Each is computed only for the pairs that reach it, and once."""
 
+import math
 import operator
-from collections.abc import Callable, Collection
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Self
 
 import numpy as np
 
-from alias_engine.rules import And, Comparison, Condition, Leaf, Measure, Node, Not, Sum, Term, cost, leaves
+from alias_engine.rules import (
+    And,
+    Comparison,
+    Condition,
+    Leaf,
+    Measure,
+    Node,
+    Not,
+    Rules,
+    Sum,
+    Term,
+    calls,
+    cost,
+    leaves,
+)
 from alias_similarity.arrays import Array, Ids, Mask, Scores
+from alias_similarity.compiled import kernel
 from alias_similarity.records import Records
 from alias_similarity.similarity import rounded
 
@@ -18,44 +37,59 @@ _OPERATORS: dict[str, Callable[[Scores, float], Mask]] = {
     "==": operator.eq,
     "!=": lambda scores, threshold: (scores < threshold) | (scores > threshold),  # false on NaN, like the rest
 }
+_NOT_YET, _TOO_LOW = np.inf, -np.inf  # no score is infinite
+
+
+@dataclass(frozen=True)
+class Savings:
+    """Work that one rules file lets a batch skip. The default skips none."""
+
+    reused: Collection[Measure] = ()  # their scores are remembered
+    floors: Mapping[Sum, float] = field(
+        default_factory=dict
+    )  # below its floor, no comparison tells a sum's values apart
+
+    @classmethod
+    def of(cls, rules: Rules) -> Self:
+        measures = rules.measures()
+        sums = {measure for measure in measures if isinstance(measure, Sum)}
+        uses = Counter([*measures, *(call for total in sums for call in calls(total))])
+        floors: dict[Sum, float] = {}
+        for each in rules.comparisons():
+            if isinstance(each.measure, Sum):
+                floors[each.measure] = min(each.threshold, floors.get(each.measure, math.inf))
+        return cls({measure for measure, count in uses.items() if count > 1}, floors)
+
+
+NO_SAVINGS = Savings()
 
 
 class Batch:
     """Every method takes `pairs`: ascending positions in the batch, or None for all of it."""
 
-    def __init__(self, records: Records, left: Ids, right: Ids, reused: Collection[Measure] = ()) -> None:
-        """Scores are remembered for the measures in `reused`."""
+    def __init__(self, records: Records, left: Ids, right: Ids, savings: Savings = NO_SAVINGS) -> None:
         self.records, self.left, self.right = records, left, right
-        self._reused = reused
+        self._savings = savings
         self._remembered: dict[Measure, Scores] = {}
 
     def scores(self, measure: Measure, pairs: Array | None = None) -> Scores:
         pairs = self._positions(pairs)
-        if measure not in self._reused:
-            return self._compute(measure, pairs)
-        if measure not in self._remembered:
-            self._remembered[measure] = np.full(len(self.left), np.inf)  # no score is infinite
-        known = self._remembered[measure]
-        new = pairs[known[pairs] == np.inf]
-        known[new] = self._compute(measure, new)
-        return known[pairs]
-
-    def contribution(self, term: Term, pairs: Array | None = None) -> Scores:
-        scores = (self.scores(term.call, pairs) - term.centre) * term.weight
-        return np.where(np.isnan(scores), 0, scores)
+        scores = self._comparable(measure, pairs)
+        if isinstance(measure, Sum):
+            cut_short = np.flatnonzero(scores == _TOO_LOW)
+            scores[cut_short] = self._add_up(measure, pairs[cut_short], -math.inf)
+        return scores
 
     def holds(self, condition: Condition, pairs: Array | None = None) -> Mask:
         pairs = self._positions(pairs)
         if isinstance(condition, Comparison):
-            return np.asarray(
-                _OPERATORS[condition.operator](self.scores(condition.measure, pairs), condition.threshold)
-            )
+            return _OPERATORS[condition.operator](self._comparable(condition.measure, pairs), condition.threshold)
         if isinstance(condition, Not):
             return ~self.holds(condition.condition, pairs)
         unsettled = isinstance(condition, And)  # the answer for which the next part is still needed
         open_pairs = np.arange(len(pairs))
         for part in sorted(condition.parts, key=cost):
-            open_pairs = open_pairs[self.holds(part, pairs[open_pairs]) == unsettled]
+            open_pairs = open_pairs.compress(self.holds(part, pairs.take(open_pairs)) == unsettled)
         result = np.full(len(pairs), not unsettled)
         result[open_pairs] = unsettled
         return result
@@ -70,17 +104,58 @@ class Batch:
                 reached[pairs] = first
             else:
                 yes = self.holds(node.condition, pairs)
-                pending += [(node.yes, first, pairs[yes]), (node.no, first + len(leaves(node.yes)), pairs[~yes])]
+                pending.append((node.yes, first, pairs.compress(yes)))
+                pending.append((node.no, first + len(leaves(node.yes)), pairs.compress(~yes)))
         return reached
 
     def _positions(self, pairs: Array | None) -> Array:
         return np.arange(len(self.left)) if pairs is None else pairs
 
+    def _comparable(self, measure: Measure, pairs: Array) -> Scores:
+        """Scores, except that a sum which cannot reach its floor is `_TOO_LOW`."""
+        if measure not in self._savings.reused:
+            return self._compute(measure, pairs)
+        if (known := self._remembered.get(measure)) is None:
+            known = self._remembered[measure] = np.full(len(self.left), _NOT_YET)
+            new = pairs
+        else:
+            new = pairs.compress(known.take(pairs) == _NOT_YET)
+        known[new] = self._compute(measure, new)
+        return known.take(pairs)
+
     def _compute(self, measure: Measure, pairs: Array) -> Scores:
         if not len(pairs):
             return np.empty(0)
         if isinstance(measure, Sum):
-            return rounded(sum((self.contribution(term, pairs) for term in measure.terms), np.zeros(len(pairs))))
+            return self._add_up(measure, pairs, self._savings.floors.get(measure, -math.inf))
         if len(pairs) == len(self.left):
             return self.records.score(measure, self.left, self.right)
-        return self.records.score(measure, self.left[pairs], self.right[pairs])
+        return self.records.score(measure, self.left.take(pairs), self.right.take(pairs))
+
+    def _add_up(self, total: Sum, pairs: Array, floor: float) -> Scores:
+        """The terms that tell most for their cost go first, and a pair is dropped once the rest cannot save it."""
+        terms = sorted(total.terms, key=_urgency, reverse=True)
+        places, sums = np.arange(len(pairs)), np.zeros(len(pairs))
+        for done, term in enumerate(terms, 1):
+            needed = floor - sum(later.most for later in terms[done:]) - 1e-6 * (1 + abs(floor))
+            scores = self._comparable(term.call, pairs.take(places))
+            kept = _add_term(scores, float(term.weight), float(term.centre), needed, places, sums)
+            places, sums = places[:kept], sums[:kept]
+        scores = np.full(len(pairs), _TOO_LOW)
+        scores[places] = rounded(sums)
+        return scores
+
+
+def _urgency(term: Term) -> float:
+    return math.inf if term.most == math.inf else abs(term.weight) / term.call.similarity.cost
+
+
+@kernel
+def _add_term(scores: Scores, weight: float, centre: float, needed: float, places: Array, sums: Scores) -> int:
+    kept = 0
+    for pair in range(len(scores)):
+        added = weight * (scores[pair] - centre)
+        total = sums[pair] + (added if added == added else 0.0)
+        places[kept], sums[kept] = places[pair], total
+        kept += not total < needed
+    return kept

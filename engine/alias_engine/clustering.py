@@ -6,11 +6,13 @@ import numpy as np
 
 from alias_engine.judge import ALWAYS, Judge
 from alias_engine.labels import Labels
-from alias_engine.linkage import CERTAIN, Edges, Linkage
+from alias_engine.linkage import CERTAIN, Edges, Linkage, components
 from alias_engine.matching import Matches
 from alias_engine.rules import DUPLICATE_FROM
 from alias_similarity.arrays import Array, Ids, Mask, Ragged, Scores, ids
-from alias_similarity.hashing import combine, number
+from alias_similarity.compiled import in_parallel, kernel
+
+MATCHES_PER_PART = 60_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,18 +22,41 @@ class Clusters:
 
     @classmethod
     def named(cls, names: Array, confidence: Scores) -> "Clusters":
-        """Rows with the same name, a whole number, are one cluster."""
-        return cls(number(combine(names))[0], np.round(confidence, 4))
+        """Rows with the same name, which is some row's number, are one cluster."""
+        of_row = ids(names).copy()
+        _renumber(of_row, np.zeros(len(names), np.int32))
+        return cls(of_row, np.round(confidence, 4))
 
 
 def cluster(judge: Judge, matches: Matches, labels: Labels) -> Clusters:
-    rows = judge.records.rows
-    graph = _Graph(judge, matches, labels)
-    linkage = graph.link_up()
-    names, confidence = np.arange(len(judge.records)), np.full(len(judge.records), np.nan)
-    names[graph.records] = graph.records[linkage.cluster_of()]
-    confidence[graph.records] = graph.confidence(linkage)
-    names, confidence = names[rows.record_of_row], confidence[rows.record_of_row]
+    """Records that no chain of matches connects never meet, so the graph is cut into parts that run apart."""
+    rows, count = judge.records.rows, len(judge.records)
+    ends = [(matches.left, matches.right), (labels.left, labels.right)]
+    parts = len(matches) // MATCHES_PER_PART + 1
+    part_of = components(count, ends) % parts
+    involved = np.zeros(count, np.bool_)
+    for left, right in ends:
+        involved[left] = involved[right] = True
+    records_of = Ragged.of_owners(part_of.compress(involved), ids(np.flatnonzero(involved)), parts)
+    matches_of = Ragged.of_owners(part_of.take(matches.left), np.arange(len(matches), dtype=np.int32), parts)
+    names, confidence, node_of = rows.first_rows.copy(), np.full(count, np.nan), np.empty(count, np.int32)
+
+    def cluster_part(part: int) -> None:
+        records = records_of[part].take(np.argsort(rows.fingerprints.take(records_of[part])))
+        node_of[records] = np.arange(len(records))
+        own, labelled = matches[matches_of[part]], part_of[labels.left] == part
+        graph = _Graph(
+            judge,
+            records,
+            replace(own, left=node_of.take(own.left), right=node_of.take(own.right)),
+            Labels(node_of[labels.left[labelled]], node_of[labels.right[labelled]], labels.duplicate[labelled]),
+        )
+        linkage = graph.link_up()
+        names[records] = rows.first_rows.take(records.take(linkage.cluster_of()))
+        confidence[records] = graph.confidence(linkage)
+
+    in_parallel(cluster_part, range(parts))
+    names, confidence = names.take(rows.record_of_row), confidence.take(rows.record_of_row)
     # Copies of a record that matches nothing, not even itself, stand alone. So do copies that `never` parts.
     alone = np.isnan(confidence)
     if judge.barred is not None:
@@ -39,41 +64,30 @@ def cluster(judge: Judge, matches: Matches, labels: Labels) -> Clusters:
         parted = np.isin(rows.record_of_row, copied[judge.batch(copied, copied).holds(judge.barred)])
         parted[rows.first_rows] = False
         alone |= parted
-    names = np.where(alone, -1 - np.arange(len(names)), names)
-    return Clusters.named(names, np.where(alone, np.nan, confidence))
+        confidence[parted] = np.nan
+    return Clusters.named(np.where(alone, np.arange(len(names), dtype=np.int32), names), confidence)
 
 
 class _Graph:
-    """The records that have a link or a label, as nodes in an order that depends on their content alone."""
+    """Some records as nodes, in the order of their fingerprints. The matches and labels are between nodes."""
 
-    def __init__(self, judge: Judge, matches: Matches, labels: Labels) -> None:
-        self._judge, rows = judge, judge.records.rows
-        involved = np.zeros(len(judge.records), np.bool_)
-        for ends in (matches.left, matches.right, labels.left, labels.right):
-            involved[ends] = True
-        records = np.flatnonzero(involved)
-        self.records = ids(records[np.argsort(rows.fingerprints[records])])
-        node_of = np.zeros(len(involved), np.int32)
-        node_of[self.records] = np.arange(len(records))
-        self._weights = rows.weights[self.records]
-        self._labels = Labels(node_of[labels.left], node_of[labels.right], labels.duplicate)
-        self._matches = replace(matches, left=node_of[matches.left], right=node_of[matches.right])
-        self._links = np.round(judge.probabilities * CERTAIN)
+    def __init__(self, judge: Judge, records: Ids, matches: Matches, labels: Labels) -> None:
+        self._judge, self._records, self._matches, self._labels = judge, records, matches, labels
+        self._weights = judge.records.rows.weights.take(records)
         # A duplicate must exceed the default threshold, even at unsure(0.5).
-        self._links[judge.probabilities >= DUPLICATE_FROM] = np.maximum(self._links, CERTAIN / 2 + 1)[
-            judge.probabilities >= DUPLICATE_FROM
-        ]
+        least = np.where(judge.probabilities >= DUPLICATE_FROM, CERTAIN / 2 + 1, 0)
+        self._links = np.maximum(np.round(judge.probabilities * CERTAIN), least)
 
     def link_up(self) -> Linkage:
         judge, labels, matches = self._judge, self._labels, self._matches
-        fingerprints = judge.records.rows.fingerprints[self.records]
+        fingerprints = judge.records.rows.fingerprints.take(self._records)
         linkage = Linkage(self._weights, fingerprints, self._link, self._barred if judge.barred else None)
         together, apart = labels.duplicate, ~labels.duplicate
         linkage.join(labels.left[together], labels.right[together])
         nothing = np.zeros(apart.sum())
         barred = Edges(labels.left[apart], labels.right[apart], nothing - np.inf, nothing, nothing - np.inf)
-        pairs = self._weights[matches.left].astype(np.float64) * self._weights[matches.right]
-        edges = Edges(matches.left, matches.right, self._links[matches.outcomes] * pairs, pairs, matches.ranks)
+        pairs = self._weights.take(matches.left).astype(np.float64) * self._weights.take(matches.right)
+        edges = Edges(matches.left, matches.right, self._links.take(matches.outcomes) * pairs, pairs, matches.ranks)
         if judge.rules.always:
             linkage.merge(Edges.concatenate([edges[matches.outcomes == judge.place(ALWAYS)], barred]), 0)
         linkage.merge(Edges.concatenate([edges, barred]), judge.rules.cluster_threshold)
@@ -81,35 +95,43 @@ class _Graph:
 
     def confidence(self, linkage: Linkage) -> Scores:
         """Each node's mean link to the other rows of its cluster."""
-        cluster_of, weights, nodes = linkage.cluster_of(), self._weights, len(self.records)
-        inside = self._matches[np.flatnonzero(cluster_of[self._matches.left] == cluster_of[self._matches.right])]
-        links = self._with_labels(self._links[inside.outcomes], inside.left, inside.right)
+        cluster_of, weights, nodes, matches = linkage.cluster_of(), self._weights, len(self._records), self._matches
+        inside = matches[np.flatnonzero(cluster_of.take(matches.left) == cluster_of.take(matches.right))]
+        links = self._with_labels(self._links.take(inside.outcomes), inside.left, inside.right)
         itself = inside.left == inside.right
         totals, known = np.zeros(nodes), np.zeros(nodes)
-        for node, partners in (
-            (inside.left, weights[inside.right] - itself),
-            (inside.right, weights[inside.left] * ~itself),
-        ):
+        sides = (inside.left, weights.take(inside.right) - itself), (inside.right, weights.take(inside.left) * ~itself)
+        for node, partners in sides:
             totals += np.bincount(node, links * partners, nodes)
             known += np.bincount(node, partners, nodes)
-        others = np.bincount(cluster_of, weights, nodes)[cluster_of] - 1
+        others = np.bincount(cluster_of, weights, nodes).take(cluster_of) - 1
         means = np.where(known > 0, totals / np.maximum(known, 1), np.nan)
         members = linkage.members()
-        if len(partial := ids(np.flatnonzero((known < others) & (members.sizes()[cluster_of] > 1)))):
+        if len(partial := ids(np.flatnonzero((known < others) & (members.sizes().take(cluster_of) > 1)))):
             alone = Ragged(np.arange(nodes + 1), np.arange(nodes, dtype=np.int32))
             means[partial] = linkage.mean_links(alone, partial, members, cluster_of[partial])
         return means / CERTAIN
 
     def _link(self, left: Ids, right: Ids) -> Scores:
-        outcomes = self._judge.decide(self._judge.batch(self.records[left], self.records[right]), shortcut=False)
+        outcomes = self._judge.decide(self._judge.batch(self._records[left], self._records[right]), shortcut=False)
         return self._with_labels(self._links[outcomes], left, right)
 
     def _barred(self, left: Ids, right: Ids) -> Mask:
         assert self._judge.barred is not None
-        return self._judge.batch(self.records[left], self.records[right]).holds(self._judge.barred)
+        return self._judge.batch(self._records[left], self._records[right]).holds(self._judge.barred)
 
     def _with_labels(self, links: Scores, left: Ids, right: Ids) -> Scores:
-        pairs = self._labels.mentions(left, right, len(self.records))
-        for answer in (True, False):
+        pairs = self._labels.mentions(left, right, len(self._records))
+        for answer in (True, False) if len(pairs) else ():
             links[pairs[self._labels.says(answer, left[pairs], right[pairs])]] = CERTAIN * answer
         return links
+
+
+@kernel
+def _renumber(names: Ids, numbers: Ids) -> None:
+    count = 0
+    for row in range(len(names)):
+        if numbers[names[row]] == 0:
+            count += 1
+            numbers[names[row]] = count
+        names[row] = numbers[names[row]] - 1

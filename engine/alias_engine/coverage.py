@@ -14,11 +14,12 @@ from alias_engine.requirements import Demand, alternatives, covers
 from alias_engine.rules import And, Condition, Leaf, Not, Or, paths
 from alias_similarity.arrays import Ids, ids
 from alias_similarity.errors import AliasError
+from alias_similarity.fields import Column
 from alias_similarity.hashing import combine
 from alias_similarity.records import Records
 
-_SAMPLE_RECORDS = 20_000
-_SAMPLE_PAIRS = 50_000
+_WHOLE_LIST, _SAMPLE_RECORDS = 10_000, 8_000
+_SAMPLE_PAIRS = 20_000
 _ENOUGH_TO_TELL = 20
 
 
@@ -47,14 +48,17 @@ def cut_off_leaves(judge: Judge, matches: int) -> list[CutOff]:
     let_through = Or(rules.candidates)
     keys = alternatives(let_through, lambda call: False)
     samples: dict[Demand, tuple[Ids, Ids, Ids]] = {}
-    found = []
+    found, fingerprints = [], records.rows.fingerprints
+    size = len(records) if len(records) <= _WHOLE_LIST else _SAMPLE_RECORDS
+    drawn = ids(np.flatnonzero(fingerprints <= size / max(len(records), 1) * 2.0**64))
+    drawn = drawn[np.argsort(fingerprints[drawn])]
     for place, (leaf, path) in enumerate(paths(rules.tree)):
         if leaf.verdict == "distinct":
             continue
         demands = indexable_demands(And(path), records)
         for demand in demands:
             if demand not in samples and not any(key and covers(key, demand) for key in keys):
-                left, right = _sample(demand, records)
+                left, right = _sample(demand, records, drawn)
                 samples[demand] = left, right, judge.decide(judge.batch(left, right), shortcut=False)
         for demand in filter(samples.__contains__, demands):
             left, right, outcomes = samples[demand]
@@ -70,13 +74,15 @@ def cut_off_leaves(judge: Judge, matches: int) -> list[CutOff]:
     return found
 
 
-def _sample(demand: Demand, records: Records) -> tuple[Ids, Ids]:
-    """Pairs that may meet the demand. Records with equal values are drawn together, or few pairs would be."""
-    draws = fingerprints = records.rows.fingerprints
-    if demand and demand[0].call.is_straight and len(records) > _SAMPLE_RECORDS:
-        values = records.values(demand[0].call.fields[0])
-        common = values.per_record(values.counts > _SAMPLE_RECORDS / 100, blank=True)
-        draws = np.where(common, fingerprints, values.per_record(values.texts.hashes(), blank=0))
-    members = ids(np.flatnonzero(draws <= min(_SAMPLE_RECORDS / max(len(records), 1), 1) * 2.0**64))
-    source = PairSource([build_index("", demand, records, members).groups], len(records), records.rows.right_start)
-    return source.sample(_SAMPLE_PAIRS, members[np.argsort(combine(fingerprints[members]))])
+def _sample(demand: Demand, records: Records, drawn: Ids) -> tuple[Ids, Ids]:
+    """Pairs that may meet the demand. A long list is sampled, each record with those that share its rare value."""
+    members = drawn
+    if demand and len(drawn) < len(records) and isinstance(field := demand[0].call.fields[0], Column):
+        values = records.values(field)
+        wanted = np.zeros(len(values.texts) + 1, np.bool_)
+        wanted[values.codes[drawn[: len(drawn) // 4]]] = True
+        wanted &= np.append(values.counts <= 10, False)
+        members = np.union1d(drawn[: len(drawn) // 2], np.flatnonzero(wanted.take(values.codes)))
+    groups = build_index("", demand, records, ids(np.sort(members))).groups
+    source = PairSource([groups], len(records), records.rows.right_start)
+    return source.sample(_SAMPLE_PAIRS, members[np.argsort(combine(records.rows.fingerprints[members]))])

@@ -53,8 +53,6 @@ class Run:
 def run(rules: Rules, records: Records, labels: Labels, brute_force: bool = False, reporter: Reporter = SILENT) -> Run:
     judge = Judge(rules, records)
     linking = records.rows.right_start is not None
-    with reporter.step("Preparing values"):
-        judge.prepare()
     search = find_matches(judge, WEAKEST_ASSIGNED if linking else DUPLICATE_FROM, brute_force, reporter)
     with reporter.step("Clustering"):
         if not brute_force:

@@ -1,6 +1,7 @@
 """Groups of records that share a signature: ALIAS's clusters. DuckDB sorts the signatures."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -20,6 +21,7 @@ class Groups:
     def of_all(cls, records: Ids, right_start: int | None) -> Self:
         return cls(Ragged(np.array([0, len(records)]), ids(records)), right_start)
 
+    @cached_property
     def pair_counts(self) -> Array:
         sizes = self.members.sizes()
         if self.right_start is None:
@@ -29,7 +31,7 @@ class Groups:
 
     @property
     def pairs(self) -> int:
-        return int(self.pair_counts().sum())
+        return int(self.pair_counts.sum())
 
     def keep(self, wanted: Mask) -> "Groups":
         return self if wanted.all() else Groups(self.members.take(np.flatnonzero(wanted)), self.right_start)
@@ -45,7 +47,7 @@ class Groups:
             keys = combine(parents[holders], keys)
         runs = _equal_runs(keys, holders)
         groups = Groups(Ragged(runs.offsets, self.members.items[runs.items]), self.right_start)
-        useful = groups.pair_counts() > 0
+        useful = groups.pair_counts > 0
         return groups.keep(useful), parents[runs.items[runs.offsets[:-1]]][useful]
 
 

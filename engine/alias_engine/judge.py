@@ -1,12 +1,11 @@
 """What a rules file says about a pair: `within`, `never`, `always`, identical rows, `candidates` and the tree."""
 
-from collections import Counter
 from functools import cached_property
 
 import numpy as np
 
-from alias_engine.batch import Batch
-from alias_engine.rules import Leaf, Not, Or, Rules, Sum, calls, leaves
+from alias_engine.batch import Batch, Savings
+from alias_engine.rules import Leaf, Not, Or, Rules, calls, comparisons, conditions, leaves
 from alias_similarity.arrays import Array, Ids, Mask, Scores
 from alias_similarity.compiled import in_parallel
 from alias_similarity.fields import Column
@@ -26,23 +25,22 @@ class Judge:
         self.rules, self.records = rules, records
         self.outcomes = (*leaves(rules.tree), IDENTICAL, ALWAYS, NEVER, OUTSIDE, NO_CANDIDATE, BLANK)
         self.probabilities = np.array([outcome.probability for outcome in self.outcomes])
-        measures = rules.measures()
-        sums = {measure for measure in measures if isinstance(measure, Sum)}
-        uses = Counter([*measures, *(call for total in sums for call in calls(total))])
-        self._reused = {measure for measure, count in uses.items() if count > 1}
+        self._savings = Savings.of(rules)
         barred = [*rules.never, *([Not(rules.within)] if rules.within else [])]
         self.barred = Or(tuple(barred)) if barred else None
 
     def prepare(self) -> None:
-        """Ready every function on all cores, rather than have the threads queue for each as they meet it."""
-        in_parallel(self.records.values, map(Column, self.records.rows.columns))
-        in_parallel(self.records.scorer, sorted(self.rules.calls(), key=lambda call: -call.similarity.cost))
+        """Ready the tree's functions, the dearest first, so that the batches do not queue for them."""
+        used = [
+            call for each in conditions(self.rules.tree) for part in comparisons(each) for call in calls(part.measure)
+        ]
+        in_parallel(self.records.scorer, sorted(dict.fromkeys(used), key=lambda call: -call.similarity.cost))
 
     def place(self, outcome: Leaf) -> int:
         return next(place for place, each in enumerate(self.outcomes) if each is outcome)
 
     def batch(self, left: Ids, right: Ids) -> Batch:
-        return Batch(self.records, left, right, self._reused)
+        return Batch(self.records, left, right, self._savings)
 
     def decide(self, batch: Batch, least: float = 0.0, shortcut: bool = True) -> Ids:
         """Each pair's place in `outcomes`. Below `least`, it is some outcome that is also below.

@@ -5,7 +5,7 @@ result as merging one pair at a time (Sumengen et al., "Scaling hierarchical agg
 Between rounds there is room to ask whether a merge is barred, and what pairs that were never compared would score.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
@@ -40,7 +40,7 @@ class Edges:
 
     def between(self, cluster_of: Ids) -> "Edges":
         """The edges once their ends are renamed: loops are dropped and parallel edges added up."""
-        a, b = cluster_of[self.left], cluster_of[self.right]
+        a, b = cluster_of.take(self.left), cluster_of.take(self.right)
         edges = replace(self, left=np.minimum(a, b), right=np.maximum(a, b))[np.flatnonzero(a != b)]
         merged, firsts = number(combine(edges.left, edges.right))
         rank = np.full(len(firsts), -np.inf)
@@ -74,7 +74,7 @@ class Linkage:
     def merge(self, edges: Edges, threshold: float) -> None:
         """Merge while some mean link exceeds the threshold. At 0, any link is enough."""
         if threshold == 0 and self._barred is None:
-            edges = self._join_unhindered(edges)
+            self._join_unhindered(edges)
         while True:
             edges = self._merge_known(edges.between(self.cluster_of()), threshold * CERTAIN).between(self.cluster_of())
             pairs = self._sizes[edges.left] * self._sizes[edges.right]
@@ -97,22 +97,20 @@ class Linkage:
         totals, weights = _sum_across(weighted_links, first, first_rows, second, second_rows, SAMPLED_MEMBERS)
         return np.asarray(totals / weights)
 
-    def _join_unhindered(self, edges: Edges) -> Edges:
+    def _join_unhindered(self, edges: Edges) -> None:
         """Take whole each connected part that has no barred edge: a long chain would need many rounds."""
-        parts, linked, barred = self.cluster_of().copy(), edges[edges.total > 0], edges[edges.total < 0]
-        _union(parts, linked.left, linked.right)
-        _flatten(parts)
+        linked, barred, nodes = edges[edges.total > 0], edges[edges.total < 0], ids(np.arange(len(self._parent)))
+        parts = components(len(nodes), [(nodes, self._parent), (linked.left, linked.right)])
         hindered = parts[barred.left][parts[barred.left] == parts[barred.right]]
         free = linked[~np.isin(parts[linked.left], hindered)]
         self.join(free.left, free.right)
-        return edges
 
     def _merge_known(self, edges: Edges, threshold: float) -> Edges:
         """Merge on what is known already, and return the edges that are left."""
         settled = []
         while len(edges.left):
-            means = edges.total / (self._sizes[edges.left] * self._sizes[edges.right])
-            ties = combine(self._fingerprints[edges.left], self._fingerprints[edges.right])
+            means = edges.total / (self._sizes.take(edges.left) * self._sizes.take(edges.right))
+            ties = combine(self._fingerprints.take(edges.left), self._fingerprints.take(edges.right))
             mutual, live = np.empty(len(means), np.bool_), np.empty(len(means), np.bool_)
             _find_mutual(edges.left, edges.right, means, edges.rank, ties, threshold, self._best, mutual, live)
             chosen = np.flatnonzero(mutual)
@@ -131,6 +129,15 @@ class Linkage:
             return np.zeros(len(left), np.bool_)
         members = self.members()
         return np.asarray(_sum_across(lambda a, b: barred(a, b)[None], members, left, members, right)[0] > 0)
+
+
+def components(nodes: int, links: Iterable[tuple[Ids, Ids]]) -> Ids:
+    """For each node, the first one that a chain of links connects it to."""
+    parent = np.arange(nodes, dtype=np.int32)
+    for left, right in links:
+        _union(parent, left, right)
+    _flatten(parent)
+    return parent
 
 
 def _sum_across(

@@ -12,7 +12,7 @@ from alias_engine.planner import Index, plan
 from alias_engine.printer import format_condition
 from alias_engine.progress import SILENT, Reporter
 from alias_similarity.arrays import Array, Ids, Scores, ids
-from alias_similarity.compiled import in_parallel
+from alias_similarity.compiled import in_parallel, meanwhile
 from alias_similarity.errors import AliasError
 
 MOST_COMPARISONS = 2_000_000_000
@@ -51,13 +51,17 @@ class Search:
 def find_matches(judge: Judge, least: float, brute_force: bool = False, reporter: Reporter = SILENT) -> Search:
     """`least` is above 0. `brute_force` tests every pair in place of using indexes: it is the reference."""
     records, rows = judge.records, judge.records.rows
-    with reporter.step("Indexing"):
+
+    def index() -> PairSource:
         everyone = Groups.of_all(np.arange(len(records), dtype=np.int32), rows.right_start)
         indexes = [Index("--brute-force", (), everyone)] if brute_force else plan(judge.rules, records, least)
         _check_feasible(indexes, MOST_BRUTE_FORCE if brute_force else MOST_COMPARISONS)
         if sum(index.groups.pairs for index in indexes) >= everyone.pairs:
             indexes = [Index("", (), everyone)]
-        source = PairSource([index.groups for index in indexes], len(records), rows.right_start)
+        return PairSource([index.groups for index in indexes], len(records), rows.right_start)
+
+    with reporter.step("Indexing"):
+        source = meanwhile(index, judge.prepare)
     copied = ids(np.flatnonzero(rows.weights > 1) if rows.right_start is None else [])
     found: list[int] = []
     with reporter.step("Comparing", source.size) as advance:

@@ -24,14 +24,21 @@ class PairSource:
     """For each record, the stretches of group members that come after it. No pair exists until it is asked for."""
 
     def __init__(self, indexes: Sequence[Groups], records: int, right_start: int | None) -> None:
-        groups = merged(indexes)
-        self._members, self._records = groups.items, records
-        self._offsets = offsets_of(np.bincount(groups.items, minlength=records))
-        self._stretches = np.empty((len(groups.items), 2), np.uint32)
-        counts = np.zeros(records, np.int64)
+        self._members = np.concatenate([np.empty(0, np.int32), *(index.members.items for index in indexes)])
+        self._records, self._offsets = records, np.zeros(records + 2, np.uint32)
+        self._stretches = np.empty((0, 2), np.uint32)
         boundary = -1 if right_start is None else right_start
-        _find_stretches(groups.offsets, groups.items, boundary, self._offsets[:-1].copy(), self._stretches, counts)
-        self._before = offsets_of(counts)
+        # A counting sort by record: the first pass counts each one's stretches, and the second places them.
+        for _ in range(2):
+            shift = 0
+            for members in (index.members for index in indexes):
+                _find_stretches(members.offsets, members.items, shift, boundary, self._offsets, self._stretches)
+                shift += len(members.items)
+            if not len(self._stretches):
+                np.cumsum(self._offsets, out=self._offsets)
+                self._stretches = np.empty((self._offsets[-1] + 1, 2), np.uint32)
+        self._before = np.zeros(records + 1, np.int64)
+        _count_pairs(self._offsets, self._stretches, self._before)
 
     @property
     def size(self) -> int:
@@ -56,24 +63,33 @@ class PairSource:
 
     def sample(self, most: int, order: Array) -> tuple[Ids, Ids]:
         """The pairs of as many records, taken in the given order, as it takes to have about `most`."""
-        enough = np.searchsorted(np.cumsum(np.diff(self._before)[order]), most) + 1
+        enough = np.searchsorted(np.cumsum(self._before[order + 1] - self._before[order]), most) + 1
         return self.pairs_of(np.sort(order[:enough]))
 
 
 @kernel
-def _find_stretches(
-    offsets: Array, members: Ids, boundary: int, cursors: Array, stretches: Array, counts: Array
-) -> None:
+def _find_stretches(offsets: Array, members: Ids, shift: int, boundary: int, cursors: Array, stretches: Array) -> None:
     for group in range(len(offsets) - 1):
-        first_right, stop = offsets[group], offsets[group + 1]
+        start, stop = offsets[group], offsets[group + 1]
+        first_right = start if boundary >= 0 else stop - 1
         while first_right < stop and members[first_right] < boundary:
             first_right += 1
-        for position in range(offsets[group], stop):
-            record = members[position]
-            start = position + 1 if boundary < 0 else first_right if position < first_right else stop
-            stretches[cursors[record], 0], stretches[cursors[record], 1] = start, stop
-            cursors[record] += 1
-            counts[record] += stop - start
+        for position in range(start, first_right):
+            record = np.uint32(members[np.uint64(position)])
+            if len(stretches):
+                place = cursors[record + 1]
+                stretches[place, 0] = shift + (position + 1 if boundary < 0 else first_right)
+                stretches[place, 1] = shift + stop
+            cursors[record + 1 + (len(stretches) == 0)] += 1
+
+
+@kernel
+def _count_pairs(offsets: Array, stretches: Array, before: Array) -> None:
+    total = 0
+    for record in range(len(before) - 1):
+        for stretch in range(offsets[record], offsets[record + 1]):
+            total += int(stretches[stretch, 1]) - int(stretches[stretch, 0])
+        before[record + 1] = total
 
 
 @kernel

@@ -61,7 +61,7 @@ def build_index(rule: str, demand: Demand, records: Records, members: Ids) -> In
     groups = Groups.of_all(members, records.rows.right_start)
     used: list[Alike] = []
     for key in _ordered(demand, records):
-        counts = groups.pair_counts()
+        counts = groups.pair_counts
         large = counts > (SMALL_GROUP if used else 0)
         if used and counts[large].sum() <= ENOUGH_PER_RECORD * len(members):
             break
@@ -70,7 +70,7 @@ def build_index(rule: str, demand: Demand, records: Records, members: Ids) -> In
             continue
         finer, parents = crowded.split(signatures(key, records, crowded.members.items))
         # A record with several signatures joins several groups, which can make more pairs than there were.
-        better = np.bincount(parents, finer.pair_counts(), len(crowded.members)) < counts[large]
+        better = np.bincount(parents, finer.pair_counts, len(crowded.members)) < counts[large]
         large[large] = better
         groups = groups.keep(~large).followed_by(finer.keep(better[parents]))
         used += [key] if better.any() else []

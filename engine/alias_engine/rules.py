@@ -1,5 +1,6 @@
 """Rules as immutable data."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -25,6 +26,13 @@ class Term:
     weight: float
     call: Call
     centre: float = 0.0
+
+    @property
+    def most(self) -> float:
+        """The most that it can add."""
+        if not (self.call.similarity.ratio or self.call.similarity.yes_no):
+            return math.inf
+        return max(0, self.weight * (1 - self.centre), self.weight * -self.centre)
 
 
 @dataclass(frozen=True)
@@ -97,11 +105,13 @@ class Rules:
     origin: str = field(default="the rules", compare=False)
     column_lines: Mapping[str, int] = field(default_factory=dict, compare=False)
 
+    def comparisons(self) -> list[Comparison]:
+        own = [*(self.candidates or ()), *self.always, *self.never, *([self.within] if self.within else [])]
+        return [each for condition in [*conditions(self.tree), *own] for each in comparisons(condition)]
+
     def measures(self) -> list[Measure]:
         """Every measure, once for each place where it is used."""
-        own = [*(self.candidates or ()), *self.always, *self.never, *([self.within] if self.within else [])]
-        used = [each.measure for condition in [*conditions(self.tree), *own] for each in comparisons(condition)]
-        return [*used, *([self.rank_by] if self.rank_by else [])]
+        return [*(each.measure for each in self.comparisons()), *([self.rank_by] if self.rank_by else [])]
 
     def calls(self) -> list[Call]:
         return list(dict.fromkeys(call for measure in self.measures() for call in calls(measure)))

@@ -42,9 +42,9 @@ class Ragged:
         return cls(offsets, items[order])
 
     @classmethod
-    def of_grid(cls, grid: Array, filled: Mask) -> Self:
-        """The same number of items in each filled row, and none in the rest."""
-        return cls(offsets_of(filled * grid.shape[1]), grid[filled].ravel())
+    def of_some(cls, items: Array, filled: Mask) -> Self:
+        """Row i holds `items[i]` if it is filled, and otherwise nothing."""
+        return cls(offsets_of(filled), items.compress(filled))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -57,7 +57,9 @@ class Ragged:
 
     def owners(self) -> Ids:
         """The row of each item."""
-        return np.repeat(np.arange(len(self), dtype=np.int32), self.sizes())
+        owners = np.empty(len(self.items), np.int32)
+        _name_owners(self.offsets, owners)
+        return owners
 
     def take(self, rows: Array) -> Self:
         """The given rows, in their order. Row -1 is empty."""
@@ -71,6 +73,13 @@ class Ragged:
     def followed_by(self, other: Self) -> Self:
         offsets = np.concatenate([self.offsets, other.offsets[1:] + self.offsets[-1]])
         return type(self)(offsets, np.concatenate([self.items, other.items]))
+
+
+@kernel
+def _name_owners(offsets: Array, owners: Ids) -> None:
+    for row in range(len(offsets) - 1):
+        for position in range(offsets[row], offsets[row + 1]):
+            owners[np.uint64(position)] = row
 
 
 @kernel

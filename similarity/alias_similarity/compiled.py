@@ -1,28 +1,69 @@
 """How compiled work runs: serial kernels that release the GIL, on a pool of threads."""
 
+import functools
 import os
 import threading
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar, cast
 
-import numba
-
 P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
 
+# Each is called before a kernel is compiled, which takes seconds, rather than read from numba's cache.
+before_compiling: list[Callable[[], None]] = []
+
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile on first use. A kernel calls only kernels of its own file: numba's cache watches no other."""
+    return cast(Callable[P, R], _Kernel(function))
+
+
+class _Kernel:
+    """Stands in for a kernel until its file's first is called, so that importing one does not import numba."""
+
+    _lock = threading.Lock()
+
+    def __init__(self, function: Any) -> None:
+        self.function = function
+
+    def __call__(self, *arguments: Any) -> Any:
+        module = self.function.__globals__
+        with self._lock:
+            module.update({name: _jit(each.function) for name, each in module.items() if isinstance(each, _Kernel)})
+        return module[self.function.__name__](*arguments)
+
+
+def _jit(function: Any) -> Any:
     try:
-        return cast(Callable[P, R], numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+        return _njit()(function, cache=True)
     except RuntimeError:  # no folder to keep compiled code in
-        return cast(Callable[P, R], numba.njit(nogil=True, error_model="numpy")(function))
+        return _njit()(function)
+
+
+@functools.cache
+def _njit() -> Callable[..., Any]:
+    import numba
+    from numba.core import event
+
+    class Notice(event.Listener):
+        def on_start(self, compilation: Any) -> None:
+            function = compilation.data["dispatcher"].py_func
+            if function.__module__.startswith("alias_") and function.__name__ in function.__globals__:
+                for listener in before_compiling:
+                    listener()
+
+        def on_end(self, compilation: Any) -> None:
+            pass
+
+    event.register("numba:compile", Notice())  # type: ignore[no-untyped-call]
+    return functools.partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
 def thread_count() -> int:
-    return int(os.environ.get("ALIAS_EM_THREADS") or numba.config.NUMBA_DEFAULT_NUM_THREADS)  # type: ignore[attr-defined]
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return int(os.environ.get("ALIAS_EM_THREADS") or cores or 1)
 
 
 def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
@@ -35,6 +76,15 @@ def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return list(pool.map(function, items))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def meanwhile(main: Callable[[], R], aside: Callable[[], object]) -> R:
+    """Run `main` in this thread and `aside` in another, and wait for both."""
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(aside)
+        result = main()
+        other.result()
+    return result
 
 
 class Once:

@@ -6,6 +6,7 @@ import numpy as np
 
 from alias_similarity.arrays import Array
 from alias_similarity.compiled import kernel
+from alias_similarity.hashing import number
 from alias_similarity.texts import SPACE, Texts
 
 _DROP = 0
@@ -45,8 +46,11 @@ class _Folding(dict[int, str]):
     def apply(self, texts: Texts) -> Texts:
         if texts.items.max(initial=0) >= 128:
             rows = np.flatnonzero(texts.lengths() != texts.sizes())
-            folded = (unicodedata.normalize("NFKC", text).translate(self) for text in texts.take(rows).strings())
-            texts = texts.replace(rows, Texts.of(folded))
+            repeats, firsts = number(texts.hashes()[rows])
+            folded = (
+                unicodedata.normalize("NFKC", text).translate(self) for text in texts.take(rows[firsts]).strings()
+            )
+            texts = texts.replace(rows, Texts.of(folded).take(repeats))
         offsets, items = np.zeros_like(texts.offsets), np.empty_like(texts.items)
         _fold_bytes(texts.offsets, texts.items, self.of_bytes, offsets, items)
         return Texts(offsets, items[: offsets[-1]])

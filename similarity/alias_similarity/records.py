@@ -1,5 +1,6 @@
 """A list's distinct records, with each field and scorer prepared on first use."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -8,40 +9,44 @@ import numpy as np
 
 from alias_similarity.arrays import Hashes, Ids, Mask, Ragged, Scores, ids
 from alias_similarity.compiled import Once, in_parallel
-from alias_similarity.fields import ALL, Across, Column, Derived, Field, Joined
+from alias_similarity.fields import ALL, Across, Column, Derived, Field, Joined, columns_of
 from alias_similarity.hashing import combine, number
 from alias_similarity.kinds import Form, Kind, Schema
 from alias_similarity.similarity import Call, Scorer, rounded
 from alias_similarity.texts import Texts
 from alias_similarity.values import Values
 
+_READS_TEXT, _USUAL_BYTES = 40, 16
+
 
 @dataclass(frozen=True, eq=False)
 class DistinctRows:
     """Identical rows as one record each, numbered in order of first sight."""
 
-    columns: Mapping[str, Values]  # as written
+    columns: Mapping[str, Texts]  # as written, one text per row
     record_of_row: Ids
     first_rows: Ids
     weights: Ids
     fingerprints: Hashes  # of a record's content: they break ties, whatever the order of the rows
     right_start: int | None  # in a link, the first record of the right list
+    _cache: Once = dataclasses.field(default_factory=Once, repr=False)
 
     @classmethod
     def of(cls, columns: Mapping[str, Texts], left_rows: int | None = None) -> Self:
         """In a link, the first `left_rows` rows are the left list."""
-        hashes = dict(zip(columns, in_parallel(Texts.hashes, columns.values()), strict=True))
         on_right = None if left_rows is None else np.arange(len(next(iter(columns.values())))) >= left_rows
-        prints = fingerprint(hashes, on_right)
+        prints = fingerprint(columns, on_right)
         record_of_row, firsts = number(prints)
-        weights = ids(np.bincount(record_of_row))
-        values = in_parallel(lambda name: Values.of(columns[name], firsts, weights, hashes[name]), columns)
         right_start = None if left_rows is None else int(np.searchsorted(firsts, left_rows))
-        return cls(dict(zip(columns, values, strict=True)), record_of_row, firsts, weights, prints[firsts], right_start)
+        return cls(columns, record_of_row, firsts, ids(np.bincount(record_of_row)), prints[firsts], right_start)
+
+    def written(self, name: str) -> Values:
+        return self._cache.get(name, lambda: Values.of(self.columns[name], self.first_rows, self.weights))
 
 
-def fingerprint(hashes: Mapping[str, Hashes], on_right: Mask | None) -> Hashes:
-    return combine(*(hashes[name] for name in sorted(hashes)), *([] if on_right is None else [on_right]))
+def fingerprint(columns: Mapping[str, Texts], on_right: Mask | None) -> Hashes:
+    hashes = in_parallel(lambda name: columns[name].hashes(), sorted(columns))
+    return combine(*hashes, *([] if on_right is None else [on_right]))
 
 
 class Records:
@@ -60,6 +65,14 @@ class Records:
     def score(self, call: Call, left: Ids, right: Ids) -> Scores:
         scores = self.scorer(call).score(left, right)
         return scores if call.similarity.yes_no else rounded(scores)
+
+    def cost(self, call: Call) -> float:
+        """Rough nanoseconds per pair. A function that reads the text costs more on long values."""
+        if call.similarity.cost < _READS_TEXT:
+            return call.similarity.cost
+        columns = [name for field in self._spread(call.fields) for name in columns_of(field)]
+        size = sum(len(texts.items) / max(len(texts), 1) for texts in map(self.rows.columns.__getitem__, columns))
+        return call.similarity.cost * max(size / _USUAL_BYTES, 1) * (1 if call.is_straight else 2)
 
     def scorer(self, call: Call) -> Scorer:
         return self._cache.get(call, lambda: self._prepare(call))
@@ -96,13 +109,14 @@ class Records:
         def normalise(texts: Texts) -> Texts:
             return (form or self._kinds[name].form).apply(texts, self.schema.date_order.get(name))
 
-        values = self.rows.columns[name].map(normalise)
-        if form is not None:  # what is missing in one form is missing in all
-            return values.without(self.values(Column(name)).codes < 0)
-        if placeholders := self.schema.treat_as_missing.get(name):
-            listed = np.isin(values.texts.hashes(), normalise(Texts.of(placeholders)).hashes())
-            return values.without(values.per_record(listed, blank=False))
-        return values
+        blanks = normalise(Texts.of(() if form else self.schema.treat_as_missing.get(name, ())))
+        if (form or self._kinds[name].form) in (Form.DATE, Form.NUMBER):  # slow enough to do once per value
+            written = self.rows.written(name)
+            values = Values.of(normalise(written.texts), written.codes, written.weights, blanks)
+        else:
+            values = Values.of(normalise(self.rows.columns[name]), self.rows.first_rows, self.rows.weights, blanks)
+        # What is missing in a column's own form is missing in all.
+        return values.without(self.values(Column(name)).codes < 0) if form else values
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from alias_similarity.arrays import Ids, Ragged, Scores
+from alias_similarity.compiled import kernel
 from alias_similarity.fields import Across, Field
 from alias_similarity.kinds import Form, Kind
 
@@ -43,6 +44,7 @@ class Similarity:
     arity: Literal["one", "several", "columns"] = "one"  # "columns" is several, and ALL is each of its columns
     option: int | None = None  # the default of its whole-number argument, if it takes one
     distance: bool = False  # lower is more alike
+    ratio: bool = False  # its scores are from 0 to 1
     yes_no: bool = False  # its scores are 0 and 1
     own_columns: tuple[str, ...] = ()  # the columns that a user's function was written for
 
@@ -71,7 +73,15 @@ class Call:
 
 
 def rounded(scores: Scores) -> Scores:
-    return np.round(scores, DECIMALS, out=scores)
+    _round(scores)
+    return scores
+
+
+@kernel
+def _round(scores: Scores) -> None:
+    for place in range(len(scores)):
+        if abs(scores[place]) < 1e6:  # a float that is larger has no ninth decimal
+            scores[place] = np.rint(scores[place] * 10**DECIMALS) / 10**DECIMALS
 
 
 REGISTRY: dict[str, Similarity] = {}

@@ -3,15 +3,14 @@
 import functools
 import keyword
 import runpy
+import sys
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numba
 import numpy as np
-from numba.extending import is_jitted
 from rapidfuzz.process import cpdist
 
 from alias_similarity.arrays import Array, Ids, Scores, offsets_of
@@ -66,7 +65,7 @@ def similarity(*columns: Any, name: str | None = None, distance: bool = False, a
     scorer: type[_PythonScorer] = _PythonScorer
     if (getattr(function, "__module__", "") or "").startswith("rapidfuzz"):
         scorer, distance = _RapidfuzzScorer, distance or function.__name__.endswith("distance")
-    elif is_jitted(function):
+    elif "numba" in sys.modules and sys.modules["numba"].extending.is_jitted(function):
         scorer = _NumbaScorer
     return UserSimilarity(
         name,
@@ -171,6 +170,8 @@ def _as_one_string(values: Values) -> tuple[str, Array]:
 
 @functools.cache
 def _compiled_loop(function: Function) -> Callable[..., None]:
+    import numba
+
     @numba.njit(nogil=True)
     def loop(text: str, offsets: Array, left: Ids, right: Ids, scores: Scores) -> None:
         for pair in range(len(left)):

@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from alias_similarity.arrays import Array, Hashes, Ids, Mask, Scores, ids
+from alias_similarity.arrays import Array, Ids, Mask, Scores, ids
 from alias_similarity.compiled import Once
 from alias_similarity.hashing import number
 from alias_similarity.texts import Texts
@@ -23,13 +23,16 @@ class Values:
     _cache: Once = field(default_factory=Once, repr=False)
 
     @classmethod
-    def of(cls, texts: Texts, holders: Ids, weights: Ids, hashes: Hashes | None = None) -> Self:
-        """Make texts distinct. `holders` gives each record's row of them, or MISSING."""
-        numbers, firsts = number(texts.hashes() if hashes is None else hashes)
-        filled = texts.sizes()[firsts] > 0
-        renumbered = ids(np.where(filled, np.cumsum(filled) - 1, MISSING))
-        distinct = texts if len(firsts) == len(texts) and filled.all() else texts.take(firsts[filled])
-        return cls(distinct, np.append(renumbered[numbers], np.int32(MISSING))[holders], weights)
+    def of(cls, texts: Texts, holders: Ids, weights: Ids, blanks: Texts | None = None) -> Self:
+        """Make texts distinct. `holders` gives each record's row of them, or MISSING. `blanks` count as blank."""
+        # The blanks are numbered first, so that every number below theirs means missing.
+        blank_hashes = np.unique(Texts.of([""]).followed_by(blanks or Texts.of([])).hashes())
+        numbers, firsts = number(np.concatenate([blank_hashes, texts.hashes()]))
+        skipped = len(blank_hashes)
+        codes = np.append(np.maximum(numbers[skipped:] - skipped, MISSING), np.int32(MISSING)).take(holders)
+        return cls(
+            texts if len(firsts) - skipped == len(texts) else texts.take(firsts[skipped:] - skipped), codes, weights
+        )
 
     @classmethod
     def join(cls, parts: Sequence["Values"]) -> Self:

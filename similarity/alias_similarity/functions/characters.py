@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe import numbers
 from rapidfuzz.distance import OSA, JaroWinkler
 from rapidfuzz.process import cpdist
 
@@ -22,7 +21,7 @@ from alias_similarity.values import Values
 _WORD_BITS = 64
 _TOO_LONG = -1.0
 _ONE = np.uint64(1)
-trailing_zeros: Any = numbers.trailing_zeros
+_BLOCK = 64
 
 
 class _ByCharacter(Scorer):
@@ -33,9 +32,11 @@ class _ByCharacter(Scorer):
 
     def score(self, left: Ids, right: Ids) -> Scores:
         texts = self._values.texts
-        a, b = self._values.codes[left], self._values.codes[right]
+        a, b = self._values.codes.take(left), self._values.codes.take(right)
         scores = np.empty(len(a))
-        scratch = np.empty((2, _WORD_BITS + 1), np.uint32)
+        if not len(texts):
+            return np.full(len(a), np.nan)
+        scratch = np.zeros((3, _WORD_BITS + 1), np.uint32)
         positions = np.zeros(self._values.prepared(_alphabet_size), np.uint64)
         _compare(texts.offsets, texts.items, a, b, isinstance(self, Edit), scratch, positions, scores)
         if (long := np.flatnonzero(scores == _TOO_LONG)).size:
@@ -48,6 +49,7 @@ class _ByCharacter(Scorer):
     "edit",
     "1 - optimal string alignment distance / the longer length",
     cost=90,
+    ratio=True,
     default_for=(*TEXT_KINDS, Kind.CODE, Kind.NUMBER, Kind.DATE),
 )
 class Edit(_ByCharacter):
@@ -69,7 +71,13 @@ class Edit(_ByCharacter):
         return Ragged.of_owners(np.concatenate([prefixes.owners(), exposed]), hashes, len(records))
 
 
-@builtin("jaro_winkler", "Jaro-Winkler similarity, which favours a shared start", cost=90, default_for=(Kind.NAME,))
+@builtin(
+    "jaro_winkler",
+    "Jaro-Winkler similarity, which favours a shared start",
+    cost=90,
+    ratio=True,
+    default_for=(Kind.NAME,),
+)
 class JaroWinklerSimilarity(_ByCharacter):
     reference = JaroWinkler.similarity
 
@@ -91,6 +99,9 @@ def _compare(
     """Row 0 of `scratch` is the left value. `positions` has a bit for each place where a character is in it."""
     loaded, length = -1, 0
     for pair in range(len(left)):
+        if pair % _BLOCK == 0:  # touch the next values without branching, so that their cache misses overlap
+            for ahead in range(pair, min(pair + _BLOCK, len(left))):
+                scores[ahead] = items[offsets[max(left[ahead], 0)]] + items[offsets[max(right[ahead], 0)]]
         a, b = left[pair], right[pair]
         if a < 0 or b < 0 or a == b:
             scores[pair] = np.nan if a < 0 or b < 0 else 1.0
@@ -113,7 +124,12 @@ def _compare(
 @kernel
 def _decode(items: Array, start: int, stop: int, scratch: Array, row: int) -> int:
     """UTF-8 into code points, stopping one character past what fits in a word."""
-    length = 0
+    length, widest = 0, 0
+    for place in range(min(stop - start, _WORD_BITS + 1)):
+        scratch[row, place] = byte = items[np.uint64(start + place)]
+        widest |= byte
+    if widest < 0x80:
+        return stop - start
     for position in range(start, stop):
         byte = items[np.uint64(position)]
         if byte < 0x80 or byte >= 0xC0:
@@ -147,20 +163,20 @@ def _alignment_distance(scratch: Array, positions: Array, length: int, other_len
 def _jaro_winkler(scratch: Array, positions: Array, length: int, other_length: int) -> float:
     reach = max(max(length, other_length) // 2 - 1, 0)
     window = (_ONE << np.uint64(reach + 1)) - _ONE
-    taken, other_taken, matches = np.uint64(0), np.uint64(0), 0
+    taken, matches = np.uint64(0), 0
     for place in range(other_length):
         free = positions[scratch[1, place]] & window & ~taken
         taken |= free & (~free + _ONE)
-        other_taken |= np.uint64(free != 0) << np.uint64(place)
+        scratch[2, matches] = scratch[1, place]
         matches += free != 0
         window = (window << _ONE) | np.uint64(place < reach)
     if matches == 0:
         return 0.0
-    out_of_order = 0
-    while taken:
-        out_of_order += scratch[0, trailing_zeros(taken)] != scratch[1, trailing_zeros(other_taken)]
-        taken &= taken - _ONE
-        other_taken &= other_taken - _ONE
+    out_of_order = turn = 0
+    for place in range(length):
+        matched = int(taken >> np.uint64(place) & _ONE != 0)
+        out_of_order += matched & int(scratch[0, place] != scratch[2, turn])
+        turn += matched
     jaro = (matches / length + matches / other_length + (matches - out_of_order // 2) / matches) / 3
     prefix = 0
     while prefix < min(length, other_length, 4) and scratch[0, prefix] == scratch[1, prefix]:

@@ -1,6 +1,6 @@
 """Agreement, its rarity, missingness, and their tallies over a whole record."""
 
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -27,12 +27,11 @@ class Same(Scorer):
         return scores
 
     def signatures(self, bound: float, records: Ids) -> Ragged | None:
-        keys, filled = self._keys(records)
-        return Ragged.of_grid(keys[:, None], filled) if 0 < bound <= 1 else None
+        return Ragged.of_some(*self._keys(records)) if 0 < bound <= 1 else None
 
-    def _keys(self, records: Ids | slice) -> tuple[Hashes, Mask]:
-        codes = [values.codes[records] for values in self._fields]
-        return combine(*codes), np.minimum.reduce(codes) >= 0
+    def _keys(self, records: Ids | None) -> tuple[Hashes, Mask]:
+        codes = [values.codes if records is None else values.codes.take(records) for values in self._fields]
+        return combine(*codes), reduce(np.minimum, codes) >= 0
 
 
 @builtin("rarity", "bits of rarity of a value that agrees, or else 0", cost=8, arity="several", default_for=tuple(Kind))
@@ -42,7 +41,7 @@ class Rarity(Same):
         first = self._fields[0]
         if len(self._fields) == 1:
             return first.per_record(first.bits)
-        numbers, _ = number(self._keys(slice(None))[0])
+        numbers, _ = number(self._keys(None)[0])
         return rarity_in_bits(np.bincount(numbers, first.weights), first.rows)[numbers]
 
     def score(self, left: Ids, right: Ids) -> Scores:
@@ -50,7 +49,7 @@ class Rarity(Same):
 
     def signatures(self, bound: float, records: Ids) -> Ragged | None:
         keys, filled = self._keys(records)
-        return Ragged.of_grid(keys[:, None], filled & (self._bits[records] >= bound - SLACK)) if bound > 0 else None
+        return Ragged.of_some(keys, filled & (self._bits[records] >= bound - SLACK)) if bound > 0 else None
 
 
 @builtin("present", "none of these is blank on either side", cost=5, arity="several", yes_no=True)
@@ -62,7 +61,7 @@ class Present(Scorer):
         return np.asarray(self._filled[left] & self._filled[right], np.float64)
 
     def signatures(self, bound: float, records: Ids) -> Ragged | None:
-        return Ragged.of_grid(np.zeros((len(records), 1), np.uint64), self._filled[records]) if bound > 0 else None
+        return Ragged.of_some(np.zeros(len(records), np.uint64), self._filled[records]) if bound > 0 else None
 
 
 @builtin("missing", "one of these is blank on either side", cost=5, arity="several", yes_no=True)

@@ -17,6 +17,7 @@ _SHORTEST, _LONGEST, _MOST_CODES = 4, 40, 32
     "model_codes",
     "share of one side's codes (words of 4 or more characters with a digit) found anywhere in the other",
     cost=250,
+    ratio=True,
     form=Form.UNPUNCTUATED,
     default_for=(Kind.LONG_TEXT,),
     whole_record=True,

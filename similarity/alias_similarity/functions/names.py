@@ -42,6 +42,7 @@ class Nickname(Containment):
     "abbreviation",
     "share of the shorter value's words that equal or abbreviate the other's; 1 for an acronym",
     cost=150,
+    ratio=True,
     default_for=(Kind.NAME, Kind.SHORT_TEXT),
 )
 class Abbreviation(Scorer):

@@ -78,7 +78,9 @@ class RelativeDifference(Scorer):
         return cells([np.log(np.maximum(np.abs(self._numbers[records]), self._TINY))], -np.log1p(-bound - SLACK))
 
 
-@builtin("range_overlap", "whole numbers in both ranges / in either, as in 299-347", cost=15, form=Form.WRITTEN)
+@builtin(
+    "range_overlap", "whole numbers in both ranges / in either, as in 299-347", cost=15, ratio=True, form=Form.WRITTEN
+)
 class RangeOverlap(Scorer):
     def __init__(self, values: Values) -> None:
         self._starts, self._ends = map(values.per_record, parsing.ranges(values.texts))

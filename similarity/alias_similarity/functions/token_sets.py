@@ -75,20 +75,33 @@ for _ratio, _wording, _word_kinds, _ngram_kinds in [
     (Containment, "share of the lighter value's {} that the other has, weighted by rarity", _PHRASES, _PHRASES),
 ]:
     _name = _ratio.__name__.lower()
-    builtin(f"word_{_name}", _wording.replace("{}", "words"), cost=80, default_for=_word_kinds, whole_record=True)(
-        partial(_ratio, unit=WORDS)
-    )
+    builtin(
+        f"word_{_name}",
+        _wording.replace("{}", "words"),
+        cost=80,
+        ratio=True,
+        default_for=_word_kinds,
+        whole_record=True,
+    )(partial(_ratio, unit=WORDS))
     builtin(
         f"ngram_{_name}",
         _wording.replace("{}", "n-grams"),
         cost=250,
+        ratio=True,
         default_for=_ngram_kinds,
         whole_record=True,
         option=3,
     )(_ratio)
 
 
-@builtin("shared_numbers", "numbers in both / numbers in either", cost=60, default_for=_PHRASES, whole_record=True)
+@builtin(
+    "shared_numbers",
+    "numbers in both / numbers in either",
+    cost=60,
+    ratio=True,
+    default_for=_PHRASES,
+    whole_record=True,
+)
 def shared_numbers(values: Values) -> Scorer:
     return Jaccard(values, NUMBERS)
 
