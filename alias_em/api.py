@@ -8,16 +8,19 @@ from typing import Any
 from alias_em.dataset import Dataset, read_tables
 from alias_em.explanation import Explanation, explain_pair
 from alias_em.label_store import answers_in
+from alias_em.plan_report import PlanReport
 from alias_em.project import SUFFIX, Project, default_folder
 from alias_em.questions import Oracle
 from alias_em.result import Result
 from alias_em.rules_file import Location, Rules, as_functions, as_list, as_rules
 from alias_em.terminal.reporter import reporter_for
 from alias_em.truth import truth_oracle
-from alias_engine.execution import run
+from alias_engine.execution import least_wanted, run
 from alias_engine.judge import Judge
 from alias_engine.labels import Labels
+from alias_engine.matching import make_plan
 from alias_similarity.errors import AliasError
+from alias_similarity.spill import memory_limit
 
 LABELS = 100
 _SHARED_OPTIONS = ("id", "ignore", "functions", "encoding", "quiet")
@@ -53,14 +56,18 @@ def learn(
     return session.finish()
 
 
-def apply(data: Any, right: Any = None, *, brute_force: bool = False, **options: Any) -> Result:
+def apply(
+    data: Any, right: Any = None, *, brute_force: bool = False, memory: str | int | None = None, **options: Any
+) -> Result:
     """Run `rules`, or the `project`'s, on a list, or on two to link them. A project's answers bind the result.
 
     The other options are `id`, `ignore`, `functions`, `encoding` and `quiet`. `brute_force` tests every pair
-    without indexes, for the same result.
+    without indexes, for the same result. `memory`, such as "4GB", is a limit to stay under by spilling to disk.
     """
-    job = _Job(data, right, **options)
-    return Result(job.dataset, job.text, run(job.rules, job.records, Labels.of(job.answers), brute_force, job.reporter))
+    with memory_limit(memory):
+        job = _Job(data, right, **options)
+        outcome = run(job.rules, job.records, Labels.of(job.answers), brute_force, job.reporter)
+    return Result(job.dataset, job.text, outcome, memory)
 
 
 def dedupe(data: Any, right: Any = None, *, project: Location | None = None, **options: Any) -> Result:
@@ -84,6 +91,14 @@ def explain(data: Any, left_id: str | int, right_id: str | int, *, right: Any = 
         whole = run(job.rules, job.records, Labels.of(job.answers), reporter=job.reporter)
     first, second = sorted(job.records.rows.record_of_row[list(rows)].tolist())
     return explain_pair(job.dataset, Judge(job.rules, job.records), rows, job.answers.get((first, second)), whole)
+
+
+def plan(data: Any, right: Any = None, **options: Any) -> PlanReport:
+    """How the rules would run: each index, its pairs, and the order of the conditions. The options are `apply`'s."""
+    job = _Job(data, right, **options)
+    least = least_wanted(job.records)
+    with job.reporter.step("Indexing"):
+        return PlanReport.of(make_plan(Judge(job.rules, job.records), least), least)
 
 
 def show(project: Location | None = None) -> Rules:

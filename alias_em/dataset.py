@@ -63,7 +63,7 @@ class Dataset:
         return {name: names[-1] for name, names in self.columns.items() if names[-1] != name}
 
     def texts(self, name: str) -> Texts:
-        return reduce(Texts.followed_by, map(Table.texts, self.tables, self.columns[name]))
+        return reduce(Texts.followed_by, map(Table.texts, self.tables, self.columns[name])).spilled()
 
     def row(self, row: int) -> dict[str, str]:
         """A row's values as written, under the left list's names for the columns."""

@@ -20,6 +20,7 @@ from alias_engine.matching import MOST_MATCHES
 from alias_engine.table import free_name, is_pandas
 from alias_similarity.database import connect, to_arrow
 from alias_similarity.errors import AliasError
+from alias_similarity.spill import memory_limit
 from alias_similarity.texts import Texts
 
 
@@ -53,7 +54,8 @@ def check_outputs(outputs: Iterable[Location | None], inputs: Iterable[Any]) -> 
 
 
 class Result:
-    def __init__(self, dataset: Dataset, rules: Rules, run: Run) -> None:
+    def __init__(self, dataset: Dataset, rules: Rules, run: Run, memory: str | int | None = None) -> None:
+        self._memory = memory
         self.dataset, self.rules, self._run = dataset, rules, run
         taken = [name for table in dataset.tables for name in (*table.names, *table.arrow.column_names)]
         wanted = ["cluster_id", "confidence", *(["source"] if dataset.is_link else [])]
@@ -109,7 +111,8 @@ class Result:
 
     def _write(self, table: pa.Table, path: Location) -> None:
         check_outputs([path], [table.source for table in self.dataset.tables])
-        write_file(table, Path(path))
+        with memory_limit(self._memory):
+            write_file(table, Path(path))
 
     def _added(self) -> dict[str, pa.Array]:
         clusters = self._run.clusters

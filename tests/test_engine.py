@@ -1,6 +1,8 @@
 import itertools
 import operator
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import alias_em
-from alias_engine import matching, planner
+from alias_engine import feasibility, planner
 from alias_engine import pairs as pair_source
 from alias_engine.judge import Judge
 from alias_engine.matching import find_matches
@@ -60,8 +62,48 @@ def test_every_pair_that_meets_a_bound_shares_a_signature(condition, data):
     left, right = map(ids, np.triu_indices(len(records), 1))
     met = Judge(rules, records).batch(left, right).holds(rules.tree.condition)
     for key in planner.indexable_demands(rules.tree.condition, records)[0]:
-        signatures = planner.signatures(key, records, everyone)
-        assert all(set(signatures[a]) & set(signatures[b]) for a, b in zip(left[met], right[met], strict=True))
+        for signer in planner.signers(key, records):
+            signatures = signer(everyone)
+            assert all(set(signatures[a]) & set(signatures[b]) for a, b in zip(left[met], right[met], strict=True))
+
+
+@st.composite
+def near_copies(draw):
+    """Strings a few edits apart, of lengths on both sides of every limit in the indexes."""
+    letters, texts = (
+        st.sampled_from("abcdefgé名 "),
+        [draw(st.text("abcdefgé名 ", min_size=draw(st.integers(1, 45)), max_size=50))],
+    )
+    for _ in range(14):
+        text = draw(st.sampled_from(texts))
+        at, letter = draw(st.integers(0, len(text))), draw(letters)
+        head, tail = text[:at], text[at:]
+        texts.append(
+            draw(
+                st.sampled_from(
+                    [head + letter + tail, head + tail[1:], head + letter + tail[1:], head + tail[1::-1] + tail[2:]]
+                )
+            )
+        )
+    return texts
+
+
+@pytest.mark.parametrize(
+    "function", ["edit", "jaro_winkler", "word_jaccard", "word_cosine", "ngram_jaccard", "ngram_cosine"]
+)
+@given(near_copies())
+def test_no_index_loses_a_pair_that_is_exactly_on_its_threshold(function, texts):
+    rules = parse_rules(rule(f'{function}("x") >= 1', 'columns = {"x": "short text"}'))
+    records, call = records_of(table(x=texts), rules), rules.calls()[0]
+    left, right = map(ids, np.triu_indices(len(records), 1))
+    scores = records.score(call, left, right)
+    for bound in np.unique(scores[scores > 0.5])[::2]:
+        for signer in records.scorer(call).signers(bound):
+            signatures = signer(ids(range(len(records))))
+            assert all(
+                set(signatures[a]) & set(signatures[b])
+                for a, b in zip(left[scores >= bound], right[scores >= bound], strict=True)
+            )
 
 
 def plainly(rules, records, a, b):
@@ -144,9 +186,29 @@ def test_identical_rows_are_compared_once():
 
 
 def test_an_infeasible_rule_is_refused_by_name(monkeypatch, people):
-    monkeypatch.setattr(matching, "MOST_COMPARISONS", 1000)
-    with pytest.raises(alias_em.AliasError, match=r"line 3 needs [\d,]+ comparisons.*candidates"):
-        clusters(people[0], rule('abbreviation("surname") >= 0.9'))
+    monkeypatch.setattr(feasibility, "MOST_COMPARISONS", 10_000)
+    with pytest.raises(alias_em.AliasError, match=r"line 3: this rule needs [\d,]+ comparisons") as refusal:
+        clusters(people[0], rule('abbreviation("email") >= 1'))
+    offer = re.search(r"candidates = \[.*\]", str(refusal.value))[0]
+    assert alias_em.apply(people[0], rules=rule('abbreviation("email") >= 1', offer)).summary.largest_cluster > 1
+
+
+@pytest.mark.parametrize("settings", [[], ['candidates = [same("phone")]']])
+def test_a_hot_key_is_divided_by_the_next_condition(settings):
+    names = [f"{number * 7919 % 10**6:06}x{number * 104729 % 10**5:05}" for number in range(5000)]
+    data = table(phone=["555"] * 5001, name=[*names, names[0][:-1]])
+    summary = alias_em.apply(data, rules=rule('same("phone") and edit("name") >= 0.9', *settings)).summary
+    assert summary.clusters == 5000
+    assert summary.pairs_compared < 5001 * 5000 / 2 / 100
+
+
+def test_the_plan_names_each_index_and_puts_cheap_conditions_first(cli, people_files):
+    Path("rules.txt").write_text(rule('abbreviation("street") >= 0.5 and same("surname") and edit("dob") >= 0.9'))
+    shown = cli("plan people.csv --rules rules.txt").stdout
+    assert re.search(r'line 3 +[\d,]+  same\("surname"\)', shown)
+    assert 'yes: edit("dob") >= 0.9 and abbreviation("street") >= 0.5 and same' not in shown
+    assert shown.index('edit("dob")') < shown.index("abbreviation")
+    assert re.search(r"No index reaches [1-9]", shown)
 
 
 def test_candidates_may_not_quietly_cancel_a_hand_edit(people):

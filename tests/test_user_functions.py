@@ -49,6 +49,20 @@ def test_a_function_of_several_columns_gets_tuples():
     assert clusters(data, rule('swapped("first", "last")'), functions=swapped) == [1, 1, 2, 3]
 
 
+def test_a_key_lets_the_engine_index_a_function():
+    calls = []
+
+    @alias_em.similarity("x", key=lambda value: "".join(sorted(value)))
+    def anagram(a, b):
+        calls.append((a, b))
+        return True
+
+    data = table(x=["listen", "silent", *(f"w{'z' * length}" for length in range(60))])
+    result = alias_em.apply(data, rules=rule('anagram("x")'), functions=anagram)
+    assert (result.summary.pairs_compared, result.summary.clusters, len(calls)) == (1, 61, 1)
+    assert result.pairs == alias_em.apply(data, rules=result.rules, functions=anagram, brute_force=True).pairs
+
+
 def test_a_lopsided_function_is_made_symmetric():
     first_length = alias_em.similarity(lambda a, b: len(a), name="first_length")
     assert score('first_length("x")', functions=[first_length], x=["a", "bbb"]) == score(

@@ -103,6 +103,7 @@ def learn(**given: Any) -> None:
 @options.outputs
 @options.rules
 @click.option("--brute-force", is_flag=True, help="Test every pair without indexes. The result is the same.")
+@click.option("--memory", metavar="SIZE", help="Spill to disk to stay under this much memory, such as 4GB.")
 @options.shared
 def apply(**given: Any) -> None:
     """Run the rules, and write every row with its cluster."""
@@ -130,6 +131,15 @@ def show(data: str | None, project: str | None, rules: str | None) -> None:
     from alias_em.project import default_folder
 
     _echo(str(alias_em.Rules.load(rules) if rules else alias_em.show(project or default_folder(data))))
+
+
+@main.command()
+@options.lists
+@options.rules
+@options.shared
+def plan(**given: Any) -> None:
+    """Say how the rules would run, without running them."""
+    _echo(str(alias_em.plan(**given)))
 
 
 @main.command()

@@ -9,7 +9,7 @@ from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import ExtraTreeRegressor
 
-from alias_similarity.arrays import Array, Scores
+from alias_similarity.arrays import Array, Parallel, Scores
 from alias_similarity.similarity import Call
 
 TREES = 30
@@ -19,17 +19,11 @@ _HOPELESS = -7.0  # log-odds below which the trees are not asked
 
 
 @dataclass(frozen=True, eq=False)
-class Features:
+class Features(Parallel):
     """One row per pair: each score from -0.5 to 0.5, higher when more alike. Missing is 0, the middle."""
 
     values: Array
     present: Array
-
-    def __getitem__(self, pairs: Array) -> "Features":
-        return Features(self.values[pairs], self.present[pairs])
-
-    def followed_by(self, other: "Features") -> "Features":
-        return Features(np.concatenate([self.values, other.values]), np.concatenate([self.present, other.present]))
 
 
 class Scale:

@@ -38,19 +38,30 @@ def distil(learner: Learner, answers: Mapping[Pair, bool], base: Rules, seed: in
     for draft in range(K.get("drafts", _DRAFTS)):
         likely = np.flatnonzero(learner.probabilities >= K.get("likely", 0.2))
         candidates = keys.cover(pool.left[likely], pool.right[likely], _sharpened(learner.probabilities[likely]))
-        rules = _fit(learner, replace(base, candidates=candidates), random)
+        targets = _sharpened(learner.probabilities)
+        if draft and K.get("alpha") and not base.link:
+            from alias_engine.clustering import cluster
+            from alias_engine.labels import Labels
+            from alias_engine.matching import find_matches
+
+            judge = Judge(replace(rules, cluster_threshold=K.get("ct0", 0.35)), pool.records)
+            c = cluster(judge, find_matches(judge, 0.5).matches, Labels.of(dict(answers))).of_row[
+                pool.records.rows.first_rows
+            ]
+            targets = (1 - K["alpha"]) * targets + K["alpha"] * (c[pool.left] == c[pool.right])
+        rules = _fit(learner, targets, replace(base, candidates=candidates), random)
         if draft + 1 < K.get("drafts", _DRAFTS):
             n = learner.add(*_beyond_pool(learner, rules, random))
-    return replace(rules, cluster_threshold=0.35)
+    return replace(rules, cluster_threshold=K.get("ct", 0.35))
 
 
 def _sharpened(probabilities: Scores) -> Scores:
     """A committee's vote is more timid than its record warrants."""
-    return np.asarray(expit(K.get("sharp", 2) * logit(np.clip(probabilities, 1e-6, 1 - 1e-6))))
+    return np.asarray(expit(K.get("sharp", 2) * (logit(np.clip(probabilities, 1e-6, 1 - 1e-6)) + K.get("shift", 0))))
 
 
-def _fit(learner: Learner, rules: Rules, random: np.random.Generator) -> Rules:
-    pool, targets = learner.pool, _sharpened(learner.probabilities)
+def _fit(learner: Learner, targets: Scores, rules: Rules, random: np.random.Generator) -> Rules:
+    pool = learner.pool
     seconds = np.array([pool.records.cost(call) for call in pool.calls]) * min(len(pool.records), 1e6) * 4e-9
     handicaps = 1 + seconds / K.get("tau", 1)
     doubt = np.minimum(learner.probabilities, 1 - learner.probabilities) + np.where(targets > 0.5, 0.02, 0.005)

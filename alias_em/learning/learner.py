@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from alias_em.learning.committee import TREES, Committee, Scale
+from alias_em.learning.committee import TREES, Committee, Features, Scale
 from alias_em.learning.features import call
 from alias_em.learning.pool import Pool
 from alias_em.learning.transitivity import Pair, inferred
@@ -26,9 +26,8 @@ class Learner:
         random = np.random.default_rng(seed)
         records = random.permutation(pool.anchors)[:_GIVEN_EXAMPLES]
         unlike = np.argsort(self.likeness(), kind="stable")[: len(pool) // 10 + 1]
-        self._given = self._scale(pool.score(records, records)).followed_by(
-            self._features[random.permutation(unlike)[:_GIVEN_EXAMPLES]]
-        )
+        distinct = self._features[random.permutation(unlike)[:_GIVEN_EXAMPLES]]
+        self._given = Features.concatenate([self._scale(pool.score(records, records)), distinct])
         self._given_answers = np.arange(len(self._given.values)) < len(records)
         self.known = np.empty(0, np.int64)  # the pool's pairs whose answer is given or follows
         self._answers = np.empty(0, np.bool_)
@@ -44,7 +43,7 @@ class Learner:
         self.known, self._answers = self.pool.locate(labels.left, labels.right), labels.duplicate
         weights = np.where(np.arange(len(labels)) < len(answers), 1, _INFERRED_WEIGHT)
         self.committee = Committee(
-            self._features[self.known].followed_by(self._given),
+            Features.concatenate([self._features[self.known], self._given]),
             np.concatenate([labels.duplicate, self._given_answers]),
             np.concatenate([weights, np.full(len(self._given_answers), _GIVEN_WEIGHT)]),
             self._scale.spread,
@@ -63,5 +62,5 @@ class Learner:
 
     def _extend(self, left: Ids, right: Ids, labelled: bool = False) -> int:
         if added := self.pool.add(left, right, labelled):
-            self._features = self._features.followed_by(self._scale(self.pool.scores[:, -added:]))
+            self._features = Features.concatenate([self._features, self._scale(self.pool.scores[:, -added:])])
         return added

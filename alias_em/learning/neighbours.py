@@ -12,7 +12,7 @@ from alias_engine.groups import Groups
 from alias_engine.pairs import merged
 from alias_engine.planner import signatures
 from alias_engine.requirements import Alike
-from alias_similarity.arrays import Array, Ids, Ragged, Scores, ids, offsets_of
+from alias_similarity.arrays import Array, Ids, Ragged, Scores, ids
 from alias_similarity.compiled import in_parallel, kernel
 from alias_similarity.fields import ALL, Column
 from alias_similarity.records import Records
@@ -79,9 +79,7 @@ class Neighbourhoods:
         wanted = np.zeros(1 << 22, np.bool_)
         wanted[keys.take(self._anchors).items % len(wanted)] = True
         kept = wanted[keys.items & np.uint64(len(wanted) - 1)]
-        groups, _ = Groups.of_all(self._everyone, records.rows.right_start).split(
-            Ragged(offsets_of(kept)[keys.offsets], keys.items[kept])
-        )
+        groups, _ = Groups.of_all(self._everyone, records.rows.right_start).split(keys.keep(kept))
         for key in self._within:
             groups, _ = groups.split(signatures(key, records, ids(groups.members.items)))
         return groups.keep(groups.members.sizes() <= LARGEST_GROUP)

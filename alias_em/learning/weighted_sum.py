@@ -1,17 +1,20 @@
 """One short weighted sum that imitates the committee: a logistic model, grown a term at a time."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import entr, expit
 
 from alias_engine.rules import MOST_TERMS, Sum, Term
 from alias_similarity.arrays import Array, Scores
 from alias_similarity.similarity import Call
 
 _RIDGE = 1e-5
-_SHORTLIST = 4
-_LEAST_GAIN = 0.01  # of the loss that is left
+_SHORTLIST = 2
+_SWEEPS = 2
+_SLACK = 0.3
+_PRICE = 0.02  # the share of the loss that a cheap term must remove
 
 
 def short(number: float, digits: int = 2) -> float:
@@ -35,33 +38,39 @@ def fit_sum(
     spreads = np.where(usable, spreads, 1) * [-1 if each.similarity.distance else 1 for each in calls]
     values = ((values - present * means[:, None]) / spreads[:, None]).astype(np.float32)
 
-    def fit(chosen: list[int]) -> tuple[float, Scores, Array]:
-        inputs = np.concatenate([np.ones((1, len(targets))), values[chosen], present[chosen] - 1])
-        return (*_logistic(inputs, targets, weights), inputs)
+    def inputs(chosen: Sequence[int]) -> Array:
+        return np.concatenate([np.ones((1, len(targets))), values[list(chosen)], present[list(chosen)] - 1])
 
-    def best_addition(chosen: list[int]) -> tuple[float, list[int]]:
-        loss, slopes, inputs = fit(chosen)
-        promise = _promise(inputs, slopes, values, present, targets, weights) / handicaps * usable
-        promise[chosen] = 0
-        options = [(0.0, chosen)]
-        for extra in np.argsort(-promise, kind="stable")[: min(_SHORTLIST, np.count_nonzero(promise))]:
-            new_loss, new_slopes, _ = fit([*chosen, extra])
-            if (new_slopes[1 : len(chosen) + 2] > 0).all():
-                options.append(((1 - new_loss / loss) / handicaps[extra], [*chosen, int(extra)]))
-        return max(options, key=lambda option: option[0])
+    @functools.cache
+    def fit(chosen: tuple[int, ...]) -> tuple[float, Scores]:
+        """How bad this choice is, its price included, and its coefficients."""
+        loss, slopes = _logistic(inputs(chosen), targets, weights)
+        sensible = (slopes[1 : len(chosen) + 1] > 0).all()
+        return np.log(max(loss - floor, 1e-9) + _SLACK * floor) + _PRICE * handicaps[
+            list(chosen)
+        ].sum() if sensible else np.inf, slopes
 
-    chosen: list[int] = []
-    for sweep in range(2):
-        while len(chosen) < MOST_TERMS and (addition := best_addition(chosen))[0] > _LEAST_GAIN:
-            chosen = addition[1]
+    def additions(chosen: tuple[int, ...]) -> list[tuple[int, ...]]:
+        promise = _promise(inputs(chosen), fit(chosen)[1], values, present, targets, weights) * usable
+        promise[list(chosen)] = 0
+        shortlist = [np.argsort(-promise / each, kind="stable")[:_SHORTLIST] for each in (1, handicaps)]
+        return [tuple(sorted({*chosen, int(row)})) for row in np.unique(shortlist) if promise[row] > 0]
+
+    def best(choices: list[tuple[int, ...]]) -> tuple[int, ...]:
+        return min(choices, key=lambda choice: fit(choice)[0])
+
+    floor = float(weights @ (entr(targets) + entr(1 - targets)))  # the loss of a perfect imitation
+    chosen: tuple[int, ...] = ()
+    for _ in range(_SWEEPS):
+        while len(chosen) < MOST_TERMS and (longer := best([chosen, *additions(chosen)])) != chosen:
+            chosen = longer
         # An early term may have been the best alone and be a poor one in company.
-        for term in [] if sweep else list(chosen):
-            gain, swapped = best_addition([each for each in chosen if each != term])
-            if (
-                gain > _LEAST_GAIN
-                and fit(swapped)[0] * handicaps[swapped[-1]] ** 0.1 < fit(chosen)[0] * handicaps[term] ** 0.1
-            ):
-                chosen = swapped
+        before = chosen
+        for term in before:
+            rest = tuple(each for each in chosen if each != term)
+            chosen = best([chosen, rest, *additions(rest)]) if term in chosen else chosen
+        if chosen == before:
+            break
     if len(chosen) < 2:
         return None
     slopes = fit(chosen)[1]

@@ -21,7 +21,6 @@ from alias_engine.rules import (
     Sum,
     Term,
     calls,
-    cost,
     leaves,
 )
 from alias_similarity.arrays import Array, Ids, Mask, Scores
@@ -88,7 +87,7 @@ class Batch:
             return ~self.holds(condition.condition, pairs)
         unsettled = isinstance(condition, And)  # the answer for which the next part is still needed
         open_pairs = np.arange(len(pairs))
-        for part in sorted(condition.parts, key=cost):
+        for part in condition.parts:
             open_pairs = open_pairs.compress(self.holds(part, pairs.take(open_pairs)) == unsettled)
         result = np.full(len(pairs), not unsettled)
         result[open_pairs] = unsettled
@@ -133,8 +132,8 @@ class Batch:
         return self.records.score(measure, self.left.take(pairs), self.right.take(pairs))
 
     def _add_up(self, total: Sum, pairs: Array, floor: float) -> Scores:
-        """The terms that tell most for their cost go first, and a pair is dropped once the rest cannot save it."""
-        terms = sorted(total.terms, key=_urgency, reverse=True)
+        """A pair is dropped as soon as the terms that are left cannot save it."""
+        terms = in_order_of_urgency(total)
         places, sums = np.arange(len(pairs)), np.zeros(len(pairs))
         for done, term in enumerate(terms, 1):
             needed = floor - sum(later.most for later in terms[done:]) - 1e-6 * (1 + abs(floor))
@@ -146,8 +145,9 @@ class Batch:
         return scores
 
 
-def _urgency(term: Term) -> float:
-    return math.inf if term.most == math.inf else abs(term.weight) / term.call.similarity.cost
+def in_order_of_urgency(total: Sum) -> list[Term]:
+    """Terms without a bound come first, and then those that tell most for their cost."""
+    return sorted(total.terms, key=lambda term: (term.most < math.inf, -abs(term.weight) / term.call.similarity.cost))
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 from alias_engine.judge import Judge
 from alias_engine.matching import Matches
 from alias_engine.pairs import PairSource
-from alias_engine.planner import build_index, indexable_demands
+from alias_engine.planner import indexable_demands, refine, whole_list
 from alias_engine.printer import format_condition
 from alias_engine.requirements import Demand, alternatives, covers
 from alias_engine.rules import And, Condition, Leaf, Not, Or, paths
@@ -46,7 +46,7 @@ def cut_off_leaves(judge: Judge, matches: int) -> list[CutOff]:
     if rules.candidates is None:
         return []
     let_through = Or(rules.candidates)
-    keys = alternatives(let_through, lambda call: False)
+    keys = alternatives(let_through, lambda key: False)
     samples: dict[Demand, tuple[Ids, Ids, Ids]] = {}
     found, fingerprints = [], records.rows.fingerprints
     size = len(records) if len(records) <= _WHOLE_LIST else _SAMPLE_RECORDS
@@ -83,6 +83,6 @@ def _sample(demand: Demand, records: Records, drawn: Ids) -> tuple[Ids, Ids]:
         wanted[values.codes[drawn[: len(drawn) // 4]]] = True
         wanted &= np.append(values.counts <= 10, False)
         members = np.union1d(drawn[: len(drawn) // 2], np.flatnonzero(wanted.take(values.codes)))
-    groups = build_index("", demand, records, ids(np.sort(members))).groups
+    groups = refine(whole_list("", records, ids(np.sort(members))), demand, records).groups
     source = PairSource([groups], len(records), records.rows.right_start)
     return source.sample(_SAMPLE_PAIRS, members[np.argsort(combine(records.rows.fingerprints[members]))])

@@ -50,10 +50,15 @@ class Run:
         return [f"{what}: {count:,}." for what, count in counts.items() if count]
 
 
+def least_wanted(records: Records) -> float:
+    """The probability from which a run needs a pair."""
+    return DUPLICATE_FROM if records.rows.right_start is None else WEAKEST_ASSIGNED
+
+
 def run(rules: Rules, records: Records, labels: Labels, brute_force: bool = False, reporter: Reporter = SILENT) -> Run:
     judge = Judge(rules, records)
     linking = records.rows.right_start is not None
-    search = find_matches(judge, WEAKEST_ASSIGNED if linking else DUPLICATE_FROM, brute_force, reporter)
+    search = find_matches(judge, least_wanted(records), brute_force, reporter)
     with reporter.step("Clustering"):
         if not brute_force:
             check_coverage(judge, search.matches)

@@ -18,7 +18,9 @@ import pyarrow as pa
 from alias_engine.csv_layout import SAMPLE_CHARACTERS, find_layout
 from alias_similarity.database import by_position, connect
 from alias_similarity.errors import AliasError
+from alias_similarity.spill import limit, spill_table
 
+_BATCH_ROWS = 100_000
 PARQUET_SUFFIXES = (".parquet", ".pq")
 _OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson", ".gz", ".zip", ".zst", ".duckdb", ".db")
 
@@ -31,7 +33,9 @@ def read_file(path: Path, encoding: str | None = None) -> pa.Table:
         import pyarrow.parquet as pq
 
         try:
-            return pq.ParquetFile(path).read()
+            source = pq.ParquetFile(path)
+            batches = pa.RecordBatchReader.from_batches(source.schema_arrow, source.iter_batches(_BATCH_ROWS))
+            return spill_table(batches) if limit() else source.read()
         except pa.ArrowException as error:
             raise AliasError(f"{path} cannot be read as Parquet: {error}") from error
     with path.open("rb") as file:
@@ -116,7 +120,9 @@ def _read_csv(path: Path, shown: Path) -> pa.Table:
     try:
         with connect() as connection:
             arguments = [glob.escape(str(path.resolve())), layout.separator, layout.lines_above]
-            return connection.sql(sql, params=arguments).to_arrow_table().rename_columns(layout.names)
+            rows = connection.sql(sql, params=arguments)
+            table = spill_table(rows.to_arrow_reader(_BATCH_ROWS)) if limit() else rows.to_arrow_table()
+            return table.rename_columns(layout.names)
     except (duckdb.Error, OSError) as error:
         raise AliasError(f"{shown}{_describe(str(error))}") from error
 

@@ -6,13 +6,12 @@ Between rounds there is room to ask whether a merge is barred, and what pairs th
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields, replace
-from typing import Self
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from alias_engine.pairs import PAIRS_PER_BATCH
-from alias_similarity.arrays import Array, Hashes, Ids, Mask, Ragged, Scores, ids, offsets_of
+from alias_similarity.arrays import Array, Hashes, Ids, Mask, Parallel, Ragged, Scores, ids, offsets_of
 from alias_similarity.compiled import in_parallel, kernel
 from alias_similarity.hashing import combine, number
 
@@ -22,7 +21,7 @@ PairFunction = Callable[[Ids, Ids], Array]
 
 
 @dataclass(frozen=True, eq=False)
-class Edges:
+class Edges(Parallel):
     """What is known between pairs of clusters."""
 
     left: Ids
@@ -30,13 +29,6 @@ class Edges:
     total: Scores  # of the links between their rows; minus infinity if they may not merge
     known: Scores  # how many pairs of rows that total covers
     rank: Scores  # breaks ties
-
-    def __getitem__(self, selection: Array) -> Self:
-        return type(self)(*(getattr(self, field.name)[selection] for field in fields(self)))
-
-    @classmethod
-    def concatenate(cls, parts: list[Self]) -> Self:
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
     def between(self, cluster_of: Ids) -> "Edges":
         """The edges once their ends are renamed: loops are dropped and parallel edges added up."""

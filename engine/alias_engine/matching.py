@@ -1,27 +1,25 @@
 """The engine's contract: exactly the pairs at or above a probability, each with the outcome that decided it."""
 
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
-from alias_engine.groups import Groups
+from alias_engine.feasibility import check_brute_force, check_feasible
 from alias_engine.judge import NEVER, Judge
+from alias_engine.ordering import in_best_order
 from alias_engine.pairs import PairSource
-from alias_engine.planner import Index, plan
-from alias_engine.printer import format_condition
+from alias_engine.planner import Index, plan, whole_list
 from alias_engine.progress import SILENT, Reporter
-from alias_similarity.arrays import Array, Ids, Scores, ids
+from alias_similarity.arrays import Array, Ids, Parallel, Scores, ids
 from alias_similarity.compiled import in_parallel, meanwhile
 from alias_similarity.errors import AliasError
 
-MOST_COMPARISONS = 2_000_000_000
-MOST_BRUTE_FORCE = 20_000_000_000
 MOST_MATCHES = 100_000_000
+_SAMPLE_PAIRS, _SAMPLE_RECORDS = 2000, 5000
 
 
 @dataclass(frozen=True, eq=False)
-class Matches:
+class Matches(Parallel):
     """Pairs of records, the lower first. A record paired with itself stands for its identical rows."""
 
     left: Ids
@@ -29,15 +27,9 @@ class Matches:
     outcomes: Ids  # places in the judge's outcomes
     ranks: Scores
 
-    def __len__(self) -> int:
-        return len(self.left)
-
-    def __getitem__(self, selection: Array) -> Self:
-        return type(self)(*(getattr(self, field.name)[selection] for field in fields(self)))
-
     def row_pairs(self, weights: Ids) -> Array:
         """How many pairs of rows each stands for."""
-        left, right = weights[self.left].astype(np.int64), weights[self.right]
+        left, right = weights.take(self.left).astype(np.int64), weights.take(self.right)
         return np.where(self.left == self.right, left * (left - 1) // 2, left * right)
 
 
@@ -48,20 +40,40 @@ class Search:
     overruled: int  # pairs of records that `never` took from another rule
 
 
+@dataclass(frozen=True)
+class Plan:
+    indexes: list[Index]
+    source: PairSource
+    judge: Judge  # with its conditions in the order in which they run
+
+
+def make_plan(judge: Judge, least: float, brute_force: bool = False) -> Plan:
+    rules, records = judge.rules, judge.records
+
+    def find_pairs() -> tuple[list[Index], PairSource]:
+        everything = whole_list("every rule", records)
+        if brute_force:
+            check_brute_force(everything)
+        indexes = [everything] if brute_force else plan(rules, records, least)
+        if not brute_force:
+            check_feasible(indexes, rules, records)
+        worthwhile = sum(index.groups.pairs for index in indexes) < everything.groups.pairs
+        groups = [index.groups for index in (indexes if worthwhile else [everything])]
+        return indexes, PairSource(groups, len(records), records.rows.right_start)
+
+    indexes, source = meanwhile(find_pairs, judge.prepare)
+    if not brute_force:
+        sample = source.sample(_SAMPLE_PAIRS, np.arange(0, len(records), len(records) // _SAMPLE_RECORDS + 1))
+        judge = Judge(in_best_order(rules, judge.batch(*(side[:_SAMPLE_PAIRS] for side in sample))), records)
+    return Plan(indexes, source, judge)
+
+
 def find_matches(judge: Judge, least: float, brute_force: bool = False, reporter: Reporter = SILENT) -> Search:
     """`least` is above 0. `brute_force` tests every pair in place of using indexes: it is the reference."""
-    records, rows = judge.records, judge.records.rows
-
-    def index() -> PairSource:
-        everyone = Groups.of_all(np.arange(len(records), dtype=np.int32), rows.right_start)
-        indexes = [Index("--brute-force", (), everyone)] if brute_force else plan(judge.rules, records, least)
-        _check_feasible(indexes, MOST_BRUTE_FORCE if brute_force else MOST_COMPARISONS)
-        if sum(index.groups.pairs for index in indexes) >= everyone.pairs:
-            indexes = [Index("", (), everyone)]
-        return PairSource([index.groups for index in indexes], len(records), rows.right_start)
-
     with reporter.step("Indexing"):
-        source = meanwhile(index, judge.prepare)
+        chosen = make_plan(judge, least, brute_force)
+    source, judge, rows = chosen.source, chosen.judge, judge.records.rows
+    del chosen  # the source has what it needs of the indexes
     copied = ids(np.flatnonzero(rows.weights > 1) if rows.right_start is None else [])
     found: list[int] = []
     with reporter.step("Comparing", source.size) as advance:
@@ -73,35 +85,17 @@ def find_matches(judge: Judge, least: float, brute_force: bool = False, reporter
             found.append(len(search.matches))
             if sum(found) > MOST_MATCHES:
                 rule = judge.outcomes[np.bincount(search.matches.outcomes, minlength=1).argmax()].name
-                raise AliasError(
-                    f"The rules match over {MOST_MATCHES:,} pairs, many by {rule}. Make that rule stricter."
-                )
+                raise AliasError(f"The rules match over {MOST_MATCHES:,} pairs, many by {rule}. Make it stricter.")
             return search
 
         parts = in_parallel(compare, [None, *source.batches()])
-    matches = Matches(
-        *(np.concatenate([getattr(part.matches, each.name) for part in parts]) for each in fields(Matches))
-    )
+    matches = Matches.concatenate([part.matches for part in parts])
     return Search(matches, sum(part.compared for part in parts), sum(part.overruled for part in parts))
 
 
 def judge_pairs(judge: Judge, left: Ids, right: Ids, least: float) -> Search:
     batch = judge.batch(left, right)
     outcomes = judge.decide(batch, least)
-    kept = np.flatnonzero((judge.probabilities >= least)[outcomes])
-    matches = Matches(left[kept], right[kept], outcomes[kept], judge.ranks(batch, kept))
+    kept = np.flatnonzero((judge.probabilities >= least).take(outcomes))
+    matches = Matches(left.take(kept), right.take(kept), outcomes.take(kept), judge.ranks(batch, kept))
     return Search(matches, len(left), int(np.count_nonzero(outcomes == judge.place(NEVER))))
-
-
-def _check_feasible(indexes: list[Index], limit: int) -> None:
-    if sum(index.groups.pairs for index in indexes) <= limit:
-        return
-    worst = max(indexes, key=lambda index: index.groups.pairs)
-    keys = " and ".join(format_condition(key.as_condition()) for key in worst.keys)
-    cause = f"Its best index is {keys}." if keys else "No index serves it."
-    fix = 'Add or tighten a line such as candidates = [same("a", "b"), same("c")], or let `learn` write one.'
-    if worst.rule == "--brute-force":
-        cause, fix = "It tests every pair.", "Leave it out, or use it on a part of the list."
-    raise AliasError(
-        f"{worst.rule} needs {worst.groups.pairs:,} comparisons, and the limit is {limit:,}. {cause} {fix}"
-    )

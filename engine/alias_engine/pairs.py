@@ -8,6 +8,7 @@ import numpy as np
 from alias_engine.groups import Groups
 from alias_similarity.arrays import Array, Ids, Ragged, ids, offsets_of
 from alias_similarity.compiled import kernel
+from alias_similarity.spill import spill, spill_parts
 
 PAIRS_PER_BATCH = 1 << 17
 
@@ -24,7 +25,7 @@ class PairSource:
     """For each record, the stretches of group members that come after it. No pair exists until it is asked for."""
 
     def __init__(self, indexes: Sequence[Groups], records: int, right_start: int | None) -> None:
-        self._members = np.concatenate([np.empty(0, np.int32), *(index.members.items for index in indexes)])
+        self._members = spill_parts([np.empty(0, np.int32), *(index.members.items for index in indexes)])
         self._records, self._offsets = records, np.zeros(records + 2, np.uint32)
         self._stretches = np.empty((0, 2), np.uint32)
         boundary = -1 if right_start is None else right_start
@@ -39,6 +40,7 @@ class PairSource:
                 self._stretches = np.empty((self._offsets[-1] + 1, 2), np.uint32)
         self._before = np.zeros(records + 1, np.int64)
         _count_pairs(self._offsets, self._stretches, self._before)
+        self._stretches, self._before = spill(self._stretches), spill(self._before)
 
     @property
     def size(self) -> int:

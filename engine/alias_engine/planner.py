@@ -1,102 +1,134 @@
 """Finds groups that hold every pair the rules could want, from counts on the data and never from a clock."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from alias_engine.groups import Groups
-from alias_engine.requirements import Alike, Demand, alternatives, covers
+from alias_engine.requirements import Alike, Demand, alternatives, covers, loosest
 from alias_engine.rules import And, Condition, Or, Rules, paths
 from alias_similarity.arrays import Ids, Ragged
 from alias_similarity.compiled import in_parallel
 from alias_similarity.functions import BUILT_INS
 from alias_similarity.hashing import number
 from alias_similarity.records import Records
-from alias_similarity.similarity import Call
+from alias_similarity.similarity import Call, Signer
 
 SMALL_GROUP = 200  # pairs: comparing this few costs less than dividing the group again
-ENOUGH_PER_RECORD = 1  # pairs in large groups
-MOST_SIGNATURES = 60_000_000
+ENOUGH_PER_RECORD = 1  # pairs in large groups at which dividing stops
+MOST_SIGNATURES = 64_000_000
 _SAMPLE_RECORDS = 2000
 
 
 @dataclass(frozen=True)
 class Index:
     rule: str  # what it serves: a leaf's name, "candidates" or "always"
+    demand: Demand  # what each pair that it is for meets
     keys: Demand  # the conditions that divided its groups, in order
     groups: Groups
+
+
+def whole_list(rule: str, records: Records, members: Ids | None = None) -> Index:
+    members = np.arange(len(records), dtype=np.int32) if members is None else members
+    return Index(rule, (), (), Groups.of_all(members, records.rows.right_start))
 
 
 def plan(rules: Rules, records: Records, least: float) -> list[Index]:
     """Indexes whose groups hold every pair of different records with a probability of `least` or more."""
     within = [rules.within] if rules.within else []
-    wanted = [(leaf.name, path) for leaf, path in paths(rules.tree) if leaf.probability >= least]
-    if rules.candidates is not None and wanted:
-        shared = [condition for condition in wanted[0][1] if all(condition in path for _, path in wanted)]
-        wanted = [("candidates", (Or(rules.candidates), *shared))]
-    wanted += [("always", (condition,)) for condition in rules.always]
-    demands: dict[Demand, str] = {}
-    for rule, path in wanted:
-        for demand in indexable_demands(And((*path, *within)), records):
-            if not any(covers(other, demand) for other in demands):
-                demands = {other: name for other, name in demands.items() if not covers(demand, other)} | {demand: rule}
-    everyone = np.arange(len(records), dtype=np.int32)
-    return in_parallel(lambda demand: build_index(demands[demand], demand, records, everyone), demands)
+    leaves = [(leaf.name, And(path)) for leaf, path in paths(rules.tree) if leaf.probability >= least]
+    wanted: list[tuple[str, Condition]] = [("always", condition) for condition in rules.always]
+    wanted += leaves if rules.candidates is None or not leaves else [("candidates", Or(rules.candidates))]
+    served: dict[Demand, str] = {}
+    for rule, condition in wanted:
+        served |= {demand: served.get(demand, rule) for demand in indexable_demands(And((condition, *within)), records)}
+    always = [demand for demand, rule in served.items() if rule == "always"]  # their pairs need reach no leaf
+
+    def build(demand: Demand) -> Index:
+        index = refine(whole_list(served[demand], records), demand, records)
+        hot = _crowding(index.groups) > 4 * ENOUGH_PER_RECORD * len(records)
+        if hot and index.rule == "candidates" and not any(covers(demand, other) for other in always):
+            tree = Or(tuple(condition for _, condition in leaves))
+            index = _refine_by_any(index, indexable_demands(tree, records), records)
+        return replace(index, groups=replace(index.groups, members=index.groups.members.spilled()))
+
+    return in_parallel(build, loosest(served))
 
 
 def indexable_demands(condition: Condition, records: Records) -> list[Demand]:
-    def complete(call: Call) -> bool:
-        everyone = np.arange(len(records), dtype=np.int32)
-        return _indexable(Alike(call, 1.0), records) and not np.isnan(records.score(call, everyone, everyone)).any()
+    def complete(key: Alike) -> bool:
+        """For a built-in, a pair's score is missing only if one of the two records has none with itself."""
+        if key.call.similarity.name not in BUILT_INS or not signers(key, records):
+            return False
+        samples = (np.arange(0, len(records), step, dtype=np.int32) for step in (len(records) // 1000 + 1, 1))
+        return not any(np.isnan(records.score(key.call, each, each)).any() for each in samples)
 
     demands = alternatives(condition, complete)
     # Preparing a function is most of the work of asking whether it has an index.
     distinct = list(dict.fromkeys(each for demand in demands for each in demand))
-    usable = dict(zip(distinct, in_parallel(lambda each: _indexable(each, records), distinct), strict=True))
-    return [tuple(each for each in demand if usable[each]) for demand in demands]
+    usable = dict(zip(distinct, in_parallel(lambda each: bool(signers(each, records)), distinct), strict=True))
+    return loosest(tuple(each for each in demand if usable[each]) for demand in demands)
 
 
-def build_index(rule: str, demand: Demand, records: Records, members: Ids) -> Index:
+def refine(index: Index, demand: Demand, records: Records) -> Index:
     """Group by the equalities together, then divide the large groups by each other condition, best first."""
-    groups = Groups.of_all(members, records.rows.right_start)
-    used: list[Alike] = []
-    for key in _ordered(demand, records):
-        counts = groups.pair_counts
-        large = counts > (SMALL_GROUP if used else 0)
-        if used and counts[large].sum() <= ENOUGH_PER_RECORD * len(members):
-            break
-        crowded = groups.keep(large)
-        if len(crowded.members.items) * _sampled(key, records)[1] > MOST_SIGNATURES:
-            continue
-        finer, parents = crowded.split(signatures(key, records, crowded.members.items))
-        # A record with several signatures joins several groups, which can make more pairs than there were.
-        better = np.bincount(parents, finer.pair_counts, len(crowded.members)) < counts[large]
-        large[large] = better
-        groups = groups.keep(~large).followed_by(finer.keep(better[parents]))
-        used += [key] if better.any() else []
-    return Index(rule, tuple(used), groups)
-
-
-def signatures(key: Alike, records: Records, members: Ids) -> Ragged:
-    found = records.scorer(key.call).signatures(key.bound, members)
-    assert found is not None
-    return found
-
-
-def _indexable(key: Alike, records: Records) -> bool:
-    return records.scorer(key.call).signatures(key.bound, np.empty(0, np.int32)) is not None
-
-
-def _ordered(demand: Demand, records: Records) -> list[Alike]:
+    groups, used = index.groups, list(index.keys)
+    enough = ENOUGH_PER_RECORD * len(groups.members.items)
     same = BUILT_INS["same"]
     equal = [each for each in demand if each.call.similarity == same and each.call.is_straight]
     together = [Alike(Call(same, tuple(field for each in equal for field in each.call.fields)), 1.0)] if equal else []
-    return together + sorted((each for each in demand if each not in equal), key=lambda key: _sampled(key, records))
+    for keys in together, [each for each in demand if each not in equal]:
+        ways = [(key, signer) for key in keys for signer in signers(key, records)]
+        while ways and (not used or _crowding(groups) > enough):
+            large = groups.pair_counts > (SMALL_GROUP if used else 0)
+            crowded = groups.keep(large)
+            prices = [_price(signer, crowded, len(records)) for _, signer in ways] if keys is not together else [0.0]
+            if min(prices) == np.inf:
+                break
+            key, signer = ways.pop(int(np.argmin(prices)))
+            finer, parents = crowded.split(signer(crowded.members.items))
+            # A record with several signatures joins several groups, which can make more pairs than there were.
+            better = np.bincount(parents, finer.pair_counts, len(crowded.members)) < crowded.pair_counts
+            large[large] = better
+            groups = groups.keep(~large).followed_by(finer.keep(better[parents]))
+            used += [key] if better.any() and key not in used else []
+    return Index(index.rule, (*index.demand, *demand), tuple(used), groups)
 
 
-def _sampled(key: Alike, records: Records) -> tuple[float, float]:
-    """On an even sample of the records: the pairs that share a signature, and the signatures per record."""
-    sample = np.arange(0, len(records), len(records) // _SAMPLE_RECORDS + 1, dtype=np.int32)
-    hashes = signatures(key, records, sample).items
+def signers(key: Alike, records: Records) -> list[Signer]:
+    return records.scorer(key.call).signers(key.bound)
+
+
+def signatures(key: Alike, records: Records, members: Ids) -> Ragged:
+    """By the first of the key's ways, which is its plainest."""
+    return signers(key, records)[0](members)
+
+
+def _refine_by_any(index: Index, demands: list[Demand], records: Records) -> Index:
+    """A pair must also reach some leaf, so a hot key's groups can be divided once for each."""
+    large = index.groups.pair_counts > SMALL_GROUP
+    crowded = replace(index, groups=index.groups.keep(large))
+    parts = [refine(crowded, demand, records) for demand in demands]
+    if sum(part.groups.pairs for part in parts) >= crowded.groups.pairs:
+        return index
+    groups = index.groups.keep(~large)
+    for part in parts:
+        groups = groups.followed_by(part.groups)
+    return replace(index, keys=tuple(dict.fromkeys(key for part in parts for key in part.keys)), groups=groups)
+
+
+def _crowding(groups: Groups) -> int:
+    return int(groups.pair_counts.sum(where=groups.pair_counts > SMALL_GROUP))
+
+
+def _price(signer: Signer, groups: Groups, records: int) -> float:
+    """Roughly the work left, in comparisons, if these signatures divide the groups. From an even sample."""
+    sample = np.arange(0, records, records // _SAMPLE_RECORDS + 1, dtype=np.int32)
+    hashes = signer(sample).items
     sizes = np.bincount(number(hashes)[0])
-    return float((sizes * (sizes - 1)).sum() / 2), len(hashes) / max(len(sample), 1)
+    share = float(sizes @ (sizes - 1)) / max(len(sample) * (len(sample) - 1), 1)
+    count = len(hashes) / max(len(sample), 1) * len(groups.members.items)
+    if count > MOST_SIGNATURES or (len(sample) < records and share * groups.pairs + count >= groups.pairs):
+        return np.inf
+    # What is left may be divided again, at a cost that grows with the signatures and not with the pairs.
+    return min(share * groups.pairs, count * (10 + 1e4 * share)) + count

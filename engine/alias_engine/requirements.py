@@ -33,10 +33,10 @@ def covers(loose: Demand, tight: Demand) -> bool:
     return all(any(each.implies(needed) for each in tight) for needed in loose)
 
 
-def alternatives(condition: Condition, complete: Callable[[Call], bool], holds: bool = True) -> list[Demand]:
+def alternatives(condition: Condition, complete: Callable[[Alike], bool], holds: bool = True) -> list[Demand]:
     """Demands of which a pair meets at least one whenever the condition has the given truth.
 
-    `complete` says that a call is missing for no pair, in which case `not x < t` is `x >= t`.
+    `complete` says that a score is missing for no pair, in which case `not x < t` is `x >= t`.
     """
     if isinstance(condition, Not):
         return alternatives(condition.condition, complete, not holds)
@@ -44,15 +44,15 @@ def alternatives(condition: Condition, complete: Callable[[Call], bool], holds: 
         return [_demand(condition, complete, holds)]
     parts = [alternatives(part, complete, holds) for part in condition.parts]
     if isinstance(condition, And) != holds:
-        return _loosest(demand for part in parts for demand in part)
+        return loosest(demand for part in parts for demand in part)
     demands: list[Demand] = [()]
     for part in sorted(parts, key=len):
         if len(part) == 1 or len(demands) * len(part) <= MOST_ALTERNATIVES:  # to skip a part only loosens
-            demands = _loosest(_both(first, second) for first in demands for second in part)
+            demands = loosest(_both(first, second) for first in demands for second in part)
     return demands
 
 
-def _demand(comparison: Comparison, complete: Callable[[Call], bool], holds: bool) -> Demand:
+def _demand(comparison: Comparison, complete: Callable[[Alike], bool], holds: bool) -> Demand:
     call = comparison.measure
     if isinstance(call, Sum):
         return ()
@@ -60,7 +60,7 @@ def _demand(comparison: Comparison, complete: Callable[[Call], bool], holds: boo
     if holds:
         alike = comparison.operator in (towards, f"{towards}=", "==")
     else:
-        alike = comparison.operator in (away, f"{away}=", "!=") and complete(call)
+        alike = comparison.operator in (away, f"{away}=", "!=") and complete(Alike(call, comparison.threshold))
     if not alike:
         return ()
     if call.similarity == BUILT_INS["same"] and comparison.threshold > 0:
@@ -73,7 +73,7 @@ def _both(first: Demand, second: Demand) -> Demand:
     return tuple(each for each in every if not any(other != each and other.implies(each) for other in every))
 
 
-def _loosest(demands: Iterable[Demand]) -> list[Demand]:
+def loosest(demands: Iterable[Demand]) -> list[Demand]:
     kept: list[Demand] = []
     for demand in demands:
         if not any(covers(other, demand) for other in kept):

@@ -147,7 +147,3 @@ def comparisons(condition: Condition) -> list[Comparison]:
 
 def calls(measure: Measure) -> list[Call]:
     return [measure] if isinstance(measure, Call) else [term.call for term in measure.terms]
-
-
-def cost(condition: Condition) -> float:
-    return sum(call.similarity.cost for each in comparisons(condition) for call in calls(each.measure))

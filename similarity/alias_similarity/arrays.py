@@ -1,12 +1,14 @@
 """Flat arrays: the only data that kernels see."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from alias_similarity.compiled import kernel
+from alias_similarity.spill import spill
 
 Array = NDArray[Any]
 Ids = NDArray[np.int32]
@@ -24,6 +26,22 @@ def offsets_of(sizes: Array) -> NDArray[np.int64]:
     offsets = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=offsets[1:])
     return offsets
+
+
+@dataclass(frozen=True, eq=False)
+class Parallel:
+    """A dataclass whose fields are arrays of one length."""
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def __getitem__(self, selection: Array) -> Self:
+        places = np.flatnonzero(selection) if selection.dtype == np.bool_ else selection
+        return type(self)(*(getattr(self, field.name).take(places, axis=0) for field in fields(self)))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +87,19 @@ class Ragged:
         items = np.empty(offsets[-1], self.items.dtype)
         _copy_rows(self.offsets, self.items, rows, offsets, items)
         return type(self)(offsets, items)
+
+    def spilled(self) -> Self:
+        return type(self)(spill(self.offsets), spill(self.items))
+
+    def keep(self, kept: Mask) -> Self:
+        """The same rows with only some of their items."""
+        return type(self)(offsets_of(kept)[self.offsets], self.items.compress(kept))
+
+    @classmethod
+    def side_by_side(cls, parts: Sequence["Ragged"]) -> Self:
+        """Each row holds the items of that row of every part."""
+        owners, items = zip(*((part.owners(), part.items) for part in parts), strict=True)
+        return cls.of_owners(np.concatenate(owners), np.concatenate(items), len(parts[0]))
 
     def followed_by(self, other: Self) -> Self:
         offsets = np.concatenate([self.offsets, other.offsets[1:] + self.offsets[-1]])

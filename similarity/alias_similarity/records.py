@@ -12,7 +12,8 @@ from alias_similarity.compiled import Once, in_parallel
 from alias_similarity.fields import ALL, Across, Column, Derived, Field, Joined, columns_of
 from alias_similarity.hashing import combine, number
 from alias_similarity.kinds import Form, Kind, Schema
-from alias_similarity.similarity import Call, Scorer, rounded
+from alias_similarity.similarity import Call, Scorer, Signer, rounded
+from alias_similarity.spill import spill
 from alias_similarity.texts import Texts
 from alias_similarity.values import Values
 
@@ -37,15 +38,16 @@ class DistinctRows:
         on_right = None if left_rows is None else np.arange(len(next(iter(columns.values())))) >= left_rows
         prints = fingerprint(columns, on_right)
         record_of_row, firsts = number(prints)
+        weights = ids(np.bincount(record_of_row))
         right_start = None if left_rows is None else int(np.searchsorted(firsts, left_rows))
-        return cls(columns, record_of_row, firsts, ids(np.bincount(record_of_row)), prints[firsts], right_start)
+        return cls(columns, spill(record_of_row), spill(firsts), spill(weights), spill(prints[firsts]), right_start)
 
     def written(self, name: str) -> Values:
         return self._cache.get(name, lambda: Values.of(self.columns[name], self.first_rows, self.weights))
 
 
 def fingerprint(columns: Mapping[str, Texts], on_right: Mask | None) -> Hashes:
-    hashes = in_parallel(lambda name: columns[name].hashes(), sorted(columns))
+    hashes = in_parallel(lambda name: spill(columns[name].hashes()), sorted(columns))
     return combine(*hashes, *([] if on_right is None else [on_right]))
 
 
@@ -131,6 +133,8 @@ class _Crosswise(Scorer):
         closer = np.fmin if self.distance else np.fmax
         return closer(self.stacked.score(left, right + self.records), self.stacked.score(left + self.records, right))
 
-    def signatures(self, bound: float, records: Ids) -> Ragged | None:
-        both = self.stacked.signatures(bound, ids(np.column_stack([records, records + self.records]).ravel()))
-        return None if both is None else Ragged(both.offsets[::2].copy(), both.items)
+    def signers(self, bound: float) -> list[Signer]:
+        def both_fields(signer: Signer) -> Signer:
+            return lambda records: Ragged.side_by_side([signer(records), signer(records + self.records)])
+
+        return [both_fields(signer) for signer in self.stacked.signers(bound)]

@@ -16,6 +16,9 @@ from alias_similarity.kinds import Form, Kind
 DECIMALS = 9
 SLACK = 1e-8
 
+Signer = Callable[[Ids], Ragged]
+"""Gives each record some hashes, such that two records that are alike enough share one."""
+
 
 class Scorer(ABC):
     """A similarity prepared for some fields of one list. It is symmetric, and safe to share between threads."""
@@ -24,12 +27,9 @@ class Scorer(ABC):
     def score(self, left: Ids, right: Ids) -> Scores:
         """A new array with one score per pair of records; NaN where a value is missing."""
 
-    def signatures(self, bound: float, records: Ids) -> Ragged | None:
-        """Distinct hashes for each record, such that two records at least `bound` alike share one.
-
-        None if the function has no index for this bound.
-        """
-        return None
+    def signers(self, bound: float) -> list[Signer]:
+        """The ways to index pairs at least `bound` alike, if there are any. The planner may use several in turn."""
+        return []
 
 
 @dataclass(frozen=True)

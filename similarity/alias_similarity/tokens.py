@@ -1,5 +1,7 @@
 """Values as sets of words, n-grams or numbers: their rarity, their overlap and their rarest members."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -9,6 +11,7 @@ import numpy as np
 from alias_similarity.arrays import Array, Hashes, Ids, Ragged, Scores, offsets_of
 from alias_similarity.compiled import kernel
 from alias_similarity.hashing import Numbering, combine
+from alias_similarity.spill import spill, spill_parts
 from alias_similarity.texts import SPACE
 from alias_similarity.values import Values, rarity_in_bits
 
@@ -56,29 +59,46 @@ class Tokens:
         _keep_rarest(sets.offsets, sets.items, self._ranks, weights, allowance, offsets)
         return Ragged(offsets, sets.items[: offsets[-1]].copy())
 
-    def signatures(self, sets: Ragged) -> Ragged:
-        return Ragged(sets.offsets, self.hashes[sets.items])
+    def signatures(self, sets: Ragged, together: int = 1) -> Ragged:
+        """A hash for every choice of so many of a row's tokens, which must be in the order that `rarest` gives."""
+        if together == 1:
+            return Ragged(sets.offsets, self.hashes.take(sets.items))
+        sizes = sets.sizes()
+        choices = np.array([math.comb(size, together) for size in range(sizes.max(initial=0) + 1)])
+        offsets = offsets_of(choices[sizes])
+        hashes = np.empty(offsets[-1], np.uint64)
+        _hash_choices(sets.offsets, self.hashes.take(sets.items), offsets, np.empty(together, np.int64), hashes)
+        return Ragged(offsets, combine(hashes))
+
+    @cached_property
+    def is_short(self) -> bool:
+        """Whether no value has so many tokens that pairs of them would swamp an index."""
+        return bool(self.sets.sizes().max(initial=0) <= 200)
 
 
 def tokenise(values: Values, unit: int) -> Tokens:
     """Works a chunk at a time, as the hashes of a million records' n-grams would take a gigabyte."""
     texts, numbering = values.texts, Numbering()
     cuts = np.unique([0, *np.searchsorted(texts.offsets, range(0, len(texts.items), _BYTES_PER_CHUNK)), len(texts)])
-    sizes, chunks = np.zeros(len(texts), np.int64), [np.empty(0, np.int32)]
-    counts, last_holder = np.zeros(0), np.zeros(0, np.int32)
-    for start, stop in pairwise(cuts):
-        offsets = texts.offsets[start : stop + 1]
-        hashes = np.empty(offsets[-1] - offsets[0] + (stop - start) * max(unit, 0), np.uint64)
-        if unit > 0:
-            found = _hash_ngrams(offsets, texts.items, unit, sizes[start:stop], hashes)
-        else:
-            found = _hash_words(offsets, texts.items, unit == NUMBERS, sizes[start:stop], hashes)
-        tokens = numbering.add(combine(hashes[:found]))
-        if numbering.count > len(counts):
-            counts, last_holder = np.pad(counts, (0, numbering.count)), np.pad(last_holder, (0, numbering.count))
-        chunks.append(tokens[: _count_distinct(tokens, sizes, start, stop, values.counts, last_holder, counts)])
-    sets = Ragged(offsets_of(sizes), np.concatenate(chunks))
-    return Tokens(sets, counts[: numbering.count], numbering.seen(), values.rows)
+    sizes, counts, last_holder = np.zeros(len(texts), np.int64), np.zeros(0), np.zeros(0, np.int32)
+
+    def chunks() -> Iterator[Ids]:
+        nonlocal counts, last_holder
+        yield np.empty(0, np.int32)
+        for start, stop in pairwise(cuts):
+            offsets = texts.offsets[start : stop + 1]
+            hashes = np.empty(offsets[-1] - offsets[0] + (stop - start) * 2, np.uint64)
+            if unit > 0:
+                found = _hash_ngrams(offsets, texts.items, unit, sizes[start:stop], hashes)
+            else:
+                found = _hash_words(offsets, texts.items, unit == NUMBERS, sizes[start:stop], hashes)
+            tokens = numbering.add(combine(hashes[:found]))
+            if numbering.count > len(counts):
+                counts, last_holder = np.pad(counts, (0, numbering.count)), np.pad(last_holder, (0, numbering.count))
+            yield tokens[: _count_distinct(tokens, sizes, start, stop, values.counts, last_holder, counts)]
+
+    items = spill_parts(chunks())
+    return Tokens(Ragged(spill(offsets_of(sizes)), items), counts[: numbering.count], numbering.seen(), values.rows)
 
 
 @kernel
@@ -177,6 +197,24 @@ def _overlap(offsets: Array, tokens: Ids, weights: Scores, left: Ids, right: Ids
             if held[token]:
                 total += weights[token]
         shared[pair] = total
+
+
+@kernel
+def _hash_choices(offsets: Array, tokens: Hashes, new_offsets: Array, chosen: Array, hashes: Hashes) -> None:
+    for row in range(len(offsets) - 1):
+        for place in range(len(chosen)):
+            chosen[place] = offsets[row] + place
+        for target in range(new_offsets[row], new_offsets[row + 1]):
+            value = _FNV_START
+            for position in chosen:
+                value = (value ^ tokens[position]) * _FNV_PRIME
+            hashes[target] = value
+            moved = len(chosen) - 1
+            while moved > 0 and chosen[moved] == offsets[row + 1] - len(chosen) + moved:
+                moved -= 1
+            chosen[moved] += 1
+            for place in range(moved + 1, len(chosen)):
+                chosen[place] = chosen[place - 1] + 1
 
 
 @kernel

@@ -5,7 +5,7 @@ import keyword
 import runpy
 import sys
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,16 +13,17 @@ from typing import Any
 import numpy as np
 from rapidfuzz.process import cpdist
 
-from alias_similarity.arrays import Array, Ids, Scores, offsets_of
+from alias_similarity.arrays import Array, Ids, Ragged, Scores, offsets_of
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import SLICES, TRANSFORMS
 from alias_similarity.functions import BUILT_INS
 from alias_similarity.hashing import combine, number
 from alias_similarity.kinds import TEXT_KINDS, Form, Kind
-from alias_similarity.similarity import Scorer, Similarity
+from alias_similarity.similarity import Scorer, Signer, Similarity
 from alias_similarity.values import Values
 
 Function = Callable[..., Any]
+Key = Callable[[Any], Hashable]
 _RESERVED = {*BUILT_INS, *SLICES, *TRANSFORMS, "joined", "across", "duplicate", "unsure", "distinct"}
 
 
@@ -38,7 +39,9 @@ class UserSimilarity(Similarity):
         return self.function(left, right)
 
 
-def similarity(*columns: Any, name: str | None = None, distance: bool = False, as_written: bool = False) -> Any:
+def similarity(
+    *columns: Any, name: str | None = None, distance: bool = False, as_written: bool = False, key: Key | None = None
+) -> Any:
     """Make a function of two values into a similarity that is learned from, printed and applied like a built-in.
 
     Name the column that it is for, or several to receive each record's values as a tuple. With none, the learner
@@ -48,6 +51,9 @@ def similarity(*columns: Any, name: str | None = None, distance: bool = False, a
     Values arrive as text in lower case, without accents, unless `as_written`. None is ever blank. The function
     returns a number or a truth value that is higher for values more alike (lower, if `distance`), or None.
 
+    `key` is a function of one value. Values whose keys differ count as missing to each other without a call,
+    which lets the engine index the function.
+
     >>> @similarity("email")
     ... def same_domain(a, b):
     ...     return a.rpartition("@")[2] == b.rpartition("@")[2]
@@ -55,7 +61,9 @@ def similarity(*columns: Any, name: str | None = None, distance: bool = False, a
     True
     """
     if not (columns and callable(columns[0])):
-        return lambda function: similarity(function, *columns, name=name, distance=distance, as_written=as_written)
+        return lambda function: similarity(
+            function, *columns, name=name, distance=distance, as_written=as_written, key=key
+        )
     function, *names = columns
     name = name or getattr(function, "__name__", "")
     if not name or not name.isidentifier() or keyword.iskeyword(name) or name in _RESERVED:
@@ -70,7 +78,7 @@ def similarity(*columns: Any, name: str | None = None, distance: bool = False, a
     return UserSimilarity(
         name,
         (function.__doc__ or name).strip().partition("\n")[0],
-        functools.partial(scorer, name, function),
+        functools.partial(scorer, name, function, key),
         cost=scorer.cost,
         default_for=() if names else (*TEXT_KINDS, Kind.CODE),
         form=Form.WRITTEN if as_written else Form.PUNCTUATED,
@@ -101,14 +109,27 @@ class _PythonScorer(Scorer):
 
     cost = 2000
 
-    def __init__(self, name: str, function: Function, *fields: Values) -> None:
+    def __init__(self, name: str, function: Function, key: Key | None, *fields: Values) -> None:
         self._name, self._function, self._fields = name, function, fields
         self._filled = np.logical_and.reduce([values.codes >= 0 for values in fields])
         self._content = combine(*(values.per_record(values.texts.hashes(), blank=0) for values in fields))
+        self._groups = np.zeros(len(self._filled), np.int32)
+        if key is not None:
+            repeats, firsts = number(self._content)
+            groups, numbers = np.zeros(len(firsts), np.int32), {}  # type: Ids, dict[Hashable, int]
+            filled = np.flatnonzero(self._filled[firsts])
+            groups[filled] = [
+                numbers.setdefault(self._call(key, value), len(numbers)) for value in self._arguments(firsts[filled])
+            ]
+            self._groups = groups[repeats]
+        self._has_key = key is not None
+
+    def signers(self, bound: float) -> list[Signer]:
+        return [lambda records: Ragged.of_some(combine(self._groups[records]), self._filled[records])] * self._has_key
 
     def score(self, left: Ids, right: Ids) -> Scores:
         scores = np.full(len(left), np.nan)
-        present = np.flatnonzero(self._filled[left] & self._filled[right])
+        present = np.flatnonzero(self._filled[left] & self._filled[right] & (self._groups[left] == self._groups[right]))
         left, right = left[present], right[present]
         # The values, not the rows, decide which comes first: that makes any function symmetric.
         swap = self._content[left] > self._content[right]
@@ -123,17 +144,20 @@ class _PythonScorer(Scorer):
         return self._score_each(left, right)
 
     def _score_each(self, left: Ids, right: Ids) -> Scores:
-        scores = []
-        for a, b in zip(self._arguments(left), self._arguments(right), strict=True):
-            try:
-                result = self._function(a, b)
-                if isinstance(result, str):
-                    raise TypeError(f"it returned the text {result!r}, not a number")
-                scores.append(np.nan if result is None else float(result))
-            except Exception as error:
-                cause = f"{type(error).__name__}: {error}"
-                raise AliasError(f"Your function {self._name} failed on {a!r} and {b!r}: {cause}") from error
-        return np.array(scores, np.float64)
+        pairs = zip(self._arguments(left), self._arguments(right), strict=True)
+        return np.array([self._call(self._as_score, a, b) for a, b in pairs], np.float64)
+
+    def _as_score(self, a: Any, b: Any) -> float:
+        if isinstance(result := self._function(a, b), str):
+            raise TypeError(f"it returned the text {result!r}, not a number")
+        return np.nan if result is None else float(result)
+
+    def _call(self, function: Function, *values: Any) -> Any:
+        try:
+            return function(*values)
+        except Exception as error:
+            shown, cause = " and ".join(map(repr, values)), f"{type(error).__name__}: {error}"
+            raise AliasError(f"Your function {self._name} failed on {shown}: {cause}") from error
 
     def _arguments(self, records: Ids) -> Sequence[Any]:
         columns = [values.texts.take(values.codes[records]).strings() for values in self._fields]

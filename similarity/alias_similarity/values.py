@@ -9,6 +9,7 @@ import numpy as np
 from alias_similarity.arrays import Array, Ids, Mask, Scores, ids
 from alias_similarity.compiled import Once
 from alias_similarity.hashing import number
+from alias_similarity.spill import spill
 from alias_similarity.texts import Texts
 
 T = TypeVar("T")
@@ -30,9 +31,8 @@ class Values:
         numbers, firsts = number(np.concatenate([blank_hashes, texts.hashes()]))
         skipped = len(blank_hashes)
         codes = np.append(np.maximum(numbers[skipped:] - skipped, MISSING), np.int32(MISSING)).take(holders)
-        return cls(
-            texts if len(firsts) - skipped == len(texts) else texts.take(firsts[skipped:] - skipped), codes, weights
-        )
+        distinct = texts if len(firsts) - skipped == len(texts) else texts.take(firsts[skipped:] - skipped)
+        return cls(distinct.spilled(), spill(codes), weights)
 
     @classmethod
     def join(cls, parts: Sequence["Values"]) -> Self:
@@ -44,7 +44,7 @@ class Values:
 
     def without(self, blank: Mask) -> "Values":
         """The same, with the given records made missing."""
-        return Values(self.texts, ids(np.where(blank, MISSING, self.codes)), self.weights)
+        return Values(self.texts, spill(ids(np.where(blank, MISSING, self.codes))), self.weights)
 
     def followed_by(self, other: "Values") -> "Values":
         """Two fields over one set of distinct values, so that they can be compared with each other."""
@@ -57,12 +57,14 @@ class Values:
         return self._cache.get((prepare, options), lambda: prepare(self, *options))
 
     def per_record(self, per_value: Array, blank: float = np.nan) -> Array:
-        return np.append(per_value, per_value.dtype.type(blank))[self.codes]
+        return spill(np.append(per_value, per_value.dtype.type(blank)).take(self.codes))
 
     @property
     def counts(self) -> Array:
         """How many rows hold each value."""
-        return self._cache.get("counts", lambda: np.bincount(self.codes + 1, self.weights, len(self.texts) + 1)[1:])
+        return self._cache.get(
+            "counts", lambda: spill(np.bincount(self.codes + 1, self.weights, len(self.texts) + 1)[1:])
+        )
 
     @property
     def bits(self) -> Scores:

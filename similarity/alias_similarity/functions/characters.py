@@ -11,11 +11,11 @@ import numpy as np
 from rapidfuzz.distance import OSA, JaroWinkler
 from rapidfuzz.process import cpdist
 
-from alias_similarity.arrays import Array, Ids, Ragged, Scores
+from alias_similarity.arrays import Array, Ids, Scores
 from alias_similarity.compiled import kernel
+from alias_similarity.functions.character_indexes import edit_signers, jaro_winkler_signers
 from alias_similarity.kinds import TEXT_KINDS, Kind
-from alias_similarity.similarity import SLACK, Scorer, builtin
-from alias_similarity.tokens import tokenise
+from alias_similarity.similarity import Scorer, Signer, builtin
 from alias_similarity.values import Values
 
 _WORD_BITS = 64
@@ -55,20 +55,8 @@ class _ByCharacter(Scorer):
 class Edit(_ByCharacter):
     reference = OSA.normalized_similarity
 
-    def signatures(self, bound: float, records: Ids) -> Ragged | None:
-        """An edit spoils at most q + 1 of a value's q-grams, so close values share one of their rarest."""
-        if bound < 0.7:
-            return None
-        lengths = self._values.prepared(_lengths)
-        gram = 3 if bound >= 0.85 else 2
-        grams = self._values.prepared(tokenise, gram)
-        codes = self._values.codes[records]
-        spoilt = np.floor(np.append(lengths, 0)[codes] * ((1 - bound) / bound + SLACK)) * (gram + 1)
-        prefixes = grams.signatures(grams.rarest(codes, np.ones(len(grams.counts)), spoilt))
-        # Two values that may each lose every q-gram meet under one extra signature.
-        exposed = np.flatnonzero((codes >= 0) & (prefixes.sizes() <= spoilt))
-        hashes = np.concatenate([prefixes.items, np.zeros(len(exposed), np.uint64)])
-        return Ragged.of_owners(np.concatenate([prefixes.owners(), exposed]), hashes, len(records))
+    def signers(self, bound: float) -> list[Signer]:
+        return edit_signers(self._values, bound)
 
 
 @builtin(
@@ -81,9 +69,8 @@ class Edit(_ByCharacter):
 class JaroWinklerSimilarity(_ByCharacter):
     reference = JaroWinkler.similarity
 
-
-def _lengths(values: Values) -> Ids:
-    return values.texts.lengths()
+    def signers(self, bound: float) -> list[Signer]:
+        return jaro_winkler_signers(self._values, bound)
 
 
 def _alphabet_size(values: Values) -> int:

@@ -8,7 +8,8 @@ from alias_similarity.arrays import Array, Hashes, Ids, Mask, Ragged, Scores
 from alias_similarity.compiled import kernel
 from alias_similarity.hashing import combine, number
 from alias_similarity.kinds import Kind
-from alias_similarity.similarity import SLACK, Scorer, builtin
+from alias_similarity.similarity import SLACK, Scorer, Signer, builtin
+from alias_similarity.spill import spill
 from alias_similarity.values import Values, rarity_in_bits
 
 # A conflict tells less against a pair than an agreement tells for it: duplicates often hold a typo.
@@ -26,8 +27,8 @@ class Same(Scorer):
             _keep_equal(values.codes, left, right, scores)
         return scores
 
-    def signatures(self, bound: float, records: Ids) -> Ragged | None:
-        return Ragged.of_some(*self._keys(records)) if 0 < bound <= 1 else None
+    def signers(self, bound: float) -> list[Signer]:
+        return [lambda records: Ragged.of_some(*self._keys(records))] if bound > 0 else []
 
     def _keys(self, records: Ids | None) -> tuple[Hashes, Mask]:
         codes = [values.codes if records is None else values.codes.take(records) for values in self._fields]
@@ -47,9 +48,12 @@ class Rarity(Same):
     def score(self, left: Ids, right: Ids) -> Scores:
         return super().score(left, right) * self._bits[left]
 
-    def signatures(self, bound: float, records: Ids) -> Ragged | None:
-        keys, filled = self._keys(records)
-        return Ragged.of_some(keys, filled & (self._bits[records] >= bound - SLACK)) if bound > 0 else None
+    def signers(self, bound: float) -> list[Signer]:
+        def rare_keys(records: Ids) -> Ragged:
+            keys, filled = self._keys(records)
+            return Ragged.of_some(keys, filled & (self._bits[records] >= bound - SLACK))
+
+        return [rare_keys] if bound > 0 else []
 
 
 @builtin("present", "none of these is blank on either side", cost=5, arity="several", yes_no=True)
@@ -60,8 +64,8 @@ class Present(Scorer):
     def score(self, left: Ids, right: Ids) -> Scores:
         return np.asarray(self._filled[left] & self._filled[right], np.float64)
 
-    def signatures(self, bound: float, records: Ids) -> Ragged | None:
-        return Ragged.of_some(np.zeros(len(records), np.uint64), self._filled[records]) if bound > 0 else None
+    def signers(self, bound: float) -> list[Signer]:
+        return [lambda records: Ragged.of_some(np.zeros(len(records), np.uint64), self._filled[records])] * (bound > 0)
 
 
 @builtin("missing", "one of these is blank on either side", cost=5, arity="several", yes_no=True)
@@ -82,6 +86,7 @@ class _Tally(Scorer):
         self._codes = np.empty((len(fields[0].codes), len(fields)), np.int32)
         for column, values in enumerate(fields):
             self._codes[:, column] = np.where(values.codes >= 0, values.codes + starts[column], -1)
+        self._codes = spill(self._codes)
         self._gains = np.concatenate(gains).astype(np.float32)
         self._losses = np.concatenate(losses).astype(np.float32)
 

@@ -8,16 +8,15 @@ from alias_similarity import parsing
 from alias_similarity.arrays import Ids, Ragged, Scores
 from alias_similarity.hashing import combine
 from alias_similarity.kinds import Form, Kind
-from alias_similarity.similarity import SLACK, Scorer, builtin
+from alias_similarity.similarity import SLACK, Scorer, Signer, builtin
 from alias_similarity.values import Values
 
 EARTH_RADIUS_KM = 6371.0088
 
 
-def cells(axes: list[Scores], reach: float) -> Ragged | None:
+def cells(axes: list[Scores], reach: float) -> Ragged:
     """The grid cells that a box of side `reach` round each point touches. Points within reach share one."""
-    if not reach < 1e200:
-        return None
+    reach = min(reach, 1e200)
     filled = ~np.isnan(sum(axes))
     corners, width = [], 4 * (max(reach, 0) + SLACK)
     for axis in axes:
@@ -44,8 +43,8 @@ class _Gap(Scorer):
     def score(self, left: Ids, right: Ids) -> Scores:
         return np.abs(self._quantities[left] - self._quantities[right])
 
-    def signatures(self, bound: float, records: Ids) -> Ragged | None:
-        return cells([self._quantities[records]], bound)
+    def signers(self, bound: float) -> list[Signer]:
+        return [lambda records: cells([self._quantities[records]], bound)]
 
 
 _NUMERIC = {"cost": 8, "distance": True, "form": Form.WRITTEN, "default_for": (Kind.NUMBER,)}
@@ -72,10 +71,11 @@ class RelativeDifference(Scorer):
         a, b = self._numbers[left], self._numbers[right]
         return np.abs(a - b) / np.maximum(np.maximum(np.abs(a), np.abs(b)), self._TINY)
 
-    def signatures(self, bound: float, records: Ids) -> Ragged | None:
-        if bound >= 0.99:
-            return None
-        return cells([np.log(np.maximum(np.abs(self._numbers[records]), self._TINY))], -np.log1p(-bound - SLACK))
+    def signers(self, bound: float) -> list[Signer]:
+        def by_logarithm(records: Ids) -> Ragged:
+            return cells([np.log(np.maximum(np.abs(self._numbers[records]), self._TINY))], -np.log1p(-bound - SLACK))
+
+        return [by_logarithm] if bound < 0.99 else []
 
 
 @builtin(
@@ -111,5 +111,5 @@ class KilometresApart(Scorer):
         chord = np.sqrt(sum((axis[left] - axis[right]) ** 2 for axis in self._axes))
         return np.asarray(2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chord / 2, 1)))
 
-    def signatures(self, bound: float, records: Ids) -> Ragged | None:
-        return cells([axis[records] * EARTH_RADIUS_KM for axis in self._axes], bound)
+    def signers(self, bound: float) -> list[Signer]:
+        return [lambda records: cells([axis[records] * EARTH_RADIUS_KM for axis in self._axes], bound)]

@@ -1,15 +1,13 @@
 """Similarities of two sets of words, n-grams or numbers."""
 
-import itertools
 import math
 from functools import partial
 
 import numpy as np
 
-from alias_similarity.arrays import Ids, Ragged, Scores, offsets_of
-from alias_similarity.hashing import combine
+from alias_similarity.arrays import Ids, Ragged, Scores
 from alias_similarity.kinds import TEXT_KINDS, Kind
-from alias_similarity.similarity import SLACK, Scorer, builtin
+from alias_similarity.similarity import SLACK, Scorer, Signer, builtin
 from alias_similarity.tokens import NUMBERS, WORDS, Tokens, tokenise
 from alias_similarity.values import Values
 
@@ -29,11 +27,27 @@ class _SetScorer(Scorer):
         shared = self._tokens.overlap(self._weights, self._codes[left], self._codes[right])
         return shared / self.whole(shared, self._totals[left], self._totals[right])
 
-    def signatures(self, bound: float, records: Ids) -> Ragged | None:
+    def signers(self, bound: float) -> list[Signer]:
+        tokens, weights = self._tokens, self._weights
+
+        def allowance(records: Ids) -> Scores:
+            return self._totals[records] * (1 - self.least_share(bound) + SLACK)
+
+        def rarest_token(records: Ids) -> Ragged:
+            return tokens.signatures(tokens.rarest(self._codes[records], weights, allowance(records)))
+
+        def rarest_two(records: Ids) -> Ragged:
+            """The second token in common is at most one token past the prefix. A heavy one may be the only one."""
+            codes, spare = self._codes[records], allowance(records)
+            first = tokens.rarest(codes, weights, np.zeros(len(records)))
+            heaviest = np.bincount(first.owners(), weights[first.items], len(records))
+            prefixes = tokens.rarest(codes, weights, spare + heaviest)
+            enough_alone = weights[prefixes.items] >= (self._totals[records] - spare)[prefixes.owners()]
+            return Ragged.side_by_side([tokens.signatures(prefixes, 2), tokens.signatures(prefixes.keep(enough_alone))])
+
         if bound <= 0:
-            return None
-        allowance = self._totals[records] * (1 - self.least_share(bound) + SLACK)
-        return self._tokens.signatures(self._tokens.rarest(self._codes[records], self._weights, allowance))
+            return []
+        return [rarest_token, rarest_two] if tokens.is_short and self.least_share(bound) else [rarest_token]
 
     def whole(self, shared: Scores, left: Scores, right: Scores) -> Scores:
         raise NotImplementedError
@@ -117,24 +131,16 @@ class RareWords(Scorer):
         shareable = words.counts > 1
         every_value = np.arange(len(words.sets), dtype=np.int32)
         rarest = words.rarest(every_value, shareable.astype(np.float64), np.full(len(words.sets), count - 1.0))
-        kept = shareable[rarest.items]
-        sets = Ragged(offsets_of(kept)[rarest.offsets], rarest.items[kept])
-        self._words = Tokens(sets, words.counts, words.hashes, words.rows)
+        self._words = Tokens(rarest.keep(shareable[rarest.items]), words.counts, words.hashes, words.rows)
         self._codes, self._count, self._ones = values.codes, count, np.ones(len(words.counts))
 
     def score(self, left: Ids, right: Ids) -> Scores:
         return self._words.overlap(self._ones, self._codes[left], self._codes[right])
 
-    def signatures(self, bound: float, records: Ids) -> Ragged | None:
+    def signers(self, bound: float) -> list[Signer]:
         """Every choice of as many words as must be shared."""
-        if bound <= 0:
-            return None
-        needed = min(math.ceil(bound), self._count)
-        if math.comb(self._count, needed) > self._MOST_SIGNATURES:
-            needed = 1
-        sets = self._words.signatures(self._words.sets.take(self._codes[records]))
-        owners, hashes, sizes = [], [], sets.sizes()
-        for places in itertools.combinations(range(self._count), needed):
-            owners.append(np.flatnonzero(sizes > places[-1]))
-            hashes.append(combine(*(sets.items[sets.offsets[owners[-1]] + place] for place in places)))
-        return Ragged.of_owners(np.concatenate(owners), np.concatenate(hashes), len(records))
+        needed = math.ceil(min(bound, self._count))
+        if needed < 1:
+            return []
+        together = needed if math.comb(self._count, needed) <= self._MOST_SIGNATURES else 1
+        return [lambda records: self._words.signatures(self._words.sets.take(self._codes[records]), together)]
