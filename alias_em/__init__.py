@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from alias_em.api import apply, dedupe, explain, learn, plan, show
+    from alias_em.api import apply, dedupe, explain, labels, learn, plan, show
     from alias_em.evaluation import Evaluation, evaluate
     from alias_em.explanation import Explanation
     from alias_em.questions import Question
@@ -26,6 +26,7 @@ __all__ = [
     "dedupe",
     "evaluate",
     "explain",
+    "labels",
     "learn",
     "plan",
     "show",

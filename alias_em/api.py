@@ -5,8 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from alias_em.dataset import Dataset, read_tables
 from alias_em.explanation import Explanation, explain_pair
+from alias_em.label_exchange import add_labels, labels_table, read_labels
 from alias_em.label_store import answers_in
 from alias_em.plan_report import PlanReport
 from alias_em.project import SUFFIX, Project, default_folder
@@ -101,6 +104,32 @@ def plan(data: Any, right: Any = None, **options: Any) -> PlanReport:
         return PlanReport.of(make_plan(Judge(job.rules, job.records), least), least)
 
 
+def labels(
+    data: Any,
+    right: Any = None,
+    *,
+    add: Any = None,
+    project: Location | None = None,
+    id: str | None = None,
+    encoding: str | None = None,
+) -> pa.Table:
+    """A project's answers: `left_id`, `right_id`, `duplicate` and both rows' values. `add` imports such a table first."""
+    opened = Project(project or default_folder(data))
+    if opened.folder is None or (add is None and not opened.folder.is_dir()):
+        raise AliasError(f"There is no project {opened.folder or 'named'}. Name one with --project.")
+    opened.check_mode(linking=right is not None)
+    settings = opened.settings
+    dataset = Dataset(read_tables(data, right, encoding), id or settings.id, (), settings.right_columns)
+    opened.check_columns(list(dataset.columns), dataset.title, dataset.id_column)
+    if add is not None:
+        new = read_labels(add, dataset)
+        opened.folder.mkdir(parents=True, exist_ok=True)
+        add_labels(new, opened.labels)
+    compared = [name for name in settings.columns or dataset.columns if name in dataset.columns]
+    names = [name for name in compared if name not in (*settings.ignore, *dataset.serial_columns)]
+    return labels_table(opened.labels.all(), dataset, dataset.distinct_rows(names or compared))
+
+
 def show(project: Location | None = None) -> Rules:
     """A project's current rules. By default, the project is the only one in the current folder."""
     if project is None:
@@ -160,8 +189,9 @@ class _Job:
             )
             self.records = self.dataset.records_for(self.rules)
         labels = project.labels.all()
-        self.answers = answers_in(labels, self.records.rows)
-        if unused := len(labels) - len(self.answers):
+        found = answers_in(labels, self.records.rows)
+        self.answers = {pair: label.duplicate for pair, label in found}
+        if unused := len(labels) - len(found):
             self.reporter.say(
-                f"{unused:,} of the project's {len(labels):,} answers are about rows that are not in this list."
+                f"{unused:,} of the project's {len(labels):,} answers are about rows that this list lacks or cannot tell apart."
             )

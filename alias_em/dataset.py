@@ -1,6 +1,5 @@
 """One list, or two to be linked, with the user's ids and the columns that can be compared."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, reduce
 from typing import Any
@@ -8,9 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from alias_em.column_pairing import pair_by_name
 from alias_engine.rules import Rules
 from alias_engine.table import Table
-from alias_similarity.arrays import Array
+from alias_similarity.arrays import Array, Hashes
 from alias_similarity.compiled import in_parallel, meanwhile
 from alias_similarity.database import query, to_arrow
 from alias_similarity.errors import AliasError, unknown
@@ -44,7 +44,7 @@ class Dataset:
         # For each column that can be compared, its name in each list.
         self.columns = {name: [name] for name in tables[0].names if name != id_column}
         if self.is_link:
-            paired = _pair_columns(tables[0], tables[1], right_columns or {})
+            paired = pair_by_name(tables[0], tables[1], right_columns or {})
             self.columns = {name: [name, paired[name]] for name in self.columns if name in paired}
 
     def __len__(self) -> int:
@@ -74,6 +74,10 @@ class Dataset:
     @cached_property
     def ids(self) -> Texts:
         return identify(self.tables, self.id_column)
+
+    @cached_property
+    def _id_hashes(self) -> Hashes:
+        return self.ids.hashes()
 
     def id_of(self, row: int) -> str:
         return self.ids[row].tobytes().decode()
@@ -107,7 +111,7 @@ class Dataset:
     def _find(self, wanted: str | int, side: int) -> int:
         """In a link, a bare id that both lists have is looked for on the given side."""
         wanted = str(wanted).strip()
-        left_rows, hashes = len(self.tables[0]), self.ids.hashes()
+        left_rows, hashes = len(self.tables[0]), self._id_hashes
         named_side, _, bare = wanted.partition(":")
         for spelling in [wanted, f"{SIDES[side]}:{wanted}", bare][: 3 if self.is_link else 1]:
             for row in np.flatnonzero(hashes == Texts.of([spelling]).hashes()[0]):
@@ -132,7 +136,7 @@ class Dataset:
             if name not in self.columns:
                 raise AliasError(f"{self.title}: {unknown('column to compare named', name, self.columns)}")
         names = self._default_columns(keep=given.kinds)
-        rows = self._distinct_rows([*names, *base.columns()])
+        rows = self.distinct_rows([*names, *base.columns()])
         found = in_parallel(lambda name: profile(rows.written(name), given.kinds.get(name)), rows.columns)
         profiles = dict(zip(rows.columns, found, strict=True))
         orders = {name: given.date_order.get(name, each.date_order) for name, each in profiles.items()}
@@ -163,7 +167,7 @@ class Dataset:
                 continue
             raise AliasError(f"{rules.origin}, line {rules.column_lines.get(name, 1)}: {cause}")
         names = list(given.kinds) or self._default_columns(keep=rules.columns())
-        rows = self._distinct_rows([*names, *rules.columns()])
+        rows = self.distinct_rows([*names, *rules.columns()])
         kinds = {name: given.kinds.get(name) or profile(rows.written(name)).kind for name in rows.columns}
         undeclared = [name for name, kind in kinds.items() if kind is Kind.DATE and name not in given.date_order]
         orders = {name: order for name in undeclared if (order := date_order(rows.written(name).texts))}
@@ -178,7 +182,7 @@ class Dataset:
             raise AliasError(f"{self.title} have no column name in common. Pair columns with --pair LEFT=RIGHT.")
         raise AliasError(f"{self.title} has no column to compare: each is the id, is ignored or only numbers the rows.")
 
-    def _distinct_rows(self, names: Iterable[str]) -> DistinctRows:
+    def distinct_rows(self, names: Iterable[str]) -> DistinctRows:
         names = list(dict.fromkeys(names))
         columns = dict(zip(names, in_parallel(self.texts, names), strict=True))
         return DistinctRows.of(columns, len(self.tables[0]) if self.is_link else None)
@@ -212,18 +216,3 @@ def _check_ids(table: Table, column: str) -> None:
         row = np.flatnonzero(firsts[numbers] != np.arange(len(texts)))[0]
         rows = f"rows {firsts[numbers[row]] + 1} and {row + 1}"
         raise AliasError(f'{table.title}: the id "{texts[row].tobytes().decode()}" is repeated, in {rows}. {fix}')
-
-
-def _pair_columns(left: Table, right: Table, given: Mapping[str, str]) -> dict[str, str]:
-    """As given, or else by name, whatever its case and punctuation."""
-
-    def plain(name: str) -> str:
-        return re.sub(r"[\W_]", "", name.casefold())
-
-    for name, other in given.items():
-        left.require(name)
-        right.require(other)
-    free = [name for name in right.names if name not in given.values()]
-    by_plain = {plain(name): name for name in free}
-    paired = {name: name if name in free else by_plain.get(plain(name)) for name in left.names}
-    return {name: other for name, other in paired.items() if other} | dict(given)

@@ -22,8 +22,7 @@ _SCHEMA = f"""
         left_values TEXT NOT NULL,
         right_values TEXT NOT NULL,
         duplicate INTEGER NOT NULL,
-        source TEXT NOT NULL,
-        UNIQUE (left_values, right_values)
+        source TEXT NOT NULL
     );
     PRAGMA user_version = {FORMAT};
 """
@@ -36,6 +35,15 @@ class Label:
     duplicate: bool
     source: str  # "answer" or "seed"
 
+    @property
+    def stored(self) -> list[str]:
+        return [json.dumps(values, ensure_ascii=False, sort_keys=True) for values in (self.left, self.right)]
+
+    @property
+    def key(self) -> frozenset[str]:
+        """The same for every answer about these two rows."""
+        return frozenset(self.stored)
+
 
 class LabelStore:
     """Without a path, the answers last as long as this object."""
@@ -44,28 +52,28 @@ class LabelStore:
         self._path = path
         self._memory = None if path else sqlite3.connect(":memory:", check_same_thread=False)
 
-    def add(self, label: Label) -> None:
-        """It is on disk when this returns. A second answer for a pair replaces the first."""
-        values = [json.dumps(each, ensure_ascii=False, sort_keys=True) for each in (label.left, label.right)]
+    def add(self, *labels: Label) -> None:
+        """They are on disk when this returns. A pair's latest answer counts, and its earlier ones are kept."""
         with self._transaction() as database:
-            database.execute("DELETE FROM labels WHERE right_values = ? AND left_values = ?", values)
-            database.execute(
-                "INSERT OR REPLACE INTO labels (left_values, right_values, duplicate, source) VALUES (?, ?, ?, ?)",
-                [*values, label.duplicate, label.source],
+            database.executemany(
+                "INSERT INTO labels (left_values, right_values, duplicate, source) VALUES (?, ?, ?, ?)",
+                [(*label.stored, label.duplicate, label.source) for label in labels],
             )
 
-    def remove_last_answer(self) -> Label | None:
-        last = "(SELECT max(number) FROM labels WHERE source = 'answer')"
+    def remove_last_answer(self) -> None:
         with self._transaction() as database:
-            removed = _labels(database, f"WHERE number = {last}")
-            database.execute(f"DELETE FROM labels WHERE number = {last}")
-        return next(iter(removed), None)
+            database.execute(
+                "DELETE FROM labels WHERE number = (SELECT max(number) FROM labels WHERE source = 'answer')"
+            )
 
     def all(self) -> list[Label]:
         if self._path and not self._path.exists():
             return []
         with self._transaction() as database:
-            return _labels(database, "ORDER BY number")
+            rows = database.execute("SELECT left_values, right_values, duplicate, source FROM labels ORDER BY number")
+            return [
+                Label(json.loads(left), json.loads(right), bool(answer), source) for left, right, answer, source in rows
+            ]
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
@@ -82,13 +90,8 @@ class LabelStore:
             raise AliasError(f"The answers in {self._path} cannot be read or saved: {error}.") from error
 
 
-def _labels(database: sqlite3.Connection, clause: str) -> list[Label]:
-    rows = database.execute(f"SELECT left_values, right_values, duplicate, source FROM labels {clause}")
-    return [Label(json.loads(left), json.loads(right), bool(answer), source) for left, right, answer, source in rows]
-
-
 def locate(labels: list[Label], rows: DistinctRows) -> list[tuple[int, int] | None]:
-    """Each label's two records, the lower first, or None if one of them is not in this list."""
+    """Each label's two records, or None if one of them is not in this list."""
     if not labels:
         return []
     ends = [values for label in labels for values in (label.left, label.right)]
@@ -102,11 +105,10 @@ def locate(labels: list[Label], rows: DistinctRows) -> list[tuple[int, int] | No
     near = np.flatnonzero(maybe[rows.fingerprints.astype(np.uint16)])
     record_of = dict(zip(rows.fingerprints[near].tolist(), near.tolist(), strict=True))
     found = [record_of.get(each, -1) for each in wanted.tolist()]
-    pairs = [(min(pair), max(pair)) for pair in zip(found[::2], found[1::2], strict=True)]
-    return [pair if pair[0] >= 0 else None for pair in pairs]
+    return [pair if min(pair) >= 0 else None for pair in zip(found[::2], found[1::2], strict=True)]
 
 
-def answers_in(labels: list[Label], rows: DistinctRows) -> dict[tuple[int, int], bool]:
-    """The answers that are about two different records of this list, oldest first."""
+def answers_in(labels: list[Label], rows: DistinctRows) -> list[tuple[tuple[int, int], Label]]:
+    """The labels that are about two different records of this list, oldest first, each with the lower record first."""
     pairs = zip(locate(labels, rows), labels, strict=True)
-    return {pair: label.duplicate for pair, label in pairs if pair and pair[0] != pair[1]}
+    return [((min(pair), max(pair)), label) for pair, label in pairs if pair and pair[0] != pair[1]]

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from alias_engine.batch import in_order_of_urgency
 from alias_engine.matching import Plan
 from alias_engine.printer import format_condition
@@ -30,10 +28,8 @@ class PlanReport:
     @classmethod
     def of(cls, plan: Plan, least: float) -> "PlanReport":
         rules, rows = plan.judge.rules, plan.judge.records.rows
-        reached = np.zeros(len(rows.weights), np.bool_)
         indexes = []
         for index in plan.indexes:
-            reached[index.groups.members.items] = True
             keys = [format_condition(key.as_condition()) for key in index.keys]
             indexes.append(PlannedIndex(index.rule, keys, len(index.groups.members), index.groups.pairs))
         order = {}
@@ -50,7 +46,7 @@ class PlanReport:
                 str(term.call) for term in in_order_of_urgency(total)
             ]
         return cls(
-            len(rows.record_of_row), len(reached), indexes, plan.source.size, int(rows.weights[~reached].sum()), order
+            len(rows.record_of_row), len(rows.weights), indexes, plan.source.size, plan.rows_not_reached(), order
         )
 
     def __str__(self) -> str:

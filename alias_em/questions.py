@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+SETTLED_BELOW, SETTLED_FROM = 0.005, 30
+
 
 @dataclass(frozen=True)
 class Question:
@@ -16,6 +18,13 @@ class Question:
     probability: float  # the committee's prediction that they are
     answered: int  # questions answered so far
     rows: tuple[int, int]  # counted from 0, through the left list and on through the right
+    earlier_answer: bool | None = None  # if it is asked again, because that answer goes against the others
+    movement: float | None = None  # the share of predicted duplicates that the last ten answers changed
+
+    @property
+    def settled(self) -> bool:
+        """Whether more answers are unlikely to help."""
+        return self.movement is not None and self.movement < SETTLED_BELOW and self.answered >= SETTLED_FROM
 
 
 Answer = bool | None | Literal["undo", "finish"]

@@ -90,7 +90,12 @@ class Result:
             for name, new in self.added_columns.items()
             if new != name
         ]
-        notes = [*renamed, *run.overruled()]
+        notes, broken = [*renamed, *run.overruled()], run.broken_labels()
+        for *pair, duplicate in zip(
+            run.labels.left[broken], run.labels.right[broken], run.labels.duplicate[broken], strict=True
+        ):
+            rows = " and ".join(map(self.dataset.id_of, run.judge.records.rows.first_rows[pair]))
+            notes.append(f"Your {'yes' if duplicate else 'no'} for {rows} contradicts other answers, and is not kept.")
         return Summary(len(self.dataset), len(sizes), int(sizes.max(initial=0)), run.search.compared, per_rule, notes)
 
     def write(self, path: Location) -> None:

@@ -1,13 +1,17 @@
 """A labelling session: questions out, answers to disk, and rules at the end."""
 
 import os
+import threading
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from alias_em.column_pairing import pair_by_content
 from alias_em.dataset import Dataset, read_tables
-from alias_em.label_store import Label, answers_in, locate
+from alias_em.label_exchange import add_labels, read_labels
+from alias_em.label_store import Label, answers_in
+from alias_em.learning.committee import load_libraries
 from alias_em.learning.distil import distil
 from alias_em.learning.features import default_calls
 from alias_em.learning.learner import Learner
@@ -19,7 +23,6 @@ from alias_em.questions import Answer, Oracle, Question
 from alias_em.rules_file import Location, Rules, as_functions, as_list
 from alias_em.starting_point import describe, starting_point
 from alias_em.terminal.reporter import reporter_for
-from alias_em.truth import seed_rows
 from alias_engine import rules as engine
 from alias_engine.printer import format_rules
 from alias_similarity.errors import AliasError
@@ -66,17 +69,21 @@ class Session:
         with self._reporter.step("Reading"):
             tables = read_tables(data, right, encoding)
             self.project.check_mode(linking=right is not None)
-            self.dataset = Dataset(tables, settings.id, settings.ignore, self._base.right_columns)
+            paired = self._base.right_columns
+            if right is not None and not self.project.settings.columns:
+                paired = pair_by_content(tables[0], tables[1], paired, [settings.id, *settings.ignore])
+            self.dataset = Dataset(tables, settings.id, settings.ignore, paired)
             self.project.check_columns(list(self.dataset.columns), self.dataset.title, settings.id)
             self._records = self.dataset.infer_records(self._base)
         self._base = replace(self._base, schema=self._records.schema, right_columns=self.dataset.right_columns)
         default_calls(self._records, self._functions)  # so that a mistake in them is met before anything is saved
-        seeds = [] if seed_pairs is None else seed_rows(seed_pairs, self.dataset)
-        self.project.remember(replace(settings, columns=list(self.dataset.columns)))
-        for left, other, duplicate in seeds:
-            self.project.labels.add(Label(self.dataset.row(left), self.dataset.row(other), duplicate, "seed"))
+        seeds = [] if seed_pairs is None else read_labels(seed_pairs, self.dataset)
+        self.project.remember(
+            replace(settings, columns=list(self.dataset.columns), right_columns=self.dataset.right_columns)
+        )
+        add_labels(seeds, self.project.labels)
         self._skipped: set[Pair] = set()
-        self._history: list[Pair | None] = []  # a skipped pair, or None for an answer
+        self._moves: list[Pair | None] = []  # a skipped pair, or None for an answer
         self._current: Pair | None = None
         self._load_answers()
         self._reporter.say(describe(self.dataset, self._base.schema))
@@ -88,21 +95,17 @@ class Session:
 
     def question(self) -> Question | None:
         """The current question, or None if no pair is left to ask about."""
-        found = self._loop and self._loop.next_pair(self._answers, self._skipped)
+        found = self._loop.next_pair(self._history, self._skipped) if self._loop else None
         self._current = found[0] if found else None
-        if not found:
+        if not (found and self._loop):
             return None
-        left, right = (int(self._records.rows.first_rows[record]) for record in found[0])
-        dataset = self.dataset
-        return Question(
-            dataset.row(left),
-            dataset.row(right),
-            dataset.id_of(left),
-            dataset.id_of(right),
-            found[1],
-            self.answered,
-            (left, right),
-        )
+        if not self._history:
+            threading.Thread(target=load_libraries).start()
+        (pair, probability), dataset = found, self.dataset
+        left, right = (int(self._records.rows.first_rows[record]) for record in pair)
+        shown = dataset.row(left), dataset.row(right), dataset.id_of(left), dataset.id_of(right)
+        earlier = dict(self._history).get(pair)
+        return Question(*shown, probability, self.answered, (left, right), earlier, self._loop.movement)
 
     def answer(self, duplicate: bool | None) -> None:
         """Answer the current question, or skip it with None. The answer is on disk when this returns."""
@@ -115,14 +118,14 @@ class Session:
         else:
             left, right = map(self.dataset.row, self._records.rows.first_rows[list(pair)])
             self.project.labels.add(Label(left, right, bool(duplicate), "answer"))
-            self._answers[pair] = bool(duplicate)
+            self._history = [*self._history, (pair, bool(duplicate))]
             self.answered += 1
-        self._history.append(pair if duplicate is None else None)
+        self._moves.append(pair if duplicate is None else None)
         self._current = None
 
     def undo(self) -> None:
         """Take back the last answer or skip, so that it is asked again."""
-        if self._history and (skipped := self._history.pop()):
+        if self._moves and (skipped := self._moves.pop()):
             self._skipped.remove(skipped)
         else:
             self.project.labels.remove_last_answer()
@@ -155,13 +158,19 @@ class Session:
 
     def finish(self) -> Rules:
         """Draw rules from the answers so far, and make them the project's."""
-        learned = self._base
-        if self._loop and not self._answers:
+        learned, answers = self._base, dict(self._history)
+        if self._loop and not answers:
             raise AliasError("No question has been answered, so there is nothing to learn from.")
-        if self._loop and any(self._answers.values()):
+        if self._loop and any(answers.values()):
             with self._reporter.step("Drawing the rules"):
-                learned = distil(self._loop.learner, self._answers, self._base, self._seed)
+                self._loop.widen(self._history)
+                outcome = distil(self._loop.learner, answers, self._seed)
             self._loop.restart_round()
+            learned = outcome.rules
+            self._reporter.say(
+                f"The candidates reach {outcome.coverage:.1%} of the predicted duplicates. "
+                f"{outcome.rows_not_reached:,} rows share no candidate with any other."
+            )
         else:
             self._reporter.say("No duplicates were found, so the rules join identical rows only.")
         folder = self.project.folder
@@ -172,7 +181,7 @@ class Session:
         self.project.remember(replace(self.project.settings, finished=True))
         if folder:
             earlier = f" The earlier ones are kept in {kept}." if kept else ""
-            self._reporter.say(f"Rules from {len(self._answers):,} answers are in {rules.origin}.{earlier}")
+            self._reporter.say(f"Rules from {len(self._history):,} answers are in {rules.origin}.{earlier}")
         return rules
 
     @cached_property
@@ -182,10 +191,9 @@ class Session:
     def _new_loop(self, functions: list[Any]) -> Loop | None:
         with self._reporter.step("Finding pairs to ask about"):
             pool = Pool(self._records, default_calls(self._records, functions), self._base.within, self._seed)
-            return Loop(Learner(pool, self._seed), self._per_round, self._seed) if len(pool) else None
+            return Loop(Learner(pool, self._base, self._seed), self._per_round, self._seed) if len(pool) else None
 
     def _load_answers(self) -> None:
-        labels = self.project.labels.all()
-        self._answers = answers_in(labels, self._records.rows)
-        found = zip(locate(labels, self._records.rows), labels, strict=True)
-        self.answered = sum(1 for pair, label in found if pair in self._answers and label.source == "answer")
+        found = answers_in(self.project.labels.all(), self._records.rows)
+        self._history = [(pair, label.duplicate) for pair, label in found]
+        self.answered = sum(label.source == "answer" for _, label in found)

@@ -58,6 +58,7 @@ def describe(dataset: Dataset, schema: Schema) -> str:
         if name in schema.kinds:
             order = f", {schema.date_order[name]}" if name in schema.date_order else ""
             blanks = ", ".join(f'"{text}"' for text in schema.treat_as_missing.get(name, ()))
+            order += f', with "{other}" on the right' if (other := dataset.right_columns.get(name)) else ""
             notes[name] = f"{schema.kinds[name]}{order}{f'; read as blank: {blanks}' if blanks else ''}"
         elif name == dataset.id_column:
             notes[name] = "the id"

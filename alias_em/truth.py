@@ -1,4 +1,4 @@
-"""What the user already knows: a truth table of `id,entity`, or a few labelled pairs."""
+"""A truth table of `id,entity`, which answers questions and scores results."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,9 +13,6 @@ from alias_similarity.errors import AliasError
 from alias_similarity.hashing import number
 
 UNKNOWN = -1
-_ANSWERS = dict.fromkeys(["1", "y", "yes", "true", "duplicate"], True) | dict.fromkeys(
-    ["0", "n", "no", "false", "distinct"], False
-)
 
 
 def entities(truth: Any, tables: Sequence[Table], id_column: str | None) -> Array:
@@ -51,18 +48,3 @@ def truth_oracle(truth: Any, dataset: Dataset) -> Oracle:
     """Answers in a person's place, and skips a row that the truth leaves out."""
     entity = entities(truth, dataset.tables, dataset.id_column)
     return lambda question: None if UNKNOWN in (pair := entity[list(question.rows)]) else bool(pair[0] == pair[1])
-
-
-def seed_rows(seeds: Any, dataset: Dataset) -> list[tuple[int, int, bool]]:
-    """From a table of `left_id,right_id,duplicate`, or from such triples."""
-    if not isinstance(seeds, list | tuple):
-        table = Table.read(seeds, title="the seed pairs")
-        if len(table.names) < 3:
-            raise AliasError(f"{table.title} needs three columns: left_id,right_id,duplicate.")
-        seeds = list(zip(*(table.texts(name).strings() for name in table.names[:3]), strict=True))
-    found = []
-    for left, right, answer in seeds:
-        if (duplicate := _ANSWERS.get(str(answer).lower())) is None:
-            raise AliasError(f'The seed pair {left}, {right} is labelled "{answer}". Write yes or no.')
-        found.append((*dataset.find_pair(left, right), duplicate))
-    return found

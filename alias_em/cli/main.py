@@ -1,5 +1,6 @@
 """The commands. Results go to standard output; progress and messages go to standard error."""
 
+import csv
 import dataclasses
 import gc
 import json
@@ -140,6 +141,28 @@ def show(data: str | None, project: str | None, rules: str | None) -> None:
 def plan(**given: Any) -> None:
     """Say how the rules would run, without running them."""
     _echo(str(alias_em.plan(**given)))
+
+
+@main.command()
+@options.lists
+@click.option("--export", metavar="FILE", help="Write the answers to this file, and not to standard output.")
+@click.option("--import", "add", metavar="FILE", help="Add answers from a table of left_id,right_id,duplicate.")
+@options.project
+@options.id_column
+@options.encoding
+def labels(export: str | None, **given: Any) -> None:
+    """List, export or import a project's answers."""
+    from alias_em.result import check_outputs
+    from alias_engine.files import write_file
+
+    check_outputs([export], [given["data"], given["right"]])
+    table = alias_em.labels(**given)
+    if export:
+        write_file(table, Path(export))
+    elif not given["add"]:
+        rows = zip(*(column.to_pylist() for column in table.columns[:3]), strict=True)
+        csv.writer(sys.stdout, lineterminator="\n").writerows([table.column_names[:3], *rows])
+    click.echo(f"The project holds answers for {len(table):,} pairs.", err=True)
 
 
 @main.command()

@@ -30,6 +30,9 @@ project = click.option(
 )
 id_column = click.option("--id", metavar="COLUMN", help="Column that identifies rows. It is never compared.")
 rules = click.option("--rules", metavar="FILE", help="Use this rules file in place of the project's.")
+encoding = click.option(
+    "--encoding", metavar="NAME", help="Encoding of a CSV file that is not Unicode, such as cp1252."
+)
 shared = _together(
     project,
     id_column,
@@ -37,7 +40,7 @@ shared = _together(
     click.option(
         "--functions", metavar="FILE.py", multiple=True, help="Your own similarity functions. The file is run."
     ),
-    click.option("--encoding", metavar="NAME", help="Encoding of a CSV file that is not Unicode, such as cp1252."),
+    encoding,
     click.option("-q", "--quiet", is_flag=True, help="Show no progress or messages."),
 )
 learning = _together(

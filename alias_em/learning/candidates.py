@@ -22,6 +22,7 @@ _SAMPLE_RECORDS = 30_000
 _SHORT_LIST = 30_000  # a shorter list is treated as this long: its time is not worth saving
 _WORTH = 2000  # comparisons per record that all the matches together are worth
 _BEAM = 6
+_MOST_MATCHES = 25_000
 
 
 class KeyChooser:
@@ -38,11 +39,14 @@ class KeyChooser:
 
     def cover(self, left: Ids, right: Ids, weights: Scores) -> tuple[Condition, ...]:
         """Greedy set cover: next is the key that gains the most of these matches per comparison."""
+        if len(left) > _MOST_MATCHES:
+            drawn = np.sort(np.random.default_rng(0).permutation(len(left))[:_MOST_MATCHES])
+            left, right, weights = left[drawn], right[drawn], weights[drawn]
         batch = Batch(self._records, left, right)
         reaches = dict(
             zip(self._keys, in_parallel(lambda key: batch.holds(key.as_condition()), self._keys), strict=True)
         )
-        worth = weights / weights.sum() * _WORTH * self._size
+        worth = weights / max(weights.sum(), 1e-9) * _WORTH * self._size
         chosen: dict[tuple[Alike, ...], Mask] = {}
         missed = np.arange(len(left))
         while len(chosen) < MOST_KEYS and len(missed):

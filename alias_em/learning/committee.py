@@ -1,13 +1,11 @@
 """The committee: randomised trees that vote, and a logistic model that smooths their vote."""
 
+import importlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
-from sklearn import config_context
-from sklearn.linear_model import LogisticRegression
-from sklearn.tree import ExtraTreeRegressor
 
 from alias_similarity.arrays import Array, Parallel, Scores
 from alias_similarity.similarity import Call
@@ -16,6 +14,11 @@ TREES = 30
 _LOGISTIC_SHARE = 0.5
 _LEAST_SPREAD = 0.15
 _HOPELESS = -7.0  # log-odds below which the trees are not asked
+
+
+def load_libraries() -> None:
+    """scikit-learn takes a second to import, which can pass while the first question is being read."""
+    importlib.import_module("sklearn.linear_model")
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +62,10 @@ class Committee:
     def __init__(
         self, examples: Features, duplicate: Array, weights: Scores, spread: Array, seed: int, trees: int = TREES
     ) -> None:
+        from sklearn import config_context
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.tree import ExtraTreeRegressor
+
         # Centred on the examples, so that a missing score says nothing either way.
         self._centres = (weights @ examples.values) / (weights @ examples.present + 1)
         standard = (examples.values - examples.present * self._centres) / spread
@@ -73,6 +80,21 @@ class Committee:
             ]
         self._slopes = (logistic.coef_[0] / spread).astype(np.float32)
         self._intercept = float(logistic.intercept_[0])
+        self._fitted = standard, logistic.decision_function(standard), duplicate, weights
+
+    def support(self) -> Scores:
+        """For each example, the chance that the logistic model would give its answer if trained on the others.
+
+        One Newton step from the full model stands in for training again.
+        """
+        standard, log_odds, duplicate, weights = self._fitted
+        inputs, fitted = np.column_stack([standard, np.ones(len(standard))]), expit(log_odds)
+        curve = weights * fitted * (1 - fitted)
+        reach = (inputs.T * np.linalg.solve((inputs.T * curve) @ inputs + np.eye(inputs.shape[1]), inputs.T)).sum(
+            axis=0
+        )
+        without = log_odds - reach * weights * (duplicate - fitted) / (1 - reach * curve)
+        return np.asarray(expit(np.where(duplicate, without, -without)))
 
     def probabilities(self, pairs: Features) -> Scores:
         offsets = (self._slopes * self._centres).astype(np.float32)

@@ -1,99 +1,102 @@
 """From the committee to rules.
 
-A tree fitted to a hundred labels is poor. So the committee labels the whole pool, a tree is fitted to that, and the
-engine runs the draft to find the pairs outside the pool on which it misfires.
+A tree fitted to a hundred labels is poor. So the committee labels the whole pool and a tree is fitted to that. The
+engine then runs the draft to find where it misfires outside the pool, and the tree is fitted again.
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, logit
 
-from alias_em.learning.candidates import KeyChooser
+from alias_em.learning.annotation import annotated
 from alias_em.learning.learner import Learner
 from alias_em.learning.transitivity import Pair
 from alias_em.learning.tree import fit_tree
 from alias_em.learning.weighted_sum import fit_sum
+from alias_em.learning.widening import accepted_pairs
 from alias_engine.batch import Batch
 from alias_engine.coverage import cut_off_leaves
 from alias_engine.judge import Judge
-from alias_engine.pairs import PairSource
-from alias_engine.planner import plan
-from alias_engine.rules import Measure, Rules, Sum
+from alias_engine.rules import Leaf, Measure, Node, Or, Rules, Split, Sum
 from alias_engine.table import free_name
-from alias_similarity.arrays import Ids, Scores
+from alias_similarity.arrays import Scores
 
 K = {}
+CLUSTER_THRESHOLD = 0.35
 _FINAL_TREES = 100
-_DRAFTS = 3
-_SAMPLED_PAIRS = 300_000
-_SUM_EXAMPLES = 20_000
+_SHARPNESS = 3.0  # a committee's vote is more timid than its record warrants
+_SUM_EXAMPLES = 12_000
+_LOSER_WEIGHT = 0.1
+_PAIRS_PER_RECORD, _LONG_LIST = 4, 1_000_000
 
 
-def distil(learner: Learner, answers: Mapping[Pair, bool], base: Rules, seed: int) -> Rules:
+@dataclass(frozen=True)
+class Learned:
+    rules: Rules
+    coverage: float  # the share of the pool's predicted duplicates that the candidates reach
+    rows_not_reached: int
+
+
+def distil(learner: Learner, answers: Mapping[Pair, bool], seed: int) -> Learned:
     pool, random = learner.pool, np.random.default_rng(seed)
     learner.train(answers, _FINAL_TREES)
-    keys = KeyChooser(pool.records, seed)
-    for draft in range(K.get("drafts", _DRAFTS)):
-        likely = np.flatnonzero(learner.probabilities >= K.get("likely", 0.2))
-        candidates = keys.cover(pool.left[likely], pool.right[likely], _sharpened(learner.probabilities[likely]))
-        targets = _sharpened(learner.probabilities)
-        if draft and K.get("alpha") and not base.link:
-            from alias_engine.clustering import cluster
-            from alias_engine.labels import Labels
-            from alias_engine.matching import find_matches
-
-            judge = Judge(replace(rules, cluster_threshold=K.get("ct0", 0.35)), pool.records)
-            c = cluster(judge, find_matches(judge, 0.5).matches, Labels.of(dict(answers))).of_row[
-                pool.records.rows.first_rows
-            ]
-            targets = (1 - K["alpha"]) * targets + K["alpha"] * (c[pool.left] == c[pool.right])
-        rules = _fit(learner, targets, replace(base, candidates=candidates), random)
-        if draft + 1 < K.get("drafts", _DRAFTS):
-            n = learner.add(*_beyond_pool(learner, rules, random))
-    return replace(rules, cluster_threshold=K.get("ct", 0.35))
+    learner.add(*accepted_pairs(learner, _fit(learner, random), seed))
+    rules = _fit(learner, random)
+    # `apply` refuses a leaf that lies mostly outside the candidates. In a learned tree that is a misfire.
+    while cuts := cut_off_leaves(Judge(rules, pool.records), 0):
+        rules = replace(rules, tree=_without(rules.tree, [cut.leaf for cut in cuts]))
+    matches = np.flatnonzero(_targets(learner)[0] >= 0.5)
+    reached = Batch(pool.records, pool.left[matches], pool.right[matches]).holds(Or(rules.candidates or ()))
+    rules, rows_not_reached = annotated(rules, pool.records, answers, seed)
+    return Learned(rules, float(reached.mean()) if len(matches) else 1.0, rows_not_reached)
 
 
-def _sharpened(probabilities: Scores) -> Scores:
-    """A committee's vote is more timid than its record warrants."""
-    return np.asarray(expit(K.get("sharp", 2) * (logit(np.clip(probabilities, 1e-6, 1 - 1e-6)) + K.get("shift", 0))))
+def _targets(learner: Learner) -> tuple[Scores, Scores]:
+    """What the rules should say of each pair in the pool, and how much that matters."""
+    targets = expit(
+        K.get("sharp", _SHARPNESS) * (K.get("shift", 0) + logit(np.clip(learner.probabilities, 1e-6, 1 - 1e-6)))
+    )
+    if not learner.base.link:
+        return targets, np.ones(len(targets))
+    partners = learner.partners()
+    return targets * partners, np.where(partners, 1, K.get("lw", _LOSER_WEIGHT))
 
 
-def _fit(learner: Learner, targets: Scores, rules: Rules, random: np.random.Generator) -> Rules:
-    pool = learner.pool
-    seconds = np.array([pool.records.cost(call) for call in pool.calls]) * min(len(pool.records), 1e6) * 4e-9
-    handicaps = 1 + seconds / K.get("tau", 1)
-    doubt = np.minimum(learner.probabilities, 1 - learner.probabilities) + np.where(targets > 0.5, 0.02, 0.005)
-    chance = np.minimum(doubt * _SUM_EXAMPLES / doubt.sum(), 1)
+def _fit(learner: Learner, random: np.random.Generator) -> Rules:
+    pool, base, (targets, weights) = learner.pool, learner.base, _targets(learner)
+    likely = np.flatnonzero(targets >= 0.01)
+    candidates = learner.keys.cover(pool.left[likely], pool.right[likely], targets[likely])
+    # A function must be twice as good as a free one for each second that it would add to a run on this list.
+    pairs = _PAIRS_PER_RECORD * min(len(pool.records), _LONG_LIST)
+    handicaps = 1 + np.array([pool.records.cost(call) for call in pool.calls]) * pairs * 1e-9 / K.get("tau", 1)
+    doubt = np.minimum(learner.probabilities, 1 - learner.probabilities) + 0.005 + 0.015 * (learner.probabilities > 0.5)
+    chance = np.minimum(doubt * K.get("ex", _SUM_EXAMPLES) / doubt.sum(), 1)
     drawn = np.flatnonzero(random.random(len(pool)) < chance)
-    name = free_name("score", [each.name for each in rules.measures() if isinstance(each, Sum)])
-    total = fit_sum(name, pool.calls, pool.scores[:, drawn], targets[drawn], 1 / chance[drawn], handicaps)
+    name = free_name("score", [each.name for each in base.measures() if isinstance(each, Sum)])
+    total = fit_sum(name, pool.calls, pool.scores[:, drawn], targets[drawn], (weights / chance)[drawn], handicaps)
     measures: list[Measure] = list(pool.calls)
     scores = pool.scores
     if total:
         measures.append(total)
-        scores = np.vstack([scores, Batch(pool.records, pool.left, pool.right).scores(total).astype(np.float32)])
+        terms = [term.weight * (scores[pool.calls.index(term.call)] - term.centre) for term in total.terms]
+        scores = np.vstack([scores, np.nansum(terms, axis=0)])
         handicaps[[pool.calls.index(term.call) for term in total.terms]] = 1
-        handicaps = np.append(handicaps, K.get("sumh", 0.9))
-    return replace(rules, tree=fit_tree(measures, scores, targets, np.ones(len(pool)), handicaps), rank_by=total)
-
-
-def _beyond_pool(learner: Learner, rules: Rules, random: np.random.Generator) -> tuple[Ids, Ids]:
-    records = learner.pool.records
-    judge = Judge(rules, records)
-    source = PairSource([index.groups for index in plan(rules, records, 0.1)], len(records), records.rows.right_start)
-    left, right = source.sample(_SAMPLED_PAIRS, random.permutation(len(records)))
-    wanted = np.flatnonzero(judge.probabilities[judge.decide(judge.batch(left, right), 0.1)] >= 0.1)
-    wanted = wanted[
-        np.isin(
-            left[wanted],
-            random.permutation(np.unique(left[wanted]))[
-                : int(len(np.unique(left[wanted])) * 30000 / max(len(wanted), 1))
-            ],
-        )
-    ]
-    cuts = cut_off_leaves(judge, 0)
-    return np.concatenate([left[wanted], *(cut.left[:2000] for cut in cuts)]), np.concatenate(
-        [right[wanted], *(cut.right[:2000] for cut in cuts)]
+        handicaps = np.append(
+            handicaps, K.get("sumh", 0.9)
+        )  # it is smooth, so it holds up better on pairs not yet seen
+    tree = fit_tree(measures, scores, targets, weights, handicaps)
+    rank_by = total or pool.calls[0]
+    return replace(
+        base, tree=tree, candidates=candidates, rank_by=rank_by, cluster_threshold=K.get("ct", CLUSTER_THRESHOLD)
     )
+
+
+def _without(node: Node, leaves: list[Leaf]) -> Node:
+    """The tree with these leaves made distinct."""
+    if isinstance(node, Leaf):
+        return Leaf("distinct", 0) if any(node is leaf for leaf in leaves) else node
+    yes, no = _without(node.yes, leaves), _without(node.no, leaves)
+    both_distinct = all(isinstance(each, Leaf) and each.verdict == "distinct" for each in (yes, no))
+    return no if both_distinct else Split(node.condition, yes, no)

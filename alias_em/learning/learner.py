@@ -1,25 +1,32 @@
 """The pool and the committee together: what the answers so far say about every pair."""
 
+import copy
 from collections.abc import Mapping
+from typing import Self
 
 import numpy as np
 
+from alias_em.learning.candidates import KeyChooser
 from alias_em.learning.committee import TREES, Committee, Features, Scale
 from alias_em.learning.features import call
 from alias_em.learning.pool import Pool
 from alias_em.learning.transitivity import Pair, inferred
+from alias_engine.assignment import winners
 from alias_engine.labels import Labels
-from alias_similarity.arrays import Array, Ids, Scores
+from alias_engine.rules import Rules
+from alias_similarity.arrays import Array, Ids, Mask, Scores
+from alias_similarity.compiled import Once
 from alias_similarity.fields import ALL
 
 _INFERRED_WEIGHT = 0.5
 _GIVEN_EXAMPLES, _GIVEN_WEIGHT = 20, 0.1
-_LIKENESS = [call(name, ALL) for name in ("word_cosine", "ngram_cosine", "ngram_containment", "evidence")]
+_LIKENESS = [call(name, ALL) for name in ("word_cosine", "word_containment", "evidence")]
 
 
 class Learner:
-    def __init__(self, pool: Pool, seed: int) -> None:
-        self.pool, self._seed = pool, seed
+    def __init__(self, pool: Pool, base: Rules, seed: int) -> None:
+        """`base` holds what the user decided, such as the way to link."""
+        self.pool, self.base, self._seed = pool, base, seed
         self._scale = Scale(pool.calls, pool.scores)
         self._features = self._scale(pool.scores)
         # Examples that need no question: a record is its own duplicate, and the least alike pairs are not.
@@ -28,39 +35,65 @@ class Learner:
         unlike = np.argsort(self.likeness(), kind="stable")[: len(pool) // 10 + 1]
         distinct = self._features[random.permutation(unlike)[:_GIVEN_EXAMPLES]]
         self._given = Features.concatenate([self._scale(pool.score(records, records)), distinct])
-        self._given_answers = np.arange(len(self._given.values)) < len(records)
-        self.known = np.empty(0, np.int64)  # the pool's pairs whose answer is given or follows
-        self._answers = np.empty(0, np.bool_)
+        self._given_answers = np.arange(len(self._given)) < len(records)
+        self._answered: list[Pair] = []
+        self._committee: Committee | None = None
+        self._cache = Once()
         self.probabilities = np.zeros(len(pool))
 
+    @property
+    def keys(self) -> KeyChooser:
+        return self._cache.get("keys", lambda: KeyChooser(self.pool.records, self._seed))
+
     def likeness(self) -> Scores:
-        """How alike each pair is as a whole, before any answer."""
-        return np.asarray(self._features.values[:, [self.pool.calls.index(each) for each in _LIKENESS]].mean(axis=1))
+        """How alike each pair is as a whole, from 0 to 1, before any answer."""
+        return np.asarray(
+            self._features.values[:, [self.pool.calls.index(each) for each in _LIKENESS]].mean(axis=1) + 0.5
+        )
 
     def train(self, answers: Mapping[Pair, bool], trees: int = TREES) -> None:
+        self._answered = list(answers)
+        if not answers:  # so that the first question need not wait for scikit-learn to load
+            self.probabilities = self.likeness().astype(np.float64)
+            return
         labels = Labels.of({**answers, **inferred(answers)})
-        self._extend(labels.left, labels.right, labelled=True)
-        self.known, self._answers = self.pool.locate(labels.left, labels.right), labels.duplicate
+        new = self.pool.locate(labels.left, labels.right) < 0
+        self.add(labels.left[new], labels.right[new], self.pool.score(labels.left[new], labels.right[new]))
+        known = self.pool.locate(labels.left, labels.right)
         weights = np.where(np.arange(len(labels)) < len(answers), 1, _INFERRED_WEIGHT)
-        self.committee = Committee(
-            Features.concatenate([self._features[self.known], self._given]),
+        self._committee = Committee(
+            Features.concatenate([self._features[known], self._given]),
             np.concatenate([labels.duplicate, self._given_answers]),
-            np.concatenate([weights, np.full(len(self._given_answers), _GIVEN_WEIGHT)]),
+            np.concatenate([weights, np.full(len(self._given), _GIVEN_WEIGHT)]),
             self._scale.spread,
             self._seed + len(answers),
             trees,
         )
-        self.probabilities = self.committee.probabilities(self._features)
-        self.probabilities[self.known] = self._answers
+        self.probabilities = self._committee.probabilities(self._features)
+        self.probabilities[known] = labels.duplicate
 
-    def add(self, left: Ids, right: Ids) -> int:
-        """Widen the pool with pairs found since, and say how many were new."""
-        if added := self._extend(left, right):
-            new: Array = np.arange(len(self.pool) - added, len(self.pool))
-            self.probabilities = np.concatenate([self.probabilities, self.committee.probabilities(self._features[new])])
-        return added
+    def predict(self, scores: Array) -> Scores:
+        return self._committee.probabilities(self._scale(scores)) if self._committee else np.zeros(scores.shape[1])
 
-    def _extend(self, left: Ids, right: Ids, labelled: bool = False) -> int:
-        if added := self.pool.add(left, right, labelled):
-            self._features = Features.concatenate([self._features, self._scale(self.pool.scores[:, -added:])])
-        return added
+    def add(self, left: Ids, right: Ids, scores: Array) -> None:
+        """Take these pairs into the pool, if they are not there."""
+        if (new := self.pool.locate(left, right) < 0).any():
+            self.pool.extend(left[new], right[new], scores[:, new])
+            self._features = Features.concatenate([self._features, self._scale(scores[:, new])])
+            self.probabilities = np.concatenate([self.probabilities, self.predict(scores[:, new])])
+
+    def least_supported(self) -> list[tuple[Pair, float]]:
+        """Each answered pair, with the chance that the other answers give to its answer. The lowest is first."""
+        support = self._committee.support() if self._committee else []
+        return sorted(zip(self._answered, map(float, support), strict=False), key=lambda each: each[1])
+
+    def partners(self) -> Mask:
+        """In a link, the pool's pairs that no likelier pair beats to one of their records."""
+        order = np.argsort(-self.probabilities, kind="stable")
+        return winners(self.pool.left, self.pool.right, order, len(self.pool.records), self.base.link == "many-to-one")
+
+    def snapshot(self) -> Self:
+        """A copy for another thread. Training replaces arrays and never changes one, so it can be shallow."""
+        other = copy.copy(self)
+        other.pool = copy.copy(self.pool)
+        return other

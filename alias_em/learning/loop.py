@@ -1,14 +1,26 @@
 """The active-learning loop: train, pick a round of questions, take answers, train again."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
 from alias_em.learning.learner import Learner
 from alias_em.learning.strategies import Strategy, disagreement, spread
 from alias_em.learning.transitivity import Pair, inferred
+from alias_em.learning.widening import Found, disputed_pairs
+from alias_similarity.arrays import Mask
 
+History = Sequence[tuple[Pair, bool]]
+"""Every answer, oldest first. A later answer for a pair replaces an earlier one."""
+
+K = {}
+RECENT_ANSWERS = 10
 _OPENING_QUESTIONS = 8
+_PARTNERS_FROM = 40
+_RECHECK_FROM, _RECHECK_BELOW = 30, 0.08
+_WIDEN_AT, _WIDEN_DELAY = (20, 50), 10
 
 
 class Loop:
@@ -16,17 +28,25 @@ class Loop:
 
     def __init__(self, learner: Learner, per_round: int, seed: int, strategy: Strategy = disagreement) -> None:
         self.learner, self._per_round, self._seed, self._strategy = learner, per_round, seed, strategy
-        self._trained_on: list[tuple[Pair, bool]] | None = None
+        self._trained_on: History | None = None
         self._priorities = np.empty(0)
+        self._searches: dict[int, Future[Found] | None] = {}  # None once its pairs are in the pool
+        self._predictions: dict[int, Mask] = {}
+        self.movement: float | None = None  # the share of predicted duplicates that the recent answers changed
 
-    def next_pair(self, answers: Mapping[Pair, bool], skipped: set[Pair]) -> tuple[Pair, float] | None:
+    def next_pair(self, history: History, skipped: set[Pair]) -> tuple[Pair, float] | None:
         """The pair to ask about and the chance that it is a duplicate, or None if no pair is left."""
-        whole_rounds = list(answers.items())[: len(answers) - len(answers) % self._per_round]
+        whole_rounds = history[: len(history) - len(history) % self._per_round]
         if whole_rounds != self._trained_on:
-            self._begin_round(dict(whole_rounds))
-            self._trained_on = whole_rounds
-        settled, pool = {*answers, *inferred(answers), *skipped}, self.learner.pool
-        while len(self._priorities) and self._priorities[best := int(np.argmax(self._priorities))] > -np.inf:
+            self._begin_round(whole_rounds)
+        answers, pool = dict(history), self.learner.pool
+        if len(history) >= _RECHECK_FROM and len(history) % RECENT_ANSWERS == RECENT_ANSWERS - 1:
+            times = Counter(pair for pair, _ in history)
+            for pair, support in self.learner.least_supported():
+                if support < K.get("recheck", _RECHECK_BELOW) and times[pair] == 1 and pair not in skipped:
+                    return pair, support if answers[pair] else 1 - support
+        settled = {*answers, *inferred(answers), *skipped}
+        while self._priorities[best := int(np.argmax(self._priorities))] > -np.inf:
             if (pair := (int(pool.left[best]), int(pool.right[best]))) not in settled:
                 return pair, float(self.learner.probabilities[best])
             self._priorities[best] = -np.inf
@@ -35,10 +55,35 @@ class Loop:
     def restart_round(self) -> None:
         self._trained_on = None
 
-    def _begin_round(self, answers: dict[Pair, bool]) -> None:
-        learner = self.learner
-        learner.train(answers)
-        self._priorities = self._strategy(learner.probabilities, np.random.default_rng([self._seed, len(answers)]))
-        if len(answers) < _OPENING_QUESTIONS:
+    def widen(self, history: History) -> None:
+        """Search the whole list for pairs in dispute. A search runs while the next few questions are answered."""
+        for start in K.get("widen", _WIDEN_AT):
+            if start <= len(history) and start not in self._searches:
+                self.learner.train(dict(history[:start]))
+                worker = ThreadPoolExecutor(1)
+                self._searches[start] = worker.submit(disputed_pairs, self.learner.snapshot(), self._seed + start)
+                worker.shutdown(wait=False)
+            if start + _WIDEN_DELAY <= len(history) and (search := self._searches[start]):
+                self.learner.add(*search.result())
+                self._searches[start] = None
+
+    def _begin_round(self, history: History) -> None:
+        learner, count = self.learner, len(history)
+        self.widen(history)
+        learner.train(dict(history))
+        self._trained_on = history
+        self._priorities = self._strategy(learner.probabilities, np.random.default_rng([self._seed, count]))
+        if count < _OPENING_QUESTIONS:
             opening = spread(learner.likeness(), _OPENING_QUESTIONS, np.random.default_rng(self._seed))
             self._priorities[opening] = 1e9 - np.arange(len(opening))
+        elif count >= K.get("frm", _PARTNERS_FROM) and learner.base.link:
+            # A pair that loses to a better partner does no harm, so what is left to learn is about the winners.
+            self._priorities[~learner.partners()] -= 1e6
+        now = self._predictions[count] = learner.probabilities >= 0.5
+        earlier = [each for each in self._predictions if _OPENING_QUESTIONS <= each <= count - RECENT_ANSWERS]
+        self.movement = None
+        if earlier:
+            then = self._predictions[max(earlier)]
+            shared = min(len(then), len(now))
+            then, now = then[:shared], now[:shared]
+            self.movement = np.count_nonzero(then != now) / max(np.count_nonzero(then | now), 1)

@@ -34,8 +34,9 @@ class Pool:
             demands = indexable_demands(within, records) if within else []
             neighbourhoods = Neighbourhoods(records, self.anchors, list(demands[0]) if len(demands) == 1 else [])
             count = min(POOL_PAIRS // len(self.anchors), MOST_NEIGHBOURS)
-            self.add(*neighbourhoods.nearest(count, count // 6, seed))
-            self.add(random.choice(filled, RANDOM_PAIRS), random.choice(filled, RANDOM_PAIRS))
+            sides = neighbourhoods.nearest(count, count // 6, seed)
+            left, right = self.new_pairs(*(np.append(side, random.choice(filled, RANDOM_PAIRS)) for side in sides))
+            self.extend(left, right, self.score(left, right))
 
     def __len__(self) -> int:
         return len(self.left)
@@ -44,30 +45,31 @@ class Pool:
         def scores_of(call: Call) -> Array:
             return np.clip(self.records.score(call, left, right), -1e30, 1e30).astype(np.float32)
 
-        return np.stack(in_parallel(scores_of, self.calls))
+        return np.stack(in_parallel(scores_of, self.calls)) if len(left) else self.scores[:, :0]
 
-    def add(self, left: Ids, right: Ids, labelled: bool = False) -> int:
-        """Take in those pairs that are new and could be duplicates, and say how many that is."""
-        keys = np.unique(pair_keys(left, right)[self.locate(left, right) < 0])
+    def new_pairs(self, left: Ids, right: Ids) -> tuple[Ids, Ids]:
+        """Those of the pairs that are not in the pool and could be duplicates, each once, the lower record first."""
+        keys = np.sort(pair_keys(left, right)[self.locate(left, right) < 0])
+        keys = keys[np.diff(keys, prepend=-1) != 0]
         left, right = ids(keys >> 32), ids(keys & 0xFFFFFFFF)
-        if not labelled:
-            eligible = (left != right) & self._filled[left] & self._filled[right]
-            if (boundary := self.records.rows.right_start) is not None:
-                eligible &= (left < boundary) & (right >= boundary)
-            if self._within:
-                eligible &= Batch(self.records, left, right).holds(self._within)
-            left, right = left[eligible], right[eligible]
-        if len(left):
-            self.scores = np.concatenate([self.scores, self.score(left, right)], axis=1)
-            self.left, self.right = np.concatenate([self.left, left]), np.concatenate([self.right, right])
-            self._keys = pair_keys(self.left, self.right)
-            self._order = np.argsort(self._keys, kind="stable")
-        return len(left)
+        eligible = (left != right) & self._filled[left] & self._filled[right]
+        if (boundary := self.records.rows.right_start) is not None:
+            eligible &= (left < boundary) & (right >= boundary)
+        if self._within:
+            eligible &= Batch(self.records, left, right).holds(self._within)
+        return left[eligible], right[eligible]
+
+    def extend(self, left: Ids, right: Ids, scores: Array) -> None:
+        self.scores = np.concatenate([self.scores, scores], axis=1)
+        self.left, self.right = np.concatenate([self.left, left]), np.concatenate([self.right, right])
+        keys = pair_keys(self.left, self.right)
+        self._order = np.argsort(keys, kind="stable")
+        self._keys = keys[self._order]
 
     def locate(self, left: Ids, right: Ids) -> Array:
         """Where these pairs are in the pool, or -1."""
         if not len(self):
             return np.full(len(left), -1)
         wanted = pair_keys(left, right)
-        places = self._order[np.minimum(np.searchsorted(self._keys, wanted, sorter=self._order), len(self) - 1)]
-        return np.where(self._keys[places] == wanted, places, -1)
+        places = np.minimum(np.searchsorted(self._keys, wanted), len(self) - 1)
+        return np.where(self._keys[places] == wanted, self._order[places], -1)

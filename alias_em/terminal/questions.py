@@ -27,6 +27,12 @@ class TerminalOracle:
         console.print(side_by_side(question.left, question.right, question.left_id, question.right_id))
         guess = "duplicates" if question.probability >= 0.5 else "distinct"
         console.print(f"\nPrediction: {guess} ({question.probability:.0%} likely to be the same)", style="dim")
+        if question.earlier_answer is not None:
+            earlier = "yes" if question.earlier_answer else "no"
+            console.print(f"You said {earlier} to this pair, which goes against your other answers. Look again.")
+        if question.movement is not None:
+            advice = " More are unlikely to help: f finishes." if question.settled else ""
+            console.print(f"The last ten answers moved {question.movement:.1%} of the result.{advice}", style="dim")
         choices = Text("  ").join(Text.assemble((f"[{key}]", "bold cyan"), word[1:]) for key, word in _KEYS.items())
         console.print(Text.assemble("The same?  ", choices, "  "), end="")
         while (key := self._next_key()) not in _KEYS:

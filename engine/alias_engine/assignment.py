@@ -6,7 +6,7 @@ from alias_engine.clustering import Clusters
 from alias_engine.judge import ALWAYS, Judge
 from alias_engine.labels import Labels
 from alias_engine.matching import Matches
-from alias_similarity.arrays import Array, Ids, Ragged
+from alias_similarity.arrays import Array, Ids, Mask, Ragged, ids
 from alias_similarity.compiled import kernel
 from alias_similarity.hashing import combine
 
@@ -39,6 +39,13 @@ def assign(judge: Judge, matches: Matches, labels: Labels, many_to_one: bool) ->
     chosen, suitors = np.unique(partner[linked], return_counts=True)
     confidence[chosen] = np.bincount(partner[linked], confidence[linked])[chosen] / suitors
     return Clusters.named(partner, confidence)
+
+
+def winners(left: Ids, right: Ids, order: Array, records: int, many_to_one: bool) -> Mask:
+    """Which pairs are assigned if they choose in the given order, and each record is one row."""
+    offsets, pair_of = np.arange(records + 1), np.full(records, -1)
+    _choose(left, right, order, offsets, ids(offsets), offsets.copy(), many_to_one, offsets.copy(), pair_of)
+    return np.asarray(np.bincount(pair_of[pair_of >= 0], minlength=len(left)) > 0)
 
 
 @kernel

@@ -33,15 +33,18 @@ class Run:
         cluster_of = self.clusters.of_row[self.judge.records.rows.first_rows]
         return np.asarray(cluster_of[left] == cluster_of[right])
 
+    def broken_labels(self) -> Mask:
+        """The labels that could not be kept, as they contradict others."""
+        return np.asarray(self.together(self.labels.left, self.labels.right) != self.labels.duplicate)
+
     def overruled(self) -> list[str]:
         """What lost to something that takes precedence, in sentences."""
         judge, labels = self.judge, self.labels
         always = self.duplicates[np.flatnonzero(self.duplicates.outcomes == judge.place(ALWAYS))]
         by_rules = judge.probabilities[judge.decide(judge.batch(labels.left, labels.right))] >= DUPLICATE_FROM
-        kept = self.together(labels.left, labels.right) == labels.duplicate
+        kept = ~self.broken_labels()
         counts = {
             "Pairs in which your answer overrules the rules": np.count_nonzero(kept & (by_rules != labels.duplicate)),
-            "Answers that could not be kept, as they contradict others": np.count_nonzero(~kept),
             "Pairs in which `never` overrules another rule": self.search.overruled,
             "`always` pairs kept apart by an answer, `never` or a partner": np.count_nonzero(
                 ~self.together(always.left, always.right)

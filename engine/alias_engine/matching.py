@@ -46,6 +46,13 @@ class Plan:
     source: PairSource
     judge: Judge  # with its conditions in the order in which they run
 
+    def rows_not_reached(self) -> int:
+        """The rows that no index puts with any different row."""
+        weights = self.judge.records.rows.weights.copy()
+        for index in self.indexes:
+            weights[index.groups.members.items] = 0
+        return int(weights.sum())
+
 
 def make_plan(judge: Judge, least: float, brute_force: bool = False) -> Plan:
     rules, records = judge.rules, judge.records
@@ -79,9 +86,9 @@ def find_matches(judge: Judge, least: float, brute_force: bool = False, reporter
     with reporter.step("Comparing", source.size) as advance:
 
         def compare(lefts: range | None) -> Search:
-            left, right = (copied, copied) if lefts is None else source.pairs_of(np.arange(lefts.start, lefts.stop))
-            search = judge_pairs(judge, left, right, least)
-            advance(0 if lefts is None else source.size_of(lefts))
+            records = np.empty(0, np.int64) if lefts is None else np.arange(lefts.start, lefts.stop)
+            search = judge_pairs(judge, *((copied, copied) if lefts is None else source.pairs_of(records)), least)
+            advance(source.size_of(records))
             found.append(len(search.matches))
             if sum(found) > MOST_MATCHES:
                 rule = judge.outcomes[np.bincount(search.matches.outcomes, minlength=1).argmax()].name

@@ -52,12 +52,12 @@ class PairSource:
         cuts = np.searchsorted(self._before, np.arange(0, self.size, PAIRS_PER_BATCH))
         return [range(start, stop) for start, stop in pairwise(np.unique([*cuts, self._records]))]
 
-    def size_of(self, batch: range) -> int:
-        return int(self._before[batch.stop] - self._before[batch.start])
+    def size_of(self, lefts: Array) -> int:
+        return int((self._before[lefts + 1] - self._before[lefts]).sum())
 
     def pairs_of(self, lefts: Array) -> tuple[Ids, Ids]:
         """The distinct pairs whose lower record is one of `lefts`."""
-        most = int((self._before[lefts + 1] - self._before[lefts]).sum())
+        most = self.size_of(lefts)
         left, right = np.empty(most, np.int32), np.empty(most, np.int32)
         seen = np.zeros(self._records // 8 + 1, np.uint8)
         found = _list_pairs(self._offsets, self._stretches, self._members, ids(lefts), seen, left, right)

@@ -1,0 +1,43 @@
+"""Each leaf's support, for its comment in the rules."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from alias_em.learning.transitivity import Pair
+from alias_em.learning.weighted_sum import short
+from alias_engine.judge import Judge
+from alias_engine.labels import Labels
+from alias_engine.matching import make_plan
+from alias_engine.rules import DUPLICATE_FROM, Leaf, Node, Rules, Split, leaves
+from alias_similarity.records import Records
+
+_SAMPLED_PAIRS = 100_000
+
+
+def annotated(rules: Rules, records: Records, answers: Mapping[Pair, bool], seed: int) -> tuple[Rules, int]:
+    """The rules with notes on their leaves, and the number of rows that no index reaches."""
+    judge, labels, tips = Judge(rules, records), Labels.of(dict(answers)), leaves(rules.tree)
+    plan = make_plan(judge, 0.01)
+    left, right = plan.source.sample(_SAMPLED_PAIRS, np.random.default_rng(seed).permutation(len(records)))
+    weights = records.rows.weights
+    scale = plan.source.size / max(plan.source.size_of(np.unique(left)), 1)
+    pairs = scale * np.bincount(
+        judge.batch(left, right).leaves(rules.tree), 1.0 * weights[left] * weights[right], len(tips)
+    )
+    answered = judge.batch(labels.left, labels.right).leaves(rules.tree)
+
+    def notes() -> Iterator[str]:
+        for place, leaf in enumerate(tips):
+            agree = labels.duplicate[answered == place] == (leaf.probability >= DUPLICATE_FROM)
+            support = f"{agree.sum()} of {len(agree)} answers agree" if len(agree) else "no answer falls here"
+            yield f"{support}; about {short(pairs[place]):,.0f} pairs"
+
+    return replace(rules, tree=_with_notes(rules.tree, notes())), plan.rows_not_reached()
+
+
+def _with_notes(node: Node, notes: Iterator[str]) -> Node:
+    if isinstance(node, Leaf):
+        return replace(node, note=next(notes))
+    return Split(node.condition, _with_notes(node.yes, notes), _with_notes(node.no, notes))

@@ -1,0 +1,57 @@
+"""Closes ALIAS's loop: what the committee doubts, and what a draft accepts, is looked for in the whole list.
+
+Either is turned into predicates and run through the engine's indexes, which reach pairs that the pool never held.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from alias_em.learning.learner import Learner
+from alias_engine.coverage import cut_off_leaves
+from alias_engine.judge import Judge
+from alias_engine.pairs import PairSource
+from alias_engine.planner import plan
+from alias_engine.rules import Leaf, Rules
+from alias_similarity.arrays import Array, Ids
+from alias_similarity.records import Records
+
+Found = tuple[Ids, Ids, Array]
+"""Pairs, and their scores with one row per call."""
+
+_SCORED_PAIRS, _JUDGED_PAIRS, _MOST_ADDED = 40_000, 300_000, 30_000
+_IN_DISPUTE, _WORTH_KEEPING = 0.1, 0.02
+
+
+def disputed_pairs(learner: Learner, seed: int) -> Found:
+    pool, probabilities = learner.pool, learner.probabilities
+    outvoted = np.minimum(probabilities, 1 - probabilities)
+    region = np.flatnonzero(outvoted >= _IN_DISPUTE)
+    keys = learner.keys.cover(pool.left[region], pool.right[region], outvoted[region])
+    everything_in_reach = Rules(Leaf("duplicate", 1), candidates=keys, within=learner.base.within)
+    left, right = pool.new_pairs(*_sample(everything_in_reach, pool.records, _SCORED_PAIRS, seed))
+    scores = pool.score(left, right)
+    kept = learner.predict(scores) >= _WORTH_KEEPING
+    return left[kept], right[kept], scores[:, kept]
+
+
+def accepted_pairs(learner: Learner, draft: Rules, seed: int) -> Found:
+    """Pairs outside the pool that the draft does not reject, whether or not its candidates reach them."""
+    pool = learner.pool
+    judge = Judge(replace(draft, always=()), pool.records)
+    left, right = _sample(judge.rules, pool.records, _JUDGED_PAIRS, seed)
+    accepted = np.flatnonzero(judge.probabilities[judge.decide(judge.batch(left, right), _IN_DISPUTE)] >= _IN_DISPUTE)
+    accepted = np.random.default_rng(seed).permutation(accepted)[:_MOST_ADDED]
+    found = [
+        (left[accepted], right[accepted]),
+        *((cut.left[:2000], cut.right[:2000]) for cut in cut_off_leaves(judge, 0)),
+    ]
+    left, right = pool.new_pairs(*map(np.concatenate, zip(*found, strict=True)))
+    return left, right, pool.score(left, right)
+
+
+def _sample(rules: Rules, records: Records, most: int, seed: int) -> tuple[Ids, Ids]:
+    source = PairSource(
+        [index.groups for index in plan(rules, records, _IN_DISPUTE)], len(records), records.rows.right_start
+    )
+    return source.sample(most, np.random.default_rng(seed).permutation(len(records)))
