@@ -1,7 +1,6 @@
 """The main job in Python. The command line only translates to this."""
 
 import contextlib
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +8,13 @@ import pyarrow as pa
 
 from alias_em.dataset import Dataset, read_tables
 from alias_em.explanation import Explanation, explain_pair
+from alias_em.job import Job
 from alias_em.label_exchange import add_labels, labels_table, read_labels
-from alias_em.label_store import answers_in
 from alias_em.plan_report import PlanReport
 from alias_em.project import SUFFIX, Project, default_folder
 from alias_em.questions import Oracle
 from alias_em.result import Result
-from alias_em.rules_file import Location, Rules, as_functions, as_list, as_rules
+from alias_em.rules_file import Location, Rules
 from alias_em.terminal.reporter import reporter_for
 from alias_em.truth import truth_oracle
 from alias_engine.execution import least_wanted, run
@@ -68,7 +67,7 @@ def apply(
     without indexes, for the same result. `memory`, such as "4GB", is a limit to stay under by spilling to disk.
     """
     with memory_limit(memory):
-        job = _Job(data, right, **options)
+        job = Job(data, right, **options)
         outcome = run(job.rules, job.records, Labels.of(job.answers), brute_force, job.reporter)
     return Result(job.dataset, job.text, outcome, memory)
 
@@ -87,7 +86,7 @@ def dedupe(data: Any, right: Any = None, *, project: Location | None = None, **o
 
 def explain(data: Any, left_id: str | int, right_id: str | int, *, right: Any = None, **options: Any) -> Explanation:
     """Why one pair came out as it did. The options are `apply`'s."""
-    job = _Job(data, right, **options)
+    job = Job(data, right, **options)
     rows = job.dataset.find_pair(left_id, right_id)
     whole = None
     with contextlib.suppress(AliasError):  # rules too slow for the whole list can still be explained
@@ -98,7 +97,7 @@ def explain(data: Any, left_id: str | int, right_id: str | int, *, right: Any = 
 
 def plan(data: Any, right: Any = None, **options: Any) -> PlanReport:
     """How the rules would run: each index, its pairs, and the order of the conditions. The options are `apply`'s."""
-    job = _Job(data, right, **options)
+    job = Job(data, right, **options)
     least = least_wanted(job.records)
     with job.reporter.step("Indexing"):
         return PlanReport.of(make_plan(Judge(job.rules, job.records), least), least)
@@ -113,7 +112,7 @@ def labels(
     id: str | None = None,
     encoding: str | None = None,
 ) -> pa.Table:
-    """A project's answers: `left_id`, `right_id`, `duplicate` and both rows' values. `add` imports such a table first."""
+    """A project's answers: `left_id`, `right_id`, `duplicate` and both rows' values. `add` imports a table first."""
     opened = Project(project or default_folder(data))
     if opened.folder is None or (add is None and not opened.folder.is_dir()):
         raise AliasError(f"There is no project {opened.folder or 'named'}. Name one with --project.")
@@ -150,48 +149,3 @@ def _project_for(data: Any, project: Location | Project | None, truth: Any, orac
         return project
     by_hand = truth is None and oracle is None
     return Project(project or default_folder(data) or (f"list{SUFFIX}" if by_hand else None))
-
-
-class _Job:
-    """Rules, a list and its labels, read and checked against each other."""
-
-    def __init__(
-        self,
-        data: Any,
-        right: Any,
-        *,
-        rules: Rules | Location | None = None,
-        project: Location | Project | None = None,
-        id: str | None = None,
-        ignore: str | Iterable[str] = (),
-        functions: Any = (),
-        encoding: str | None = None,
-        quiet: bool = False,
-    ) -> None:
-        self.reporter = reporter_for(quiet)
-        if isinstance(right, Rules):
-            raise AliasError("Pass rules by name: apply(data, rules=rules).")
-        if not isinstance(project, Project):
-            project = Project(project or (default_folder(data) if rules is None else None))
-        self.text = project.require_rules() if rules is None else as_rules(rules)
-        self.rules = project.parse(self.text, as_functions(functions))
-        if self.rules.link and right is None:
-            raise AliasError(f"{self.text.origin} links two lists. Name the second list too.")
-        with self.reporter.step("Reading"):
-            tables = read_tables(data, right, encoding)
-            if rules is None:
-                project.check_mode(linking=right is not None)
-            ignored = [
-                name for name in project.settings.ignore if name in tables[0].names and not self.rules.schema.kinds
-            ]
-            self.dataset = Dataset(
-                tables, id or project.settings.id, [*ignored, *as_list(ignore)], self.rules.right_columns
-            )
-            self.records = self.dataset.records_for(self.rules)
-        labels = project.labels.all()
-        found = answers_in(labels, self.records.rows)
-        self.answers = {pair: label.duplicate for pair, label in found}
-        if unused := len(labels) - len(found):
-            self.reporter.say(
-                f"{unused:,} of the project's {len(labels):,} answers are about rows that this list lacks or cannot tell apart."
-            )

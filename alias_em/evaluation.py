@@ -32,9 +32,10 @@ class Evaluation:
     rows_without_truth: int  # these are left out
 
     def __str__(self) -> str:
+        correct = self.correct_pairs
         lines = [
-            f"precision  {self.precision:.4f}  ({self.correct_pairs:,} of {self.predicted_pairs:,} pairs found are right)",
-            f"recall     {self.recall:.4f}  ({self.correct_pairs:,} of {self.true_pairs:,} true pairs are found)",
+            f"precision  {self.precision:.4f}  ({correct:,} of {self.predicted_pairs:,} pairs found are right)",
+            f"recall     {self.recall:.4f}  ({correct:,} of {self.true_pairs:,} true pairs are found)",
             f"F1         {self.f1:.4f}",
         ]
         if self.rows_without_truth:

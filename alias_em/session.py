@@ -85,6 +85,8 @@ class Session:
         self._skipped: set[Pair] = set()
         self._moves: list[Pair | None] = []  # a skipped pair, or None for an answer
         self._current: Pair | None = None
+        self._history: list[tuple[Pair, bool]] = []
+        self.answered = 0
         self._load_answers()
         self._reporter.say(describe(self.dataset, self._base.schema))
 

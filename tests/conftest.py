@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import pytest
@@ -7,7 +6,8 @@ from hypothesis import HealthCheck, settings
 
 from alias_em.cli.main import main
 from benchmarks.generators import customers
-from tests.helpers import write_csv
+from benchmarks.lists import PUBLIC_DATA
+from tests.helpers import lacking, write_csv
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -22,10 +22,9 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def shared_data():
-    folder = Path(os.environ.get("ALIAS_EM_DATA") or Path(__file__).parents[2] / "shared" / "data")
-    if not folder.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"the public benchmark lists are not in {folder}")
-    return folder
+    if not PUBLIC_DATA.is_dir():
+        lacking(f"the public benchmark lists are not in {PUBLIC_DATA}")
+    return PUBLIC_DATA
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,10 @@
 import csv
 import math
+import os
 from pathlib import Path
 
 import pyarrow as pa
+import pytest
 
 import alias_em
 from alias_em.dataset import Dataset
@@ -10,6 +12,11 @@ from alias_engine.batch import Batch
 from alias_engine.parser import parse_rules
 from alias_engine.table import Table
 from alias_similarity.arrays import ids
+
+
+def lacking(reason):
+    """Skip for a user who lacks what a test needs. CI must have it."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 def write_csv(path, *lines):

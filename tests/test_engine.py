@@ -206,8 +206,8 @@ def test_the_plan_names_each_index_and_puts_cheap_conditions_first(cli, people_f
     Path("rules.txt").write_text(rule('abbreviation("street") >= 0.5 and same("surname") and edit("dob") >= 0.9'))
     shown = cli("plan people.csv --rules rules.txt").stdout
     assert re.search(r'line 3 +[\d,]+  same\("surname"\)', shown)
-    assert 'yes: edit("dob") >= 0.9 and abbreviation("street") >= 0.5 and same' not in shown
-    assert shown.index('edit("dob")') < shown.index("abbreviation")
+    # What the index has made sure of settles no pair, so it comes last.
+    assert 'yes: edit("dob") >= 0.9 and abbreviation("street") >= 0.5 and same("surname")' in shown
     assert re.search(r"No index reaches [1-9]", shown)
 
 

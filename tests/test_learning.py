@@ -37,7 +37,8 @@ def test_no_question_is_asked_whose_answer_follows(people):
     person, answers = Person(people[1]), {}
     alias_em.learn(people[0], id="id", oracle=person, per_round=7)
     for question in list(person.asked):
-        assert question.rows not in {**answers, **inferred(answers)}
+        assert question.earlier_answer == answers.get(question.rows)
+        assert question.rows not in inferred(answers)
         answers[question.rows] = person(question)
     assert set(inferred(answers).values()) == {True, False}
 

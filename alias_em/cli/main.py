@@ -44,10 +44,14 @@ def main() -> None:
     """Deduplicate a messy list: answer about 100 yes/no questions, and get rules that you can read and edit."""
 
 
-def run() -> None:
-    """The program: `main`, in a process set up for it."""
+def set_up_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and take a core from ours
     gc.set_threshold(200_000)  # imports make many objects and no garbage
+
+
+def run() -> None:
+    """The program: `main`, in a process set up for it."""
+    set_up_process()
     try:
         main(prog_name="alias-em")
     finally:

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from alias_em.learning.features import call, telling_columns
+from alias_em.learning.features import call, places, telling_columns
 from alias_engine.batch import Batch
 from alias_engine.planner import signatures
 from alias_engine.requirements import Alike
@@ -20,6 +20,7 @@ MOST_KEYS = 14
 _MOST_COLUMNS = 12
 _SAMPLE_RECORDS = 30_000
 _SHORT_LIST = 30_000  # a shorter list is treated as this long: its time is not worth saving
+_LONG_LIST = 60_000  # from here, keys that take long to prepare are not tried
 _WORTH = 2000  # comparisons per record that all the matches together are worth
 _BEAM = 6
 _MOST_MATCHES = 25_000
@@ -115,17 +116,21 @@ class KeyChooser:
 def _possible_keys(records: Records) -> list[Alike]:
     """Equalities first, then the keys that give a record several signatures."""
     equal: list[Field] = []
-    several: list[tuple[Field, int, int]] = [(ALL, count, shared) for count, shared in ((3, 1), (6, 1), (4, 2), (7, 2))]
+    texts: list[Field] = []
     for name in telling_columns(records)[:_MOST_COLUMNS]:
         column, kind = Column(name), records.schema.kinds[name]
         equal += [column, *(Derived(how, column, length) for how, length in _SHORTENINGS.get(kind, []))]
-        if kind in (Kind.SHORT_TEXT, Kind.LONG_TEXT):
-            several += [(column, 1, 1), (column, 3, 1), (column, 3, 2)]
-    places = [Column(name) for name, kind in records.schema.kinds.items() if kind is Kind.COORDINATES]
+        texts += [column] if kind in (Kind.SHORT_TEXT, Kind.LONG_TEXT) else []
+    several = [("rare_words", field, *choice) for field in texts for choice in ((1, 1), (3, 1), (3, 2), (6, 2))]
+    if len(records) <= _LONG_LIST or len(texts) * 2 >= len(records.schema.kinds) or len(equal) < 10:
+        several += [("rare_words", ALL, *choice) for choice in ((3, 1), (6, 1), (4, 2), (7, 2))]
+    if len(records) <= _LONG_LIST:
+        several += [("rare_words", ALL, 12, 2), ("rare_words", ALL, 12, 1)]
+        several += [("rare_ngrams", field, count, 1) for field in (*texts[:3], ALL) for count in (8, 24)]
     return [
         *(Alike(call("same", field), 1.0) for field in equal),
-        *(Alike(call("rare_words", field, option=count), shared) for field, count, shared in several),
-        *(Alike(call("km_apart", place), reach) for place in places for reach in (0.1, 1, 10)),
+        *(Alike(call(name, field, option=count), shared) for name, field, count, shared in several),
+        *(Alike(call("km_apart", place), reach) for place in places(records) for reach in (0.1, 1, 10)),
     ]
 
 

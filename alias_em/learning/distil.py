@@ -23,7 +23,6 @@ from alias_engine.rules import Leaf, Measure, Node, Or, Rules, Split, Sum
 from alias_engine.table import free_name
 from alias_similarity.arrays import Scores
 
-K = {}
 CLUSTER_THRESHOLD = 0.35
 _FINAL_TREES = 100
 _SHARPNESS = 3.0  # a committee's vote is more timid than its record warrants
@@ -55,13 +54,11 @@ def distil(learner: Learner, answers: Mapping[Pair, bool], seed: int) -> Learned
 
 def _targets(learner: Learner) -> tuple[Scores, Scores]:
     """What the rules should say of each pair in the pool, and how much that matters."""
-    targets = expit(
-        K.get("sharp", _SHARPNESS) * (K.get("shift", 0) + logit(np.clip(learner.probabilities, 1e-6, 1 - 1e-6)))
-    )
+    targets = expit(_SHARPNESS * logit(np.clip(learner.probabilities, 1e-6, 1 - 1e-6)))
     if not learner.base.link:
         return targets, np.ones(len(targets))
     partners = learner.partners()
-    return targets * partners, np.where(partners, 1, K.get("lw", _LOSER_WEIGHT))
+    return targets * partners, np.where(partners, 1, _LOSER_WEIGHT)
 
 
 def _fit(learner: Learner, random: np.random.Generator) -> Rules:
@@ -70,9 +67,9 @@ def _fit(learner: Learner, random: np.random.Generator) -> Rules:
     candidates = learner.keys.cover(pool.left[likely], pool.right[likely], targets[likely])
     # A function must be twice as good as a free one for each second that it would add to a run on this list.
     pairs = _PAIRS_PER_RECORD * min(len(pool.records), _LONG_LIST)
-    handicaps = 1 + np.array([pool.records.cost(call) for call in pool.calls]) * pairs * 1e-9 / K.get("tau", 1)
+    handicaps = 1 + np.array([pool.records.cost(call) for call in pool.calls]) * pairs * 1e-9
     doubt = np.minimum(learner.probabilities, 1 - learner.probabilities) + 0.005 + 0.015 * (learner.probabilities > 0.5)
-    chance = np.minimum(doubt * K.get("ex", _SUM_EXAMPLES) / doubt.sum(), 1)
+    chance = np.minimum(doubt * _SUM_EXAMPLES / doubt.sum(), 1)
     drawn = np.flatnonzero(random.random(len(pool)) < chance)
     name = free_name("score", [each.name for each in base.measures() if isinstance(each, Sum)])
     total = fit_sum(name, pool.calls, pool.scores[:, drawn], targets[drawn], (weights / chance)[drawn], handicaps)
@@ -83,14 +80,10 @@ def _fit(learner: Learner, random: np.random.Generator) -> Rules:
         terms = [term.weight * (scores[pool.calls.index(term.call)] - term.centre) for term in total.terms]
         scores = np.vstack([scores, np.nansum(terms, axis=0)])
         handicaps[[pool.calls.index(term.call) for term in total.terms]] = 1
-        handicaps = np.append(
-            handicaps, K.get("sumh", 0.9)
-        )  # it is smooth, so it holds up better on pairs not yet seen
+        handicaps = np.append(handicaps, 0.9)  # it is smooth, so it holds up better on pairs not yet seen
     tree = fit_tree(measures, scores, targets, weights, handicaps)
     rank_by = total or pool.calls[0]
-    return replace(
-        base, tree=tree, candidates=candidates, rank_by=rank_by, cluster_threshold=K.get("ct", CLUSTER_THRESHOLD)
-    )
+    return replace(base, tree=tree, candidates=candidates, rank_by=rank_by, cluster_threshold=CLUSTER_THRESHOLD)
 
 
 def _without(node: Node, leaves: list[Leaf]) -> Node:

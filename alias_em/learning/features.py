@@ -10,7 +10,8 @@ from alias_similarity.compiled import in_parallel
 from alias_similarity.errors import AliasError, unknown
 from alias_similarity.fields import ALL, Across, Column, Derived, Field, Joined
 from alias_similarity.functions import BUILT_INS
-from alias_similarity.kinds import TEXT_KINDS, Form, Kind
+from alias_similarity.inference import sample_of
+from alias_similarity.kinds import TEXT_KINDS, Kind
 from alias_similarity.records import Records
 from alias_similarity.similarity import Call, Similarity
 
@@ -46,29 +47,23 @@ def default_calls(records: Records, own: Sequence[Similarity]) -> list[Call]:
     similarities = [*BUILT_INS.values(), *own]
     calls = [Call(each, (ALL,)) for each in similarities if each.whole_record]
     for name in columns:
-        calls += [Call(each, (Column(name),)) for each in similarities if kinds[name] in each.default_for]
+        sample = sample_of(records.rows.written(name))
+        calls += [
+            Call(each, (Column(name),))
+            for each in similarities
+            if kinds[name] in each.default_for and each.suits(sample)
+        ]
         if kinds[name] is Kind.NAME:
             calls += [call("same", Derived(code, Column(name))) for code in ("soundex", "metaphone")]
-        if _holds_ranges(records, name):
-            calls.append(call("range_overlap", Column(name)))
     for pair in _swappable(records, [name for name in columns if kinds[name] in TEXT_KINDS]):
         calls += [call("edit", Across(pair)), call("word_cosine", Joined(pair)), call("ngram_cosine", Joined(pair))]
-    calls += [call("km_apart", place) for place in _places(records)]
+    calls += [call("km_apart", place) for place in places(records) if isinstance(place, Joined)]
     for each in own:
         for name in each.own_columns:
             if name not in records.rows.columns:
                 raise AliasError(f"Your function {each.name}: {unknown('compared column', name, kinds)}")
         calls += [Call(each, tuple(map(Column, each.own_columns)))] if each.own_columns else []
     return calls
-
-
-def _holds_ranges(records: Records, name: str) -> bool:
-    texts = records.values(Column(name), Form.WRITTEN).texts
-    sample = texts.take(np.arange(0, len(texts), len(texts) // 200 + 1)).strings()
-    ranges = [
-        found for text in sample if (found := re.fullmatch(r"\D{0,8}(\d{1,6}) ?[-\u2013]+ ?(\d{1,6})\D{0,3}", text))
-    ]
-    return sum(int(found[1]) <= int(found[2]) for found in ranges) > 0.55 * len(sample)
 
 
 def _swappable(records: Records, names: list[str]) -> list[tuple[Field, Field]]:
@@ -84,9 +79,13 @@ def _swappable(records: Records, names: list[str]) -> list[tuple[Field, Field]]:
     return [(Column(first), Column(second)) for first, second in best[:_MOST_SWAPS]]
 
 
-def _places(records: Records) -> list[Field]:
-    """Latitude and longitude in two columns. Values alone cannot tell them from other numbers."""
-    numbers = [name for name, kind in records.schema.kinds.items() if kind in (Kind.NUMBER, Kind.COORDINATES)]
+def places(records: Records) -> list[Field]:
+    """Columns of coordinates, and latitudes with their longitudes, which only a name tells from other numbers."""
+    kinds = records.schema.kinds
+    numbers = [name for name, kind in kinds.items() if kind is Kind.NUMBER]
     patterns = (r"(?<![a-z])lat(itude)?(?![a-z])", r"(?<![a-z])(lon|lng|long|longitude)(?![a-z])")
     axes = [[Column(name) for name in numbers if re.search(pattern, name.lower())] for pattern in patterns]
-    return [Joined(pair) for pair in zip(*axes, strict=False)]
+    return [
+        *(Column(name) for name in kinds if kinds[name] is Kind.COORDINATES),
+        *map(Joined, zip(*axes, strict=False)),
+    ]

@@ -84,7 +84,7 @@ class Learner:
 
     def least_supported(self) -> list[tuple[Pair, float]]:
         """Each answered pair, with the chance that the other answers give to its answer. The lowest is first."""
-        support = self._committee.support() if self._committee else []
+        support = self._committee.support() if self._committee else np.empty(0)
         return sorted(zip(self._answered, map(float, support), strict=False), key=lambda each: each[1])
 
     def partners(self) -> Mask:

@@ -15,7 +15,6 @@ from alias_similarity.arrays import Mask
 History = Sequence[tuple[Pair, bool]]
 """Every answer, oldest first. A later answer for a pair replaces an earlier one."""
 
-K = {}
 RECENT_ANSWERS = 10
 _OPENING_QUESTIONS = 8
 _PARTNERS_FROM = 40
@@ -43,7 +42,7 @@ class Loop:
         if len(history) >= _RECHECK_FROM and len(history) % RECENT_ANSWERS == RECENT_ANSWERS - 1:
             times = Counter(pair for pair, _ in history)
             for pair, support in self.learner.least_supported():
-                if support < K.get("recheck", _RECHECK_BELOW) and times[pair] == 1 and pair not in skipped:
+                if support < _RECHECK_BELOW and times[pair] == 1 and pair not in skipped:
                     return pair, support if answers[pair] else 1 - support
         settled = {*answers, *inferred(answers), *skipped}
         while self._priorities[best := int(np.argmax(self._priorities))] > -np.inf:
@@ -57,7 +56,7 @@ class Loop:
 
     def widen(self, history: History) -> None:
         """Search the whole list for pairs in dispute. A search runs while the next few questions are answered."""
-        for start in K.get("widen", _WIDEN_AT):
+        for start in _WIDEN_AT:
             if start <= len(history) and start not in self._searches:
                 self.learner.train(dict(history[:start]))
                 worker = ThreadPoolExecutor(1)
@@ -76,7 +75,7 @@ class Loop:
         if count < _OPENING_QUESTIONS:
             opening = spread(learner.likeness(), _OPENING_QUESTIONS, np.random.default_rng(self._seed))
             self._priorities[opening] = 1e9 - np.arange(len(opening))
-        elif count >= K.get("frm", _PARTNERS_FROM) and learner.base.link:
+        elif count >= _PARTNERS_FROM and learner.base.link:
             # A pair that loses to a better partner does no harm, so what is left to learn is about the winners.
             self._priorities[~learner.partners()] -= 1e6
         now = self._predictions[count] = learner.probabilities >= 0.5
@@ -86,4 +85,4 @@ class Loop:
             then = self._predictions[max(earlier)]
             shared = min(len(then), len(now))
             then, now = then[:shared], now[:shared]
-            self.movement = np.count_nonzero(then != now) / max(np.count_nonzero(then | now), 1)
+            self.movement = int((then != now).sum()) / max(int((then | now).sum()), 1)

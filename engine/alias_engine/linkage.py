@@ -1,7 +1,7 @@
 """Average linkage on a sparse graph: clusters merge while their mean link exceeds a threshold.
 
 Each round merges every two clusters that are each other's best partner, which for average linkage gives the same
-result as merging one pair at a time (Sumengen et al., "Scaling hierarchical agglomerative clustering", 2021).
+result as merging one pair at a time.
 Between rounds there is room to ask whether a merge is barred, and what pairs that were never compared would score.
 """
 

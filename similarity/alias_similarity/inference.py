@@ -37,7 +37,7 @@ def profile(written: Values, kind: Kind | None = None) -> ColumnProfile:
     """Infer what is not given."""
     placeholders = _placeholders(written)
     if kind is None:
-        sample = [text for text in _sample(written) if text not in placeholders]
+        sample = [text for text in sample_of(written) if text not in placeholders]
         kind = _kind(sample, len(written.texts), written.rows)
     return ColumnProfile(kind, date_order(written.texts) if kind is Kind.DATE else None, placeholders)
 
@@ -67,7 +67,7 @@ def date_order(texts: Texts) -> parsing.DateOrder | None:
     return "month-first" if month_first > 4 * day_first else None
 
 
-def _sample(written: Values) -> list[str]:
+def sample_of(written: Values) -> list[str]:
     """Distinct values, drawn by their hashes with a chance that grows with their counts."""
     draws = written.texts.hashes() / np.maximum(written.counts, 1e-9)
     chosen = np.argpartition(draws, _SAMPLE_SIZE)[:_SAMPLE_SIZE] if len(draws) > _SAMPLE_SIZE else np.arange(len(draws))

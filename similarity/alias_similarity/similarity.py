@@ -39,6 +39,7 @@ class Similarity:
     prepare: Callable[..., Scorer]  # from each field's Values, then the option if there is one
     cost: float  # rough nanoseconds per pair
     default_for: tuple[Kind, ...] = ()  # the learner tries it on each column of these kinds
+    suits: Callable[[list[str]], bool] = lambda sample: True  # ... if it passes a sample of the values as written
     whole_record: bool = False  # ... and on ALL
     form: Form | None = None  # None: as the column's kind says
     arity: Literal["one", "several", "columns"] = "one"  # "columns" is several, and ALL is each of its columns

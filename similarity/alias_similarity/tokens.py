@@ -51,7 +51,7 @@ class Tokens:
     def rarest(self, values: Ids, weights: Scores, allowance: Scores) -> Ragged:
         """Each value's rarest tokens, up to the first that takes their weight past its allowance.
 
-        This is the prefix filter of Chaudhuri, Ganti and Kaushik: if neither of two sets has more than its
+        This is a prefix filter: if neither of two sets has more than its
         allowance outside the other, the rarest token that they share is in both prefixes.
         """
         sets = self.sets.take(values)

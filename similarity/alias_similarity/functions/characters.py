@@ -4,6 +4,7 @@ Values of up to 64 characters run in bit-parallel kernels, several times as fast
 rapidfuzz. Longer ones go to rapidfuzz, which is also the reference in the tests.
 """
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -51,6 +52,7 @@ class _ByCharacter(Scorer):
     cost=90,
     ratio=True,
     default_for=(*TEXT_KINDS, Kind.CODE, Kind.NUMBER, Kind.DATE),
+    suits=lambda sample: not all(re.fullmatch(r"\D?-?[\d,]*[.]\d+", text) for text in sample[:20]),  # not amounts
 )
 class Edit(_ByCharacter):
     reference = OSA.normalized_similarity
@@ -131,7 +133,7 @@ def _decode(items: Array, start: int, stop: int, scratch: Array, row: int) -> in
 
 @kernel
 def _alignment_distance(scratch: Array, positions: Array, length: int, other_length: int) -> int:
-    """Hyyrö's (2003) bit-vector algorithm for edit distance with transpositions."""
+    """Edit distance with transpositions, with one column of the usual table held as bit vectors."""
     up, down, diagonal, previous = ~np.uint64(0), np.uint64(0), np.uint64(0), np.uint64(0)
     last_bit = _ONE << np.uint64(length - 1)
     distance = length

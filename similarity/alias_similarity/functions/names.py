@@ -22,13 +22,23 @@ def _formal_names() -> dict[str, str]:
     return {name: " ".join([name, *sorted(formal)]) for name, formal in NickNamer().canonical_lookup.items()}
 
 
+def _are_given_names(sample: list[str]) -> bool:
+    known = {name for names in _formal_names().values() for name in names.split()}
+    return sum(text.split()[0].lower() in known for text in sample if text.split()) >= 0.2 * len(sample)
+
+
 def _with_formal_names(texts: Texts) -> Texts:
     formal = _formal_names()
     return Texts.of(formal.get(name := text.partition(" ")[0], name) for text in texts.strings())
 
 
 @builtin(
-    "nickname", "the first words are forms of one English given name", cost=40, yes_no=True, default_for=(Kind.NAME,)
+    "nickname",
+    "the first words are forms of one English given name",
+    cost=40,
+    yes_no=True,
+    default_for=(Kind.NAME,),
+    suits=_are_given_names,
 )
 class Nickname(Containment):
     def __init__(self, values: Values) -> None:

@@ -1,6 +1,7 @@
 """Distances between numbers, ranges, dates and places."""
 
 import itertools
+import re
 
 import numpy as np
 
@@ -78,8 +79,19 @@ class RelativeDifference(Scorer):
         return [by_logarithm] if bound < 0.99 else []
 
 
+def _hold_ranges(sample: list[str]) -> bool:
+    found = [re.fullmatch(r"\D{0,8}(\d{1,6}) ?[-\u2013]+ ?(\d{1,6})\D{0,3}", text) for text in sample]
+    return sum(1 for ends in found if ends and int(ends[1]) <= int(ends[2])) > 0.6 * len(sample)
+
+
 @builtin(
-    "range_overlap", "whole numbers in both ranges / in either, as in 299-347", cost=15, ratio=True, form=Form.WRITTEN
+    "range_overlap",
+    "whole numbers in both ranges / in either, as in 299-347",
+    cost=15,
+    ratio=True,
+    form=Form.WRITTEN,
+    default_for=(Kind.SHORT_TEXT, Kind.CODE),
+    suits=_hold_ranges,
 )
 class RangeOverlap(Scorer):
     def __init__(self, values: Values) -> None:

@@ -108,39 +108,50 @@ for _ratio, _wording, _word_kinds, _ngram_kinds in [
     )(_ratio)
 
 
-@builtin(
-    "shared_numbers",
-    "numbers in both / numbers in either",
-    cost=60,
-    ratio=True,
-    default_for=_PHRASES,
-    whole_record=True,
-)
+_ON_NUMBERS = {"cost": 60, "ratio": True, "default_for": _PHRASES, "whole_record": True}
+
+
+@builtin("shared_numbers", "numbers in both / numbers in either", **_ON_NUMBERS)
 def shared_numbers(values: Values) -> Scorer:
     return Jaccard(values, NUMBERS)
 
 
-@builtin("rare_words", "how many of each side's n rarest words are the same", cost=60, option=3)
-class RareWords(Scorer):
-    """A key for free text. It passes over words that no other row has, as they can match nothing."""
+@builtin("number_containment", "share of the numbers of the side with fewer that the other has", **_ON_NUMBERS)
+class NumberContainment(Containment):
+    power = 0
 
-    _MOST_SIGNATURES = 64
+    def __init__(self, values: Values) -> None:
+        super().__init__(values, NUMBERS)
 
-    def __init__(self, values: Values, count: int) -> None:
-        words = values.prepared(tokenise, WORDS)
-        shareable = words.counts > 1
-        every_value = np.arange(len(words.sets), dtype=np.int32)
-        rarest = words.rarest(every_value, shareable.astype(np.float64), np.full(len(words.sets), count - 1.0))
-        self._words = Tokens(rarest.keep(shareable[rarest.items]), words.counts, words.hashes, words.rows)
-        self._codes, self._count, self._ones = values.codes, count, np.ones(len(words.counts))
+
+class RareTokens(Scorer):
+    """A key for free text. It passes over tokens that no other row has, as they can match nothing."""
+
+    _MOST_SIGNATURES = 128
+
+    def __init__(self, values: Values, count: int, unit: int) -> None:
+        tokens = values.prepared(tokenise, unit)
+        shareable = tokens.counts > 1
+        every_value = np.arange(len(tokens.sets), dtype=np.int32)
+        rarest = tokens.rarest(every_value, shareable.astype(np.float64), np.full(len(tokens.sets), count - 1.0))
+        self._rarest = Tokens(rarest.keep(shareable[rarest.items]), tokens.counts, tokens.hashes, tokens.rows)
+        self._codes, self._count, self._ones = values.codes, count, np.ones(len(tokens.counts))
 
     def score(self, left: Ids, right: Ids) -> Scores:
-        return self._words.overlap(self._ones, self._codes[left], self._codes[right])
+        return self._rarest.overlap(self._ones, self._codes[left], self._codes[right])
 
     def signers(self, bound: float) -> list[Signer]:
-        """Every choice of as many words as must be shared."""
+        """Every choice of as many tokens as must be shared."""
         needed = math.ceil(min(bound, self._count))
         if needed < 1:
             return []
         together = needed if math.comb(self._count, needed) <= self._MOST_SIGNATURES else 1
-        return [lambda records: self._words.signatures(self._words.sets.take(self._codes[records]), together)]
+        return [lambda records: self._rarest.signatures(self._rarest.sets.take(self._codes[records]), together)]
+
+
+builtin("rare_words", "how many of each side's n rarest words are the same", cost=60, option=3)(
+    partial(RareTokens, unit=WORDS)
+)
+builtin("rare_ngrams", "how many of each side's n rarest 5-grams are the same", cost=250, option=8)(
+    partial(RareTokens, unit=5)
+)

@@ -1,0 +1,56 @@
+"""Rules, a list and its labels, read and checked against each other."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from alias_em.dataset import Dataset, read_tables
+from alias_em.label_store import answers_in
+from alias_em.project import Project, default_folder
+from alias_em.rules_file import Location, Rules, as_functions, as_list, as_rules
+from alias_em.terminal.reporter import reporter_for
+from alias_similarity.errors import AliasError
+
+
+class Job:
+    def __init__(
+        self,
+        data: Any,
+        right: Any,
+        *,
+        rules: Rules | Location | None = None,
+        project: Location | Project | None = None,
+        id: str | None = None,
+        ignore: str | Iterable[str] = (),
+        functions: Any = (),
+        encoding: str | None = None,
+        quiet: bool = False,
+    ) -> None:
+        self.reporter = reporter_for(quiet)
+        if isinstance(right, Rules):
+            raise AliasError("Pass rules by name: apply(data, rules=rules).")
+        if not isinstance(project, Project):
+            project = Project(project or (default_folder(data) if rules is None else None))
+        self.project = project
+        self.text = project.require_rules() if rules is None else as_rules(rules)
+        self.rules = project.parse(self.text, as_functions(functions))
+        if self.rules.link and right is None:
+            raise AliasError(f"{self.text.origin} links two lists. Name the second list too.")
+        with self.reporter.step("Reading"):
+            tables = read_tables(data, right, encoding)
+            if rules is None:
+                project.check_mode(linking=right is not None)
+            ignored = [
+                name for name in project.settings.ignore if name in tables[0].names and not self.rules.schema.kinds
+            ]
+            self.dataset = Dataset(
+                tables, id or project.settings.id, [*ignored, *as_list(ignore)], self.rules.right_columns
+            )
+            self.records = self.dataset.records_for(self.rules)
+        labels = project.labels.all()
+        found = answers_in(labels, self.records.rows)
+        self.answers = {pair: label.duplicate for pair, label in found}
+        if unused := len(labels) - len(found):
+            self.reporter.say(
+                f"{unused:,} of the project's {len(labels):,} answers are about rows that this list lacks "
+                "or cannot tell apart."
+            )

@@ -1,0 +1,61 @@
+"""Pairwise F1 on the public lists with no option set, and our errors as a share of the best peer's."""
+
+import argparse
+import statistics
+
+import numpy as np
+
+import alias_em
+from alias_em.project import Project
+from alias_em.truth import truth_oracle
+from benchmarks.lists import Listing, public_lists
+from benchmarks.report import heading, row
+
+# The better of Splink 5.0.0 and dedupe 3.0.3. docs/benchmarks.md says how they were set up.
+BEST_PEER = {
+    "cora": 0.875,
+    "restaurants": 0.936,
+    "chicago-sites": 0.935,
+    "febrl3": 0.998,
+    "historical-50k": 0.828,
+    "musicbrainz-20k": 0.977,
+    "abt-buy": 0.942,
+    "dblp-acm": 0.991,
+}
+LOWEST_RATIO = 0.2
+
+
+def learned(listing: Listing, labels: int, seed: int, wrong: float = 0.0) -> alias_em.Session:
+    """Each answer is wrong with the given chance, a repeated question's too."""
+    session = alias_em.Session(*listing.files, id="id", seed=seed, project=Project(None), quiet=True)
+    truthful, random = truth_oracle(listing.truth, session.dataset), np.random.default_rng([seed, 1])
+    session.ask(lambda question: truthful(question) != (random.random() < wrong), labels)
+    session.finish()
+    return session
+
+
+def f1(listing: Listing, **options: object) -> float:
+    return alias_em.evaluate(alias_em.apply(*listing.files, id="id", quiet=True, **options), listing.truth).f1
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", nargs="*", default=list(BEST_PEER))
+    parser.add_argument("--labels", type=int, default=100)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--wrong", type=float, default=0.0, help="the share of answers that are wrong")
+    given = parser.parse_args()
+    heading("Set", "Best peer", "Mean F1", "Lowest seed", "Errors / the peer's")
+    means, ratios, lists = [], [], public_lists()
+    for name in given.sets:
+        sessions = (learned(lists[name], given.labels, seed, given.wrong) for seed in range(given.seeds))
+        scores = [f1(lists[name], project=session.project) for session in sessions]
+        means.append(statistics.mean(scores))
+        ratios.append((1 - means[-1]) / (1 - BEST_PEER[name]))
+        row(name, BEST_PEER[name], f"{means[-1]:.3f}", f"{min(scores):.3f}", f"{ratios[-1]:.2f}")
+    overall = statistics.geometric_mean(max(ratio, LOWEST_RATIO) for ratio in ratios)
+    row("mean", "", f"{statistics.mean(means):.3f}", "", f"{overall:.2f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+"""The lists that benchmarks run on: public ones from a data folder, and generated ones kept in a cache."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+PUBLIC_DATA = Path(os.environ.get("ALIAS_EM_DATA") or Path(__file__).parents[2] / "shared" / "data")
+CACHE = Path(os.environ.get("ALIAS_EM_BENCHMARK_CACHE") or Path(tempfile.gettempdir(), "alias-em-benchmarks"))
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A folder with truth.csv, and records.csv or both left.csv and right.csv."""
+
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for name in ("records", "left", "right") if (path := self.folder / f"{name}.csv").exists()]
+
+    @property
+    def truth(self) -> Path:
+        return self.folder / "truth.csv"
+
+
+def public_lists() -> dict[str, Listing]:
+    if not PUBLIC_DATA.is_dir():
+        sys.exit(f"The public lists are not in {PUBLIC_DATA}. Set ALIAS_EM_DATA to their folder.")
+    folders = [folder for group in ("lists", "links") for folder in sorted((PUBLIC_DATA / group).iterdir())]
+    return {folder.name: Listing(folder) for folder in folders}
+
+
+def generated(generator: str, rows: int, seed: int = 1) -> Listing:
+    listing = Listing(CACHE / f"{generator}-{rows}-{seed}")
+    if not listing.truth.exists():
+        command = ["-m", f"benchmarks.generators.{generator}", str(rows), str(listing.folder), "--seed", str(seed)]
+        subprocess.run([sys.executable, *command], check=True, cwd=Path(__file__).parents[1])
+    return listing
