@@ -23,14 +23,18 @@ __all__ = [
     "Rules",
     "Session",
     "apply",
+    "audit",
     "dedupe",
+    "diff",
     "evaluate",
     "explain",
     "labels",
     "learn",
+    "merge",
     "plan",
     "show",
     "similarity",
+    "ui",
 ]
 
 # numba, DuckDB and scikit-learn take seconds to load, so each name is imported when it is first used.
@@ -42,7 +46,11 @@ _HOMES = {
     "Result": "alias_em.result",
     "Rules": "alias_em.rules_file",
     "Session": "alias_em.session",
+    "audit": "alias_em.auditing",
+    "diff": "alias_em.editing",
     "evaluate": "alias_em.evaluation",
+    "merge": "alias_em.merging",
+    "ui": "alias_em.web",
     "similarity": "alias_similarity.user",
 }
 

@@ -10,8 +10,9 @@ from alias_em.dataset import Dataset, read_tables
 from alias_em.explanation import Explanation, explain_pair
 from alias_em.job import Job
 from alias_em.label_exchange import add_labels, labels_table, read_labels
+from alias_em.locations import SUFFIX, default_folder
 from alias_em.plan_report import PlanReport
-from alias_em.project import SUFFIX, Project, default_folder
+from alias_em.project import Project
 from alias_em.questions import Oracle
 from alias_em.result import Result
 from alias_em.rules_file import Location, Rules

@@ -5,7 +5,8 @@ from typing import Any
 
 from alias_em.dataset import Dataset, read_tables
 from alias_em.label_store import answers_in
-from alias_em.project import Project, default_folder
+from alias_em.locations import default_folder
+from alias_em.project import Project
 from alias_em.rules_file import Location, Rules, as_functions, as_list, as_rules
 from alias_em.terminal.reporter import reporter_for
 from alias_similarity.errors import AliasError

@@ -1,11 +1,9 @@
 """The project folder: rules.txt, its earlier versions, the labels, and what was learned from."""
 
 import json
-import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 from alias_em.label_store import LabelStore
 from alias_em.rules_file import Location, Rules
@@ -16,7 +14,6 @@ from alias_similarity.fields import quoted
 from alias_similarity.similarity import Similarity
 
 FORMAT = 1
-SUFFIX = ".alias"
 
 
 @dataclass(frozen=True)
@@ -32,10 +29,6 @@ class Settings:
     right_columns: dict[str, str] = field(default_factory=dict)
     function_files: list[str] = field(default_factory=list)  # named in messages, never run from here
     finished: bool = False
-
-
-def default_folder(data: Any) -> Path | None:
-    return Path(Path(data).stem + SUFFIX) if isinstance(data, str | os.PathLike) else None
 
 
 class Project:

@@ -1,8 +1,6 @@
 """The outcome of applying rules: every row with its cluster, the matched pairs, and a summary."""
 
-import os
 import sys
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from alias_em.dataset import SIDES, Dataset
+from alias_em.locations import check_outputs
 from alias_em.rules_file import Location, Rules
 from alias_engine.execution import Run
-from alias_engine.files import check_format, check_target, write_file
+from alias_engine.files import write_file
 from alias_engine.matching import MOST_MATCHES
 from alias_engine.table import free_name, is_pandas
 from alias_similarity.database import connect, to_arrow
@@ -39,18 +38,6 @@ class Summary:
         counts |= {f"  {rule}": pairs for rule, pairs in self.pairs_per_rule.items()}
         width = max(len(f"{count:,}") for count in counts.values())
         return "\n".join([*(f"{name:<17}{count:>{width},}" for name, count in counts.items()), *self.notes])
-
-
-def check_outputs(outputs: Iterable[Location | None], inputs: Iterable[Any]) -> None:
-    """Refuse a place that cannot be written, or that holds something the run reads."""
-    taken = [Path(each) for each in inputs if isinstance(each, str | os.PathLike)]
-    for output in map(Path, filter(None, outputs)):
-        check_format(output)
-        check_target(output)
-        for other in taken:
-            if output.resolve() == other.resolve() or (output.exists() and other.exists() and output.samefile(other)):
-                raise AliasError(f"Writing {output} would overwrite {other}. Choose another name.")
-        taken.append(output)
 
 
 class Result:
@@ -82,9 +69,10 @@ class Result:
     def summary(self) -> Summary:
         run, sizes = self._run, np.bincount(self._run.clusters.of_row)
         counts = np.bincount(run.duplicates.outcomes, run.duplicates.row_pairs(run.judge.records.rows.weights))
-        per_rule = {
-            outcome.name: int(count) for outcome, count in zip(run.judge.outcomes, counts, strict=False) if count
-        }
+        per_rule: dict[str, int] = {}
+        for outcome, count in zip(run.judge.outcomes, counts, strict=False):
+            if count:
+                per_rule[outcome.name] = per_rule.get(outcome.name, 0) + int(count)
         renamed = [
             f'The list has its own "{name}", so the added one is "{new}".'
             for name, new in self.added_columns.items()

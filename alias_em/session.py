@@ -18,7 +18,8 @@ from alias_em.learning.learner import Learner
 from alias_em.learning.loop import Loop
 from alias_em.learning.pool import Pool
 from alias_em.learning.transitivity import Pair
-from alias_em.project import Project, Settings, default_folder
+from alias_em.locations import default_folder
+from alias_em.project import Project, Settings
 from alias_em.questions import Answer, Oracle, Question
 from alias_em.rules_file import Location, Rules, as_functions, as_list
 from alias_em.starting_point import describe, starting_point

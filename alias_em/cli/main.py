@@ -13,15 +13,17 @@ from typing import Any
 import click
 
 import alias_em
-from alias_em.cli import options
+from alias_em.cli import applying, editing, options
+from alias_em.cli.output import echo
 from alias_similarity.errors import AliasError
 
 _MISTAKE, _INTERRUPTED = 2, 130
+_FIRST = ("demo", "dedupe", "ui", "learn", "apply", "evaluate", "show", "plan", "explain", "labels")
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+        return sorted(self.commands, key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST))
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -80,19 +82,6 @@ def demo(folder: str) -> None:
 
 @main.command()
 @options.lists
-@options.outputs
-@options.learning
-@options.shared
-def dedupe(**given: Any) -> None:
-    """Learn, unless the project has rules, and then apply.
-
-    With RIGHT, link two lists.
-    """
-    _write(alias_em.dedupe, **given)
-
-
-@main.command()
-@options.lists
 @options.learning
 @options.shared
 def learn(**given: Any) -> None:
@@ -100,19 +89,7 @@ def learn(**given: Any) -> None:
 
     A later run goes on from the answers already given.
     """
-    _echo(str(alias_em.learn(**given)))
-
-
-@main.command()
-@options.lists
-@options.outputs
-@options.rules
-@click.option("--brute-force", is_flag=True, help="Test every pair without indexes. The result is the same.")
-@click.option("--memory", metavar="SIZE", help="Spill to disk to stay under this much memory, such as 4GB.")
-@options.shared
-def apply(**given: Any) -> None:
-    """Run the rules, and write every row with its cluster."""
-    _write(alias_em.apply, **given)
+    echo(str(alias_em.learn(**given)))
 
 
 @main.command()
@@ -124,18 +101,7 @@ def apply(**given: Any) -> None:
 def evaluate(output: str, truth: str, as_json: bool, id: str | None, project: str | None) -> None:
     """Score a result against the truth, pair by pair."""
     evaluation = alias_em.evaluate(output, truth, id=id, project=project)
-    _echo(json.dumps(dataclasses.asdict(evaluation)) if as_json else str(evaluation))
-
-
-@main.command()
-@click.argument("data", required=False)
-@options.project
-@options.rules
-def show(data: str | None, project: str | None, rules: str | None) -> None:
-    """Print the rules."""
-    from alias_em.project import default_folder
-
-    _echo(str(alias_em.Rules.load(rules) if rules else alias_em.show(project or default_folder(data))))
+    echo(json.dumps(dataclasses.asdict(evaluation)) if as_json else str(evaluation))
 
 
 @main.command()
@@ -144,7 +110,7 @@ def show(data: str | None, project: str | None, rules: str | None) -> None:
 @options.shared
 def plan(**given: Any) -> None:
     """Say how the rules would run, without running them."""
-    _echo(str(alias_em.plan(**given)))
+    echo(str(alias_em.plan(**given)))
 
 
 @main.command()
@@ -156,7 +122,7 @@ def plan(**given: Any) -> None:
 @options.encoding
 def labels(export: str | None, **given: Any) -> None:
     """List, export or import a project's answers."""
-    from alias_em.result import check_outputs
+    from alias_em.locations import check_outputs
     from alias_engine.files import write_file
 
     check_outputs([export], [given["data"], given["right"]])
@@ -184,27 +150,8 @@ def explain(arguments: tuple[str, ...], **given: Any) -> None:
     right = arguments[1] if len(arguments) == 4 else None
     why = alias_em.explain(arguments[0], arguments[-2], arguments[-1], right=right, **given)
     Console().print(side_by_side(why.left, why.right, why.left_id, why.right_id))
-    _echo(f"\n{why}")
+    echo(f"\n{why}")
 
 
-def _write(job: Any, output: str, pairs: str | None, **given: Any) -> None:
-    from alias_em.project import default_folder
-    from alias_em.result import check_outputs
-
-    folder = Path(given["project"] or default_folder(given["data"]) or "")
-    read = [given.get(name) for name in ("data", "right", "rules", "truth", "seed_pairs")]
-    check_outputs(
-        [output, pairs],
-        [*read, *given["functions"], *(folder / name for name in ("rules.txt", "labels.sqlite", "project.json"))],
-    )
-    result = job(**given)
-    result.write(output)
-    if pairs:
-        result.write_pairs(pairs)
-    _echo(str(result.summary))
-
-
-def _echo(text: str) -> None:
-    from alias_em.terminal.reporter import printable
-
-    click.echo(printable(text).rstrip("\n"))
+for command in (*applying.COMMANDS, *editing.COMMANDS):
+    main.add_command(command)

@@ -72,6 +72,7 @@ learning = _together(
     ),
     click.option("--many-to-one", is_flag=True, help="In a link, let several left rows share a right row."),
 )
+reranking: Callable[[Any], Any] = _together()
 outputs = _together(
     click.option("-o", "--output", metavar="OUT", required=True, help="CSV, TSV or Parquet file to write."),
     click.option("--pairs", metavar="FILE", help="Also write the pairs that the rules call duplicates."),

@@ -1,0 +1,28 @@
+"""Where a project goes by default, and where a result may not."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from alias_em.rules_file import Location
+from alias_engine.files import check_format, check_target
+from alias_similarity.errors import AliasError
+
+SUFFIX = ".alias"
+
+
+def default_folder(data: Any) -> Path | None:
+    return Path(Path(data).stem + SUFFIX) if isinstance(data, str | os.PathLike) else None
+
+
+def check_outputs(outputs: Iterable[Location | None], inputs: Iterable[Any]) -> None:
+    """Refuse a place that cannot be written, or that holds something the run reads."""
+    taken = [Path(each) for each in inputs if isinstance(each, str | os.PathLike)]
+    for output in map(Path, filter(None, outputs)):
+        check_format(output)
+        check_target(output)
+        for other in taken:
+            if output.resolve() == other.resolve() or (output.exists() and other.exists() and output.samefile(other)):
+                raise AliasError(f"Writing {output} would overwrite {other}. Choose another name.")
+        taken.append(output)
