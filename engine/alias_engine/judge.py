@@ -97,5 +97,5 @@ class Judge:
             present = np.flatnonzero(values.codes[records] >= 0)
             others = values.counts[values.codes[records[present]]] - values.weights[records[present]]
             filled[present] += 1
-            bits[present] += np.log2(values.rows / (others + 1))
+            bits[present] += np.log2(values.rows / (np.maximum(others, 0) + 1))
         return np.asarray((filled > len(columns) / 2) | (bits >= np.log2(columns[0].rows) - 1e-9))

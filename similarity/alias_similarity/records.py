@@ -10,6 +10,7 @@ import numpy as np
 from alias_similarity.arrays import Hashes, Ids, Mask, Ragged, Scores, ids
 from alias_similarity.compiled import Once, in_parallel
 from alias_similarity.fields import ALL, Across, Column, Derived, Field, Joined, columns_of
+from alias_similarity.frequencies import Frequencies, Subject, Tally
 from alias_similarity.hashing import combine, number
 from alias_similarity.kinds import Form, Kind, Schema
 from alias_similarity.similarity import Call, Scorer, Signer, rounded
@@ -51,11 +52,21 @@ def fingerprint(columns: Mapping[str, Texts], on_right: Mask | None) -> Hashes:
     return combine(*hashes, *([] if on_right is None else [on_right]))
 
 
-class Records:
+class Records(Frequencies):
     """Distinct rows read by a schema. Learning, applying and explaining all score through it."""
 
-    def __init__(self, rows: DistinctRows, schema: Schema, other_kinds: Mapping[str, Kind] | None = None) -> None:
-        """`other_kinds` is for columns that rules name although `ALL` leaves them out."""
+    def __init__(
+        self,
+        rows: DistinctRows,
+        schema: Schema,
+        other_kinds: Mapping[str, Kind] | None = None,
+        frequencies: Frequencies | None = None,
+    ) -> None:
+        """`other_kinds` is for columns that rules name although `ALL` leaves them out.
+
+        With `frequencies`, rarity is that of another list and not of these rows.
+        """
+        self._frequencies = frequencies
         self.rows = rows
         self.schema = schema
         self._kinds = {**(other_kinds or {}), **schema.kinds}
@@ -63,6 +74,20 @@ class Records:
 
     def __len__(self) -> int:
         return len(self.rows.weights)
+
+    @property
+    def row_count(self) -> int:
+        return len(self.rows.record_of_row)
+
+    def tally(self, subject: Subject) -> Tally:
+        return self._cache.get(subject, lambda: Tally.of(*self.count(subject)))
+
+    def count(self, subject: Subject) -> tuple[Hashes, Scores]:
+        return subject.counter(*(self.values(*source) for source in subject.sources), *subject.options)
+
+    def reading(self, rows: DistinctRows) -> "Records":
+        """Other rows, read as these are and scored by this list's frequencies."""
+        return Records(rows, self.schema, self._kinds, self if self._frequencies is None else self._frequencies)
 
     def score(self, call: Call, left: Ids, right: Ids) -> Scores:
         scores = self.scorer(call).score(left, right)
@@ -82,7 +107,14 @@ class Records:
     def values(self, field: Field, form: Form | None = None) -> Values:
         if isinstance(field, Column) and form is self._kinds[field.name].form:
             form = None
-        return self._cache.get((field, form), lambda: self._derive(field, form))
+
+        def derive() -> Values:
+            values = self._derive(field, form)
+            if self._frequencies is None:
+                return values
+            return Values(values.texts, values.codes, values.weights, (self._frequencies, (field, form)))
+
+        return self._cache.get((field, form), derive)
 
     def _prepare(self, call: Call) -> Scorer:
         similarity = call.similarity

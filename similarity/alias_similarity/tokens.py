@@ -1,19 +1,20 @@
 """Values as sets of words, n-grams or numbers: their rarity, their overlap and their rarest members."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
 
 from alias_similarity.arrays import Array, Hashes, Ids, Ragged, Scores, offsets_of
 from alias_similarity.compiled import kernel
+from alias_similarity.frequencies import Tally
 from alias_similarity.hashing import Numbering, combine
 from alias_similarity.spill import spill, spill_parts
 from alias_similarity.texts import SPACE
-from alias_similarity.values import Values, rarity_in_bits
+from alias_similarity.values import Values, frozen_tally, rarity_in_bits
 
 WORDS, NUMBERS = 0, -1  # any greater unit is the length of an n-gram
 _BYTES_PER_CHUNK = 1 << 17
@@ -23,9 +24,15 @@ _FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 @dataclass(frozen=True, eq=False)
 class Tokens:
     sets: Ragged  # per distinct value, its distinct token numbers
-    counts: Scores  # per token, the rows that hold it
+    held: Scores  # per token, the rows of these records that hold it
     hashes: Hashes  # per token
     rows: int
+    frozen: Callable[[], Tally | None]
+
+    @cached_property
+    def counts(self) -> Scores:
+        """Per token, the rows that hold it in the list whose frequencies are in force."""
+        return tally.counts_of(self.hashes) if (tally := self.frozen()) else self.held
 
     @cached_property
     def bits(self) -> Scores:
@@ -81,6 +88,7 @@ def tokenise(values: Values, unit: int) -> Tokens:
     texts, numbering = values.texts, Numbering()
     cuts = np.unique([0, *np.searchsorted(texts.offsets, range(0, len(texts.items), _BYTES_PER_CHUNK)), len(texts)])
     sizes, counts, last_holder = np.zeros(len(texts), np.int64), np.zeros(0), np.zeros(0, np.int32)
+    holders = values.held
 
     def chunks() -> Iterator[Ids]:
         nonlocal counts, last_holder
@@ -95,10 +103,16 @@ def tokenise(values: Values, unit: int) -> Tokens:
             tokens = numbering.add(combine(hashes[:found]))
             if numbering.count > len(counts):
                 counts, last_holder = np.pad(counts, (0, numbering.count)), np.pad(last_holder, (0, numbering.count))
-            yield tokens[: _count_distinct(tokens, sizes, start, stop, values.counts, last_holder, counts)]
+            yield tokens[: _count_distinct(tokens, sizes, start, stop, holders, last_holder, counts)]
 
-    items = spill_parts(chunks())
-    return Tokens(Ragged(spill(offsets_of(sizes)), items), counts[: numbering.count], numbering.seen(), values.rows)
+    items, frozen = spill_parts(chunks()), partial(frozen_tally, _count_tokens, [values], unit)
+    sets = Ragged(spill(offsets_of(sizes)), items)
+    return Tokens(sets, counts[: numbering.count], numbering.seen(), values.rows, frozen)
+
+
+def _count_tokens(values: Values, unit: int) -> tuple[Hashes, Scores]:
+    tokens = values.prepared(tokenise, unit)
+    return tokens.hashes, tokens.counts
 
 
 @kernel

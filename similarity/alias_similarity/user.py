@@ -20,7 +20,7 @@ from alias_similarity.functions import BUILT_INS
 from alias_similarity.hashing import combine, number
 from alias_similarity.kinds import TEXT_KINDS, Form, Kind
 from alias_similarity.similarity import Scorer, Signer, Similarity
-from alias_similarity.values import Values
+from alias_similarity.values import Values, contents
 
 Function = Callable[..., Any]
 Key = Callable[[Any], Hashable]
@@ -112,7 +112,7 @@ class _PythonScorer(Scorer):
     def __init__(self, name: str, function: Function, key: Key | None, *fields: Values) -> None:
         self._name, self._function, self._fields = name, function, fields
         self._filled = np.logical_and.reduce([values.codes >= 0 for values in fields])
-        self._content = combine(*(values.per_record(values.texts.hashes(), blank=0) for values in fields))
+        self._content = contents(fields)
         self._groups = np.zeros(len(self._filled), np.int32)
         if key is not None:
             repeats, firsts = number(self._content)

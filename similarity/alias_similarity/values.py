@@ -6,9 +6,11 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from alias_similarity.arrays import Array, Ids, Mask, Scores, ids
+from alias_similarity.arrays import Array, Hashes, Ids, Mask, Scores, ids
 from alias_similarity.compiled import Once
-from alias_similarity.hashing import number
+from alias_similarity.fields import Across
+from alias_similarity.frequencies import Frequencies, Source, Subject, Tally
+from alias_similarity.hashing import combine, number
 from alias_similarity.spill import spill
 from alias_similarity.texts import Texts
 
@@ -21,6 +23,7 @@ class Values:
     texts: Texts  # distinct, and none blank
     codes: Ids  # per record, a row of `texts` or MISSING
     weights: Ids  # per record, the rows that it stands for: the source of every frequency
+    frozen: tuple[Frequencies, Source] | None = None  # ... unless another list's are in force
     _cache: Once = field(default_factory=Once, repr=False)
 
     @classmethod
@@ -61,9 +64,15 @@ class Values:
 
     @property
     def counts(self) -> Array:
-        """How many rows hold each value."""
+        """How many rows hold each value, in the list whose frequencies are in force."""
+        tally = frozen_tally(_count_values, [self])
+        return self._cache.get("counts", lambda: tally.counts_of(self.texts.hashes()) if tally else self.held)
+
+    @property
+    def held(self) -> Array:
+        """How many rows of these records hold each value."""
         return self._cache.get(
-            "counts", lambda: spill(np.bincount(self.codes + 1, self.weights, len(self.texts) + 1)[1:])
+            "held", lambda: spill(np.bincount(self.codes + 1, self.weights, len(self.texts) + 1)[1:])
         )
 
     @property
@@ -73,7 +82,27 @@ class Values:
 
     @property
     def rows(self) -> int:
+        """In the list whose frequencies are in force. Two fields that follow each other count each row twice."""
+        if self.frozen:
+            return self.frozen[0].row_count * (2 if isinstance(self.frozen[1][0], Across) else 1)
         return self._cache.get("rows", lambda: int(self.weights.sum()))
+
+
+def contents(fields: Sequence[Values]) -> Hashes:
+    """For each record, a hash of these fields that is the same in any list."""
+    return combine(*(values.per_record(values.texts.hashes(), blank=0) for values in fields))
+
+
+def frozen_tally(
+    counter: Callable[..., tuple[Hashes, Scores]], fields: Sequence[Values], *options: int
+) -> Tally | None:
+    """What the counter finds in the list whose frequencies are in force, if that is another one."""
+    frozen = [values.frozen for values in fields if values.frozen]
+    return frozen[0][0].tally(Subject(counter, tuple(source for _, source in frozen), options)) if frozen else None
+
+
+def _count_values(values: Values) -> tuple[Hashes, Scores]:
+    return values.texts.hashes(), values.counts
 
 
 def rarity_in_bits(counts: Array, rows: int) -> Scores:

@@ -10,7 +10,7 @@ from alias_similarity.hashing import combine, number
 from alias_similarity.kinds import Kind
 from alias_similarity.similarity import SLACK, Scorer, Signer, builtin
 from alias_similarity.spill import spill
-from alias_similarity.values import Values, rarity_in_bits
+from alias_similarity.values import Values, contents, frozen_tally, rarity_in_bits
 
 # A conflict tells less against a pair than an agreement tells for it: duplicates often hold a typo.
 CONFLICT_SHARE = 0.5
@@ -42,6 +42,8 @@ class Rarity(Same):
         first = self._fields[0]
         if len(self._fields) == 1:
             return first.per_record(first.bits)
+        if tally := frozen_tally(_count_together, self._fields):
+            return rarity_in_bits(tally.counts_of(contents(self._fields)), first.rows)
         numbers, _ = number(self._keys(None)[0])
         return rarity_in_bits(np.bincount(numbers, first.weights), first.rows)[numbers]
 
@@ -54,6 +56,11 @@ class Rarity(Same):
             return Ragged.of_some(keys, filled & (self._bits[records] >= bound - SLACK))
 
         return [rare_keys] if bound > 0 else []
+
+
+def _count_together(*fields: Values) -> tuple[Hashes, Scores]:
+    numbers, firsts = number(hashes := contents(fields))
+    return hashes[firsts], np.bincount(numbers, fields[0].weights).astype(np.float64)
 
 
 @builtin("present", "none of these is blank on either side", cost=5, arity="several", yes_no=True)

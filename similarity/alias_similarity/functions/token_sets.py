@@ -1,6 +1,7 @@
 """Similarities of two sets of words, n-grams or numbers."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from alias_similarity.arrays import Ids, Ragged, Scores
 from alias_similarity.kinds import TEXT_KINDS, Kind
 from alias_similarity.similarity import SLACK, Scorer, Signer, builtin
-from alias_similarity.tokens import NUMBERS, WORDS, Tokens, tokenise
+from alias_similarity.tokens import NUMBERS, WORDS, tokenise
 from alias_similarity.values import Values
 
 
@@ -20,7 +21,7 @@ class _SetScorer(Scorer):
     def __init__(self, values: Values, unit: int) -> None:
         self._codes = values.codes
         self._tokens = values.prepared(tokenise, unit)
-        self._weights = self._tokens.bits**self.power
+        self._weights = self._tokens.bits**self.power if self.power else np.ones(len(self._tokens.held))
         self._totals = values.per_record(self._tokens.totals(self._weights))
 
     def score(self, left: Ids, right: Ids) -> Scores:
@@ -131,10 +132,10 @@ class RareTokens(Scorer):
 
     def __init__(self, values: Values, count: int, unit: int) -> None:
         tokens = values.prepared(tokenise, unit)
-        shareable = tokens.counts > 1
+        shareable = np.maximum(tokens.counts, tokens.held) > 1
         every_value = np.arange(len(tokens.sets), dtype=np.int32)
         rarest = tokens.rarest(every_value, shareable.astype(np.float64), np.full(len(tokens.sets), count - 1.0))
-        self._rarest = Tokens(rarest.keep(shareable[rarest.items]), tokens.counts, tokens.hashes, tokens.rows)
+        self._rarest = replace(tokens, sets=rarest.keep(shareable[rarest.items]))
         self._codes, self._count, self._ones = values.codes, count, np.ones(len(tokens.counts))
 
     def score(self, left: Ids, right: Ids) -> Scores:
