@@ -7,12 +7,18 @@ import click
 
 import alias_em
 from alias_em.cli import options
+from alias_em.cli.merging import merge
 from alias_em.cli.output import echo
+
+_previous = click.option("--previous", metavar="OLD_OUT", help="Keep the cluster ids of this earlier output.")
+_changes = click.option("--changes", metavar="FILE", help="Also write every merge and split since OLD_OUT.")
 
 
 @click.command()
 @options.lists
 @options.outputs
+@_previous
+@_changes
 @options.learning
 @options.shared
 def dedupe(**given: Any) -> None:
@@ -26,6 +32,8 @@ def dedupe(**given: Any) -> None:
 @click.command()
 @options.lists
 @options.outputs
+@_previous
+@_changes
 @options.rules
 @options.reranking
 @click.option("--brute-force", is_flag=True, help="Test every pair without indexes. The result is the same.")
@@ -36,20 +44,31 @@ def apply(**given: Any) -> None:
     _write(alias_em.apply, **given)
 
 
-def _write(job: Any, output: str, pairs: str | None, **given: Any) -> None:
+def _write(job: Any, output: str, pairs: str | None, previous: str | None, changes: str | None, **given: Any) -> None:
+    from alias_em.clustered import Written
     from alias_em.locations import check_outputs, default_folder
 
-    folder = Path(given["project"] or default_folder(given["data"]) or "")
-    read = [given.get(name) for name in ("data", "right", "rules", "truth", "seed_pairs")]
-    check_outputs(
-        [output, pairs],
-        [*read, *given["functions"], *(folder / name for name in ("rules.txt", "labels.sqlite", "project.json"))],
-    )
+    if changes and not previous:
+        raise click.UsageError("--changes needs --previous OLD_OUT.")
+    read = _inputs(given["project"] or default_folder(given["data"]), given)
+    check_outputs([output, pairs, changes], read)
+    check_outputs([pairs, changes], [previous])  # OUT may replace it, as it carries its ids on
+    before = None if previous is None else Written(previous)  # first, so that a mistake in it costs no run
     result = job(**given)
+    if before is not None:
+        result = result.with_ids_of(before)
     result.write(output)
     if pairs:
         result.write_pairs(pairs)
+    if changes:
+        result.changes.write(changes)
     echo(str(result.summary))
 
 
-COMMANDS = [dedupe, apply]
+def _inputs(project: str | Path | None, given: dict[str, Any]) -> list[Any]:
+    stored = [Path(project or "", name) for name in ("rules.txt", "labels.sqlite", "project.json")]
+    named = [given.get(name) for name in ("data", "right", "rules", "truth", "seed_pairs")]
+    return [*named, *given["functions"], *stored]
+
+
+COMMANDS = [dedupe, apply, merge]

@@ -1,0 +1,97 @@
+"""One record for each cluster."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from alias_em.clustered import Clustered, Output, Written
+from alias_em.dataset import SIDES, identify
+from alias_em.merging.choices import Choice, listed, read_choice
+from alias_em.merging.members import Members
+from alias_em.project import Project
+from alias_em.result import Result
+from alias_em.rules_file import Location
+from alias_engine.table import Table, free_name
+from alias_similarity.compiled import in_parallel
+from alias_similarity.database import to_arrow
+from alias_similarity.errors import AliasError
+from alias_similarity.kinds import Schema
+from alias_similarity.texts import Texts
+
+
+class Merged(Output):
+    """A record for each cluster: its `cluster_id`, the list's columns, and the `merged_ids` that it came from."""
+
+    def __init__(self, merged: pa.Table, written: Written, id_column: str | None) -> None:
+        super().__init__([written.table.source])
+        self._merged, self._rows, self._id_column = merged, len(written), id_column
+
+    def to_arrow(self) -> pa.Table:
+        return self._merged
+
+    def __len__(self) -> int:
+        return int(self._merged.num_rows)
+
+    def __repr__(self) -> str:
+        listing = f'values of "{self._id_column}"' if self._id_column else "numbers from 1, as no --id was given"
+        ids = self._merged.column_names[-1]
+        return f"{self._rows:,} rows are merged into {len(self):,} records. {ids} lists the rows' {listing}."
+
+
+def merge(
+    output: Any,
+    *,
+    take: Mapping[str, Choice] | None = None,
+    default: Choice = "frequent",
+    best_row: bool = False,
+    id: str | None = None,
+    project: Location | None = None,
+    encoding: str | None = None,
+) -> Merged:
+    """Merge each cluster of a `Result`, or of its table or file, into one record.
+
+    `take` says how to choose a column's value, and `default` how to choose the others': "frequent", "longest",
+    "latest:DATE_COLUMN", "priority:COLUMN=FIRST,SECOND", "all", or a function of the list of a cluster's values.
+    `best_row` takes the others from one row: the fullest, or the first by a `default` of latest or priority.
+    A `project` supplies the id column, the placeholders and the date orders.
+    """
+    written, opened = Written(output, encoding), Project(project)
+    if opened.folder and not opened.folder.is_dir():
+        raise AliasError(f"There is no project {opened.folder}.")
+    id = id or (output.dataset.id_column if isinstance(output, Clustered) else None) or opened.settings.id
+    members = Members(written, _schema(output, opened))
+    for name in [*(take or {}), *filter(None, [id])]:
+        written.own.require(name)
+    usual = read_choice(default, members)
+    chosen = {name: read_choice(how, members) for name, how in (take or {}).items()}
+    if best_row and not usual.ranks_rows:
+        raise AliasError("One whole row can be chosen by frequent, latest or priority. Give any other with --take.")
+    best = members.best_rows([name for name in written.names if name != id], usual.precedence)
+
+    def column(name: str) -> pa.ChunkedArray:
+        if name not in chosen and (best_row or name == id):
+            return members.column(name).take(to_arrow(best))
+        return chosen.get(name, usual).values(name)
+
+    columns = [to_arrow(written.cluster_ids[members.firsts]), *in_parallel(column, written.names)]
+    columns.append(listed(_row_ids(written, id), members.cluster_of, len(members.firsts)))
+    names = [written.cluster_column, *written.own.arrow.column_names]
+    return Merged(pa.Table.from_arrays(columns, [*names, free_name("merged_ids", names)]), written, id)
+
+
+def _schema(output: Any, project: Project) -> Schema:
+    if isinstance(output, Result):
+        return output.run.judge.records.schema
+    if project.settings.function_files or not (rules := project.rules()):  # such rules cannot be read without them
+        return Schema()
+    return rules.parse().schema
+
+
+def _row_ids(written: Written, id_column: str | None) -> Texts:
+    if written.on_right is None:
+        return identify([written.own], id_column)
+    sides = [np.flatnonzero(written.on_right == side) for side in range(len(SIDES))]
+    tables = [Table(written.own.arrow.take(to_arrow(rows)), None, written.own.title) for rows in sides]
+    return identify(tables, id_column).take(np.argsort(np.concatenate(sides)))

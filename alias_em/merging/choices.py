@@ -1,0 +1,121 @@
+"""The ways to choose one value of a column for each cluster."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from alias_em.merging.members import Members
+from alias_similarity.arrays import Array, Ids, Ragged
+from alias_similarity.database import query, to_arrow
+from alias_similarity.errors import AliasError, unknown
+from alias_similarity.hashing import combine, number
+from alias_similarity.normalise import as_punctuated
+from alias_similarity.texts import Texts
+
+Choice = str | Callable[[list[Any]], Any]
+SEPARATOR = "|"
+NAMES = ("frequent", "longest", "latest", "priority", "all")
+
+
+@dataclass(frozen=True)
+class Frequent:
+    """The most frequent informative value of the rows that take precedence, in its most frequent spelling."""
+
+    members: Members
+    precedence: Sequence[Array] = ()
+    ranks_rows = True
+
+    def values(self, name: str) -> pa.Array | pa.ChunkedArray:
+        return self.members.column(name).take(to_arrow(self.rows(name)))
+
+    def rows(self, name: str, *first: Array) -> Array:
+        members, texts = self.members, self.members.texts(name)
+        hashes, lengths = texts.hashes(), texts.lengths()
+        filled = [members.informative(name), lengths > 0]
+        agreed = [members.votes(name), members.agreeing(hashes), members.confidence]
+        return members.best([*filled, *first, *self.precedence, *agreed, lengths, hashes])
+
+
+class Longest(Frequent):
+    ranks_rows = False
+
+    def rows(self, name: str, *first: Array) -> Array:
+        return super().rows(name, self.members.texts(name).lengths())
+
+
+class Every(Frequent):
+    ranks_rows = False
+
+    def values(self, name: str) -> pa.Array:
+        members, texts = self.members, self.members.texts(name)
+        rows = np.flatnonzero(members.informative(name))
+        rows = rows[number(combine(members.cluster_of, as_punctuated(texts).hashes())[rows])[1]]
+        return listed(texts.take(rows), members.cluster_of[rows], len(members.firsts))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Own(Frequent):
+    """A user's function, which is not called for a cluster with no informative value."""
+
+    function: Callable[[list[Any]], Any]
+    ranks_rows = False
+
+    def values(self, name: str) -> pa.Array:
+        members, title = self.members, getattr(self.function, "__name__", "")
+        rows = np.flatnonzero(members.informative(name))
+        grouped = Ragged.of_owners(members.cluster_of[rows], rows, len(members.firsts))
+        values, results = members.column(name).take(to_arrow(grouped.items)).to_pylist(), []
+        for start, stop in zip(grouped.offsets[:-1].tolist(), grouped.offsets[1:].tolist(), strict=True):
+            try:
+                results.append(self.function(values[start:stop]) if stop > start else None)
+            except Exception as error:
+                cause = f"{type(error).__name__}: {error}"
+                raise AliasError(f"Your function {title} failed on {values[start:stop][:10]}: {cause}") from error
+        try:
+            return pa.array(results)
+        except (pa.ArrowException, OverflowError) as error:
+            raise AliasError(f'Your function {title} must give "{name}" values of one type: {error}') from error
+
+
+def read_choice(choice: Choice, members: Members) -> Frequent:
+    if callable(choice):
+        return Own(members, function=choice)
+    match [part.strip() for part in str(choice).partition(":")[::2]]:
+        case ["frequent" | "longest" | "all" as name, ""]:
+            return {"frequent": Frequent, "longest": Longest, "all": Every}[name](members)
+        case ["latest", column] if column:
+            return Frequent(members, [members.moments(column)])
+        case ["priority", order] if "=" in order:
+            column, _, sources = order.partition("=")
+            return Frequent(members, [_priorities(members, column.strip(), sources.split(","))])
+        case [name, _] if name in NAMES:
+            usage = {"latest": "latest:DATE_COLUMN", "priority": "priority:COLUMN=FIRST,SECOND"}.get(name, name)
+            raise AliasError(f'"{choice}" should be {usage}.')
+    raise AliasError(f"{unknown('way to merge named', str(choice), NAMES)} For your own, pass --functions FILE.py.")
+
+
+def listed(texts: Texts, owners: Ids, count: int) -> pa.Array:
+    """Each owner's texts as one, in order. Any that holds the separator or a quote is quoted, as in CSV."""
+    grouped = Ragged.of_owners(owners, np.arange(len(owners)), count)
+    sql = f"""SELECT if(regexp_matches(value, '["{SEPARATOR}]'), '"' || replace(value, '"', '""') || '"', value)
+              FROM input"""
+    items = Texts.from_arrow(query(sql, value=texts.take(grouped.items).to_arrow()).column(0)).to_arrow()
+    return pc.binary_join(
+        pa.LargeListArray.from_arrays(to_arrow(grouped.offsets), items), Texts.of([SEPARATOR]).to_arrow()[0]
+    )
+
+
+def _priorities(members: Members, column: str, sources: list[str]) -> Array:
+    """Higher for a source that is named earlier, and 0 for one that is not named."""
+    held = as_punctuated(members.texts(column)).hashes()
+    priorities = np.zeros(len(held))
+    for place, (source, wanted) in enumerate(zip(sources, as_punctuated(Texts.of(sources)).hashes(), strict=True)):
+        if len(held) and not (held == wanted).any():
+            known = members.texts(column).take(number(held)[1][:20]).strings()
+            raise AliasError(f'"{column}": {unknown("value", source.strip(), filter(None, known))}')
+        priorities = np.maximum(priorities, (held == wanted) * (len(sources) - place))
+    return priorities
