@@ -60,20 +60,30 @@ def learn(
 
 
 def apply(
-    data: Any, right: Any = None, *, brute_force: bool = False, memory: str | int | None = None, **options: Any
+    data: Any,
+    right: Any = None,
+    *,
+    brute_force: bool = False,
+    memory: str | int | None = None,
+    previous: Any = None,
+    **options: Any,
 ) -> Result:
     """Run `rules`, or the `project`'s, on a list, or on two to link them. A project's answers bind the result.
 
     The other options are `id`, `ignore`, `functions`, `encoding` and `quiet`. `brute_force` tests every pair
     without indexes, for the same result. `memory`, such as "4GB", is a limit to stay under by spilling to disk.
+    `previous` is an earlier output, whose cluster ids are kept.
     """
     with memory_limit(memory):
         job = Job(data, right, **options)
         outcome = run(job.rules, job.records, Labels.of(job.answers), brute_force, job.reporter)
-    return Result(job.dataset, job.text, outcome, memory)
+    result = Result(job.dataset, job.text, outcome, memory, project=job.project)
+    return result if previous is None else result.with_ids_of(previous)
 
 
-def dedupe(data: Any, right: Any = None, *, project: Location | None = None, **options: Any) -> Result:
+def dedupe(
+    data: Any, right: Any = None, *, project: Location | None = None, previous: Any = None, **options: Any
+) -> Result:
     """`learn`, unless the project has finished rules, and then `apply`."""
     opened = _project_for(data, project, options.get("truth"), options.get("oracle"))
     if opened.rules() is None or (opened.settings.columns and not opened.settings.finished):
@@ -82,7 +92,8 @@ def dedupe(data: Any, right: Any = None, *, project: Location | None = None, **o
         reporter_for(options.get("quiet", False)).say(
             f"Using the rules in {opened.folder}. To change them, run `learn`."
         )
-    return apply(data, right, project=opened, **{name: options[name] for name in _SHARED_OPTIONS if name in options})
+    shared = {name: options[name] for name in _SHARED_OPTIONS if name in options}
+    return apply(data, right, project=opened, previous=previous, **shared)
 
 
 def explain(data: Any, left_id: str | int, right_id: str | int, *, right: Any = None, **options: Any) -> Explanation:

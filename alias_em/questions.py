@@ -15,7 +15,7 @@ class Question:
     right: Mapping[str, str]
     left_id: str
     right_id: str
-    probability: float  # the committee's prediction that they are
+    probability: float | None  # the prediction that they are; None in an audit, which must not lead the answer
     answered: int  # questions answered so far
     rows: tuple[int, int]  # counted from 0, through the left list and on through the right
     earlier_answer: bool | None = None  # if it is asked again, because that answer goes against the others

@@ -25,8 +25,10 @@ class TerminalOracle:
         console.print()
         console.rule(f"Question {question.answered + 1} of {self._labels}", align="left", style="dim")
         console.print(side_by_side(question.left, question.right, question.left_id, question.right_id))
-        guess = "duplicates" if question.probability >= 0.5 else "distinct"
-        console.print(f"\nPrediction: {guess} ({question.probability:.0%} likely to be the same)", style="dim")
+        console.print()
+        if question.probability is not None:
+            guess = "duplicates" if question.probability >= 0.5 else "distinct"
+            console.print(f"Prediction: {guess} ({question.probability:.0%} likely to be the same)", style="dim")
         if question.earlier_answer is not None:
             earlier = "yes" if question.earlier_answer else "no"
             console.print(f"You said {earlier} to this pair, which goes against your other answers. Look again.")

@@ -14,6 +14,7 @@ from alias_engine.matching import Matches, Search, find_matches
 from alias_engine.progress import SILENT, Reporter
 from alias_engine.rules import DUPLICATE_FROM, Rules
 from alias_similarity.arrays import Ids, Mask
+from alias_similarity.compiled import meanwhile
 from alias_similarity.records import Records
 
 
@@ -60,13 +61,16 @@ def least_wanted(records: Records) -> float:
 
 def run(rules: Rules, records: Records, labels: Labels, brute_force: bool = False, reporter: Reporter = SILENT) -> Run:
     judge = Judge(rules, records)
-    linking = records.rows.right_start is not None
     search = find_matches(judge, least_wanted(records), brute_force, reporter)
     with reporter.step("Clustering"):
-        if not brute_force:
-            check_coverage(judge, search.matches)
-        if linking:
-            clusters = assign(judge, search.matches, labels, many_to_one=rules.link == "many-to-one")
-        else:
-            clusters = cluster(judge, search.matches, labels)
+        clusters = meanwhile(
+            lambda: _group(judge, search.matches, labels),
+            lambda: None if brute_force else check_coverage(judge, search.matches),
+        )
     return Run(judge, labels, search, clusters)
+
+
+def _group(judge: Judge, matches: Matches, labels: Labels) -> Clusters:
+    if judge.records.rows.right_start is None:
+        return cluster(judge, matches, labels)
+    return assign(judge, matches, labels, many_to_one=judge.rules.link == "many-to-one")
