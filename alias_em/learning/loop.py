@@ -6,11 +6,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
+from alias_em.learning.distil import Learned, distil
 from alias_em.learning.learner import Learner
 from alias_em.learning.strategies import Strategy, disagreement, spread
 from alias_em.learning.transitivity import Pair, inferred
 from alias_em.learning.widening import Found, disputed_pairs
-from alias_similarity.arrays import Mask
+from alias_similarity.arrays import Mask, Scores
 
 History = Sequence[tuple[Pair, bool]]
 """Every answer, oldest first. A later answer for a pair replaces an earlier one."""
@@ -24,6 +25,8 @@ _WIDEN_AT, _WIDEN_DELAY = (20, 50), 10
 
 class Loop:
     """Its questions depend on the answers and the seed alone, so it keeps no state worth saving."""
+
+    rechecks = True  # whether an answer that goes against the others is asked again
 
     def __init__(self, learner: Learner, per_round: int, seed: int, strategy: Strategy = disagreement) -> None:
         self.learner, self._per_round, self._seed, self._strategy = learner, per_round, seed, strategy
@@ -39,7 +42,7 @@ class Loop:
         if whole_rounds != self._trained_on:
             self._begin_round(whole_rounds)
         answers, pool = dict(history), self.learner.pool
-        if len(history) >= _RECHECK_FROM and len(history) % RECENT_ANSWERS == RECENT_ANSWERS - 1:
+        if self.rechecks and len(history) >= _RECHECK_FROM and len(history) % RECENT_ANSWERS == RECENT_ANSWERS - 1:
             times = Counter(pair for pair, _ in history)
             for pair, support in self.learner.least_supported():
                 if support < _RECHECK_BELOW and times[pair] == 1 and pair not in skipped:
@@ -53,6 +56,11 @@ class Loop:
 
     def restart_round(self) -> None:
         self._trained_on = None
+
+    def draw_rules(self, history: History) -> Learned:
+        self.widen(history)
+        self.restart_round()
+        return distil(self.learner, dict(history), self._seed)
 
     def widen(self, history: History) -> None:
         """Search the whole list for pairs in dispute. A search runs while the next few questions are answered."""
@@ -71,13 +79,7 @@ class Loop:
         self.widen(history)
         learner.train(dict(history))
         self._trained_on = history
-        self._priorities = self._strategy(learner.probabilities, np.random.default_rng([self._seed, count]))
-        if count < _OPENING_QUESTIONS:
-            opening = spread(learner.likeness(), _OPENING_QUESTIONS, np.random.default_rng(self._seed))
-            self._priorities[opening] = 1e9 - np.arange(len(opening))
-        elif count >= _PARTNERS_FROM and learner.base.link:
-            # A pair that loses to a better partner does no harm, so what is left to learn is about the winners.
-            self._priorities[~learner.partners()] -= 1e6
+        self._priorities = self._prioritise(history)
         now = self._predictions[count] = learner.probabilities >= 0.5
         earlier = [each for each in self._predictions if _OPENING_QUESTIONS <= each <= count - RECENT_ANSWERS]
         self.movement = None
@@ -86,3 +88,19 @@ class Loop:
             shared = min(len(then), len(now))
             then, now = then[:shared], now[:shared]
             self.movement = int((then != now).sum()) / max(int((then | now).sum()), 1)
+
+    def _prioritise(self, history: History) -> Scores:
+        """For each pair in the pool, once the committee is trained. The highest is asked first."""
+        learner, count = self.learner, len(history)
+        priorities = self._strategy(learner.probabilities, np.random.default_rng([self._seed, count]))
+        if count < _OPENING_QUESTIONS:
+            opening = spread(learner.likeness(), _OPENING_QUESTIONS, np.random.default_rng(self._seed))
+            priorities[opening] = 1e9 - np.arange(len(opening))
+        priorities[~self._worth_asking(count)] -= 1e6
+        return priorities
+
+    def _worth_asking(self, answers: int) -> Mask:
+        """In a link, a pair that loses to a better partner does no harm: what is left to learn is about the winners."""
+        if answers >= _PARTNERS_FROM and self.learner.base.link:
+            return self.learner.partners()
+        return np.ones(len(self.learner.pool), np.bool_)

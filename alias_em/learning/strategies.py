@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from alias_similarity.arrays import Array, Scores
+from alias_similarity.arrays import Array, Mask, Scores
 
 Strategy = Callable[[Scores, np.random.Generator], Scores]
 """Gives each pair a priority. The loop asks about the highest."""
 
 _SHARPNESS = 12
+_TRUSTED = 0.8
 
 
 def disagreement(probabilities: Scores, random: np.random.Generator) -> Scores:
@@ -20,6 +21,44 @@ def disagreement(probabilities: Scores, random: np.random.Generator) -> Scores:
     """
     outvoted = np.maximum(np.minimum(probabilities, 1 - probabilities), 1e-12)
     return np.asarray(_SHARPNESS * np.log(outvoted) + random.gumbel(size=len(probabilities)))
+
+
+def at_random(probabilities: Scores, random: np.random.Generator) -> Scores:
+    return random.random(len(probabilities))
+
+
+def uncertainty(probabilities: Scores, random: np.random.Generator) -> Scores:
+    return -np.abs(probabilities - 0.5)
+
+
+def partition_2(probabilities: Scores, random: np.random.Generator) -> Scores:
+    """The least confident of each predicted class in turn. When one class runs out, the other has every turn.
+
+    Kasai et al., "Low-resource Deep Entity Resolution with Transfer and Active Learning", 2019.
+    """
+    return np.asarray(random.random(len(probabilities)) - _places(probabilities)[0])
+
+
+def partition_4(probabilities: Scores, random: np.random.Generator) -> Scores:
+    """The least and the most confident of each predicted class in turn."""
+    return np.asarray(random.random(len(probabilities)) - _places(probabilities).min(axis=0))
+
+
+def most_confident(probabilities: Scores, count: int) -> Mask:
+    """What Partition-2 labels itself: up to `count` of each class. The best of a class may be too weak to trust."""
+    return np.asarray((_places(probabilities)[1] < count) & (np.abs(probabilities - 0.5) >= _TRUSTED - 0.5))
+
+
+def _places(probabilities: Scores) -> Array:
+    """Each pair's place in its predicted class, from the least confident and from the most.
+
+    >>> _places(np.array([0.1, 0.9, 0.4, 0.6, 0.2])).tolist()
+    [[2, 1, 0, 0, 1], [0, 0, 2, 1, 1]]
+    """
+    ascending = np.argsort(np.argsort(probabilities, kind="stable"))
+    distinct = np.count_nonzero(probabilities < 0.5)
+    from_middle = np.where(ascending < distinct, distinct - 1 - ascending, ascending - distinct)
+    return np.stack([from_middle, np.where(ascending < distinct, ascending, len(ascending) - 1 - ascending)])
 
 
 def spread(likeness: Scores, count: int, random: np.random.Generator) -> Array:
