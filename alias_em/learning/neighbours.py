@@ -35,7 +35,7 @@ class Neighbourhoods:
         keys: list[tuple[Column, ...]] = [(column,) for column in columns]
         if len(records) > _LONG_LIST:  # where few single values are rare
             keys += itertools.combinations(columns[:_PAIRED_COLUMNS], 2)
-        words = records.values(ALL).prepared(tokenise, WORDS)
+        words = records.values(ALL, distinct=False).prepared(tokenise, WORDS)
         few_words = len(words.sets.items) < 5 * len(words.sets)
         sources: list[tuple[int | tuple[Column, ...], float]]
         sources = [(WORDS, 1.0), *([(_GRAM, 0.25)] if few_words or len(records) <= _LONG_LIST else [])]
@@ -71,8 +71,8 @@ class Neighbourhoods:
     def _groups(self, source: int | tuple[Column, ...]) -> Groups:
         records = self._records
         if isinstance(source, int):
-            tokens = records.values(ALL).prepared(tokenise, source)
-            keys = tokens.signatures(tokens.sets.take(records.values(ALL).codes))
+            tokens = records.values(ALL, distinct=False).prepared(tokenise, source)
+            keys = tokens.signatures(tokens.sets.take(records.values(ALL, distinct=False).codes))
         else:
             keys = signatures(Alike(call("same", *source), 1.0), records, self._everyone)
         # Only the anchors' groups matter, and a table of their hashes' low bits rules out most others.

@@ -27,7 +27,7 @@ class Pool:
         self.left = self.right = np.empty(0, np.int32)
         self.scores = np.empty((len(calls), 0), np.float32)  # one row per call
         random = np.random.default_rng(seed)
-        self._filled = records.values(ALL).codes >= 0
+        self._filled = records.values(ALL, distinct=False).codes >= 0
         filled = ids(np.flatnonzero(self._filled))
         self.anchors = ids(np.sort(random.permutation(filled)[:MOST_ANCHORS]))
         if len(filled) > 1:

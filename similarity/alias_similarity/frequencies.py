@@ -11,7 +11,8 @@ from alias_similarity.arrays import Hashes, Scores
 from alias_similarity.fields import Field
 from alias_similarity.kinds import Form
 
-Source = tuple[Field, Form | None]
+Source = tuple[Field, Form | None, bool]
+"""The arguments of `Records.values`."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from alias_similarity.arrays import Hashes, Ids, Mask, Ragged, Scores, ids
 from alias_similarity.compiled import Once, in_parallel
-from alias_similarity.fields import ALL, Across, Column, Derived, Field, Joined, columns_of
+from alias_similarity.fields import ALL, Across, Column, Derived, Field, Joined, WholeRecord, columns_of
 from alias_similarity.frequencies import Frequencies, Subject, Tally
 from alias_similarity.hashing import combine, number
 from alias_similarity.kinds import Form, Kind, Schema
@@ -104,29 +104,31 @@ class Records(Frequencies):
     def scorer(self, call: Call) -> Scorer:
         return self._cache.get(call, lambda: self._prepare(call))
 
-    def values(self, field: Field, form: Form | None = None) -> Values:
+    def values(self, field: Field, form: Form | None = None, distinct: bool = True) -> Values:
+        """Joined texts are nearly all different, so they are made `distinct` only for those who need that."""
         if isinstance(field, Column) and form is self._kinds[field.name].form:
             form = None
+        distinct = distinct or not isinstance(field, Joined | WholeRecord)
 
         def derive() -> Values:
-            values = self._derive(field, form)
+            values = self._derive(field, form, distinct)
             if self._frequencies is None:
                 return values
-            return Values(values.texts, values.codes, values.weights, (self._frequencies, (field, form)))
+            return Values(values.texts, values.codes, values.weights, (self._frequencies, (field, form, distinct)))
 
-        return self._cache.get((field, form), derive)
+        return self._cache.get((field, form, distinct), derive)
 
     def _prepare(self, call: Call) -> Scorer:
         similarity = call.similarity
         fields = self._spread(call.fields) if similarity.arity == "columns" else call.fields
         options = [] if similarity.option is None else [call.option or similarity.option]
-        scorer = similarity.prepare(*(self.values(field, similarity.form) for field in fields), *options)
+        scorer = similarity.prepare(*(self.values(field, similarity.form, not similarity.by_tokens) for field in fields), *options)
         return scorer if call.is_straight else _Crosswise(scorer, len(self), similarity.distance)
 
     def _spread(self, fields: Sequence[Field]) -> list[Field]:
         return [part for field in fields for part in (map(Column, self.schema.kinds) if field == ALL else [field])]
 
-    def _derive(self, field: Field, form: Form | None) -> Values:
+    def _derive(self, field: Field, form: Form | None, distinct: bool) -> Values:
         match field:
             case Column(name):
                 return self._normalise(name, form)
@@ -136,6 +138,8 @@ class Records(Frequencies):
                 return self.values(first, form).followed_by(self.values(second, form))
             case Joined() if form is Form.DATE:  # a year, a month and a day make a date only together
                 return self.values(field, Form.WRITTEN).map(lambda texts: Form.DATE.apply(texts, None))
+        if distinct:
+            return self.values(field, form, distinct=False).map(lambda texts: texts)
         parts = self._spread(field.parts if isinstance(field, Joined) else [field])
         return Values.join([self.values(part, form) for part in parts])
 

@@ -44,6 +44,7 @@ class Similarity:
     form: Form | None = None  # None: as the column's kind says
     arity: Literal["one", "several", "columns"] = "one"  # "columns" is several, and ALL is each of its columns
     option: int | None = None  # the default of its whole-number argument, if it takes one
+    by_tokens: bool = False  # it does not rely on equal values having one code
     distance: bool = False  # lower is more alike
     ratio: bool = False  # its scores are from 0 to 1
     yes_no: bool = False  # its scores are 0 and 1

@@ -11,6 +11,7 @@ from alias_similarity.compiled import kernel
 from alias_similarity.hashing import combine
 
 SPACE = 32
+_JOINED_AT_ONCE = 4096  # rows, so that what is being written stays in the cache
 
 
 class Texts(Ragged):
@@ -32,14 +33,17 @@ class Texts(Ragged):
         return cls(offsets_of(np.concatenate(sizes)), np.concatenate(items))
 
     @classmethod
-    def join(cls, parts: Sequence["Texts"]) -> Self:
-        """Row by row, the parts that are not blank, with a space between them."""
-        sizes = sum(part.sizes() + (part.sizes() > 0) for part in parts)
+    def join(cls, parts: Sequence[tuple["Texts", Ids]]) -> Self:
+        """Row by row, the chosen text of each part, with a space between them. A row of -1 adds nothing."""
+        sizes = np.zeros(len(parts[0][1]), np.int64)
+        for texts, rows in parts:
+            _add_sizes(texts.offsets, rows, sizes)
         offsets = offsets_of(np.maximum(sizes - 1, 0))
-        items = np.full(offsets[-1], SPACE, np.uint8)
-        cursors = offsets[:-1].copy()
-        for part in parts:
-            _append(part.offsets, part.items, cursors, items)
+        items, cursors = np.full(offsets[-1], SPACE, np.uint8), offsets[:-1].copy()
+        for start in range(0, len(sizes), _JOINED_AT_ONCE):
+            block = slice(start, start + _JOINED_AT_ONCE)
+            for texts, rows in parts:
+                _append(texts.offsets, texts.items, rows[block], cursors[block], items)
         return cls(offsets, items)
 
     def to_arrow(self) -> pa.Array:
@@ -68,12 +72,23 @@ class Texts(Ragged):
 
 
 @kernel
-def _append(offsets: Array, items: Array, cursors: Array, joined: Array) -> None:
-    for row in range(len(cursors)):
-        size = offsets[row + 1] - offsets[row]
-        for step in range(size):
-            joined[np.uint64(cursors[row] + step)] = items[np.uint64(offsets[row] + step)]
-        cursors[row] += size + (size > 0)
+def _add_sizes(offsets: Array, rows: Ids, sizes: Array) -> None:
+    for place in range(len(rows)):
+        row = rows[place]
+        if row >= 0:
+            sizes[place] += offsets[np.uint32(row + 1)] - offsets[np.uint32(row)] + 1
+
+
+@kernel
+def _append(offsets: Array, items: Array, rows: Ids, cursors: Array, joined: Array) -> None:
+    for place in range(len(rows)):
+        row = rows[place]
+        if row >= 0:
+            start, cursor = offsets[np.uint32(row)], cursors[place]
+            size = offsets[np.uint32(row + 1)] - start
+            for step in range(size):
+                joined[np.uint64(cursor + step)] = items[np.uint64(start + step)]
+            cursors[place] = cursor + size + 1
 
 
 @kernel

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from alias_similarity.arrays import Array, Hashes, Ids, Mask, Scores, ids
-from alias_similarity.compiled import Once
+from alias_similarity.compiled import Once, kernel
 from alias_similarity.fields import Across
 from alias_similarity.frequencies import Frequencies, Source, Subject, Tally
 from alias_similarity.hashing import combine, number
@@ -39,8 +39,12 @@ class Values:
 
     @classmethod
     def join(cls, parts: Sequence["Values"]) -> Self:
-        texts = Texts.join([part.texts.take(part.codes) for part in parts])
-        return cls.of(texts, np.arange(len(texts), dtype=np.int32), parts[0].weights)
+        """One text per record that has any. Unlike other values, these may repeat."""
+        texts = Texts.join([(part.texts, part.codes) for part in parts])
+        filled = texts.sizes() > 0
+        codes = np.where(filled, np.cumsum(filled, dtype=np.int32) - 1, np.int32(MISSING))
+        texts = Texts(np.append(texts.offsets[:-1].compress(filled), texts.offsets[-1]), texts.items)
+        return cls(texts.spilled(), spill(codes), parts[0].weights)
 
     def map(self, change: Callable[[Texts], Texts]) -> "Values":
         return Values.of(change(self.texts), self.codes, self.weights)
@@ -71,9 +75,12 @@ class Values:
     @property
     def held(self) -> Array:
         """How many rows of these records hold each value."""
-        return self._cache.get(
-            "held", lambda: spill(np.bincount(self.codes + 1, self.weights, len(self.texts) + 1)[1:])
-        )
+
+        def count() -> Array:
+            _count_rows(self.codes, self.weights, counts := np.zeros(len(self.texts)))
+            return spill(counts)
+
+        return self._cache.get("held", count)
 
     @property
     def bits(self) -> Scores:
@@ -108,3 +115,10 @@ def _count_values(values: Values) -> tuple[Hashes, Scores]:
 def rarity_in_bits(counts: Array, rows: int) -> Scores:
     """In 1,024ths of a bit, so that sums are exact whatever their order."""
     return np.asarray(np.ceil(np.log2((rows + 1) / np.maximum(counts, 1)) * 1024) / 1024)
+
+
+@kernel
+def _count_rows(codes: Ids, weights: Ids, counts: Scores) -> None:
+    for record in range(len(codes)):
+        if codes[record] >= 0:
+            counts[np.uint32(codes[record])] += weights[record]

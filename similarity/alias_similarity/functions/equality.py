@@ -89,22 +89,22 @@ class _Tally(Scorer):
 
     def __init__(self, fields: tuple[Values, ...], gains: list[Scores], losses: list[Scores]) -> None:
         # One table for all columns, and a record's codes side by side: a pair then reads two cache lines.
-        starts = np.cumsum([0, *map(len, gains)])
+        self._starts = np.cumsum([0, *map(len, gains)])
         self._codes = np.empty((len(fields[0].codes), len(fields)), np.int32)
-        for column, values in enumerate(fields):
-            self._codes[:, column] = np.where(values.codes >= 0, values.codes + starts[column], -1)
+        for block in (slice(start, start + 8192) for start in range(0, len(self._codes), 8192)):  # within the cache
+            for column, values in enumerate(fields):
+                self._codes[block, column] = values.codes[block]
         self._codes = spill(self._codes)
-        self._gains = np.concatenate(gains).astype(np.float32)
-        self._losses = np.concatenate(losses).astype(np.float32)
+        self._gains, self._losses = (spill(np.concatenate(each, dtype=np.float32)) for each in (gains, losses))
 
     def score(self, left: Ids, right: Ids) -> Scores:
         scores = np.empty(len(left))
-        _tally(self._codes, self._gains, self._losses, left, right, scores)
+        _tally(self._codes, self._starts, self._gains, self._losses, left, right, scores)
         return scores
 
 
 def _constant(fields: tuple[Values, ...], amount: float) -> list[Scores]:
-    return [np.full(len(values.texts), amount) for values in fields]
+    return [np.broadcast_to(amount, len(values.texts)) for values in fields]
 
 
 _TALLY = {"cost": 30, "arity": "columns", "whole_record": True}
@@ -139,7 +139,7 @@ def _keep_equal(codes: Ids, left: Ids, right: Ids, scores: Scores) -> None:
 
 
 @kernel
-def _tally(codes: Array, gains: Array, losses: Array, left: Ids, right: Ids, scores: Scores) -> None:
+def _tally(codes: Array, starts: Array, gains: Array, losses: Array, left: Ids, right: Ids, scores: Scores) -> None:
     """A conflict costs the lesser loss of its two values: the rarer one may be a typo."""
     for pair in range(len(left)):
         total, compared = 0.0, False
@@ -147,5 +147,6 @@ def _tally(codes: Array, gains: Array, losses: Array, left: Ids, right: Ids, sco
             a, b = codes[left[pair], column], codes[right[pair], column]
             if a >= 0 and b >= 0:
                 compared = True
-                total += gains[a] if a == b else max(losses[a], losses[b])
+                start = starts[column]
+                total += gains[start + a] if a == b else max(losses[start + a], losses[start + b])
         scores[pair] = total if compared else np.nan

@@ -21,6 +21,7 @@ _SHORTEST, _LONGEST, _MOST_CODES = 4, 40, 32
     form=Form.UNPUNCTUATED,
     default_for=(Kind.LONG_TEXT,),
     whole_record=True,
+    by_tokens=True,
 )
 class ModelCodes(Scorer):
     def __init__(self, values: Values) -> None:

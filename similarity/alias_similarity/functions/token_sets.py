@@ -97,6 +97,7 @@ for _ratio, _wording, _word_kinds, _ngram_kinds in [
         ratio=True,
         default_for=_word_kinds,
         whole_record=True,
+        by_tokens=True,
     )(partial(_ratio, unit=WORDS))
     builtin(
         f"ngram_{_name}",
@@ -105,11 +106,12 @@ for _ratio, _wording, _word_kinds, _ngram_kinds in [
         ratio=True,
         default_for=_ngram_kinds,
         whole_record=True,
+        by_tokens=True,
         option=3,
     )(_ratio)
 
 
-_ON_NUMBERS = {"cost": 60, "ratio": True, "default_for": _PHRASES, "whole_record": True}
+_ON_NUMBERS = {"cost": 60, "ratio": True, "default_for": _PHRASES, "whole_record": True, "by_tokens": True}
 
 
 @builtin("shared_numbers", "numbers in both / numbers in either", **_ON_NUMBERS)
@@ -150,9 +152,9 @@ class RareTokens(Scorer):
         return [lambda records: self._rarest.signatures(self._rarest.sets.take(self._codes[records]), together)]
 
 
-builtin("rare_words", "how many of each side's n rarest words are the same", cost=60, option=3)(
+builtin("rare_words", "how many of each side's n rarest words are the same", cost=60, option=3, by_tokens=True)(
     partial(RareTokens, unit=WORDS)
 )
-builtin("rare_ngrams", "how many of each side's n rarest 5-grams are the same", cost=250, option=8)(
+builtin("rare_ngrams", "how many of each side's n rarest 5-grams are the same", cost=250, option=8, by_tokens=True)(
     partial(RareTokens, unit=5)
 )
