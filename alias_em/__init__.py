@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AliasError",
+    "Audit",
+    "AuditSession",
+    "Diff",
+    "Editor",
     "Evaluation",
     "Explanation",
     "Index",
@@ -42,6 +46,10 @@ __all__ = [
 # numba, DuckDB and scikit-learn take seconds to load, so each name is imported when it is first used.
 _HOMES = {
     "AliasError": "alias_similarity.errors",
+    "Audit": "alias_em.auditing",
+    "AuditSession": "alias_em.auditing",
+    "Diff": "alias_em.editing",
+    "Editor": "alias_em.editing",
     "Evaluation": "alias_em.evaluation",
     "Explanation": "alias_em.explanation",
     "Index": "alias_em.lookup",

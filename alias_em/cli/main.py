@@ -138,6 +138,7 @@ def labels(export: str | None, **given: Any) -> None:
 @main.command()
 @click.argument("arguments", metavar="DATA [RIGHT] ID ID", nargs=-1)
 @options.rules
+@options.reranking
 @options.shared
 def explain(arguments: tuple[str, ...], **given: Any) -> None:
     """Say why one pair came out as it did."""

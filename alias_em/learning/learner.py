@@ -27,17 +27,17 @@ class Learner:
     def __init__(self, pool: Pool, base: Rules, seed: int) -> None:
         """`base` holds what the user decided, such as the way to link."""
         self.pool, self.base, self._seed = pool, base, seed
-        self._scale = Scale(pool.calls, pool.scores)
-        self._features = self._scale(pool.scores)
+        self.scale = Scale(pool.calls, pool.scores)
+        self._features = self.scale(pool.scores)
         # Examples that need no question: a record is its own duplicate, and the least alike pairs are not.
         random = np.random.default_rng(seed)
         records = random.permutation(pool.anchors)[:_GIVEN_EXAMPLES]
         unlike = np.argsort(self.likeness(), kind="stable")[: len(pool) // 10 + 1]
         distinct = self._features[random.permutation(unlike)[:_GIVEN_EXAMPLES]]
-        self._given = Features.concatenate([self._scale(pool.score(records, records)), distinct])
+        self._given = Features.concatenate([self.scale(pool.score(records, records)), distinct])
         self._given_answers = np.arange(len(self._given)) < len(records)
         self._answered: list[Pair] = []
-        self._committee: Committee | None = None
+        self.committee: Committee | None = None
         self._cache = Once()
         self.probabilities = np.zeros(len(pool))
 
@@ -61,30 +61,30 @@ class Learner:
         self.add(labels.left[new], labels.right[new], self.pool.score(labels.left[new], labels.right[new]))
         known = self.pool.locate(labels.left, labels.right)
         weights = np.where(np.arange(len(labels)) < len(answers), 1, _INFERRED_WEIGHT)
-        self._committee = Committee(
+        self.committee = Committee(
             Features.concatenate([self._features[known], self._given]),
             np.concatenate([labels.duplicate, self._given_answers]),
             np.concatenate([weights, np.full(len(self._given), _GIVEN_WEIGHT)]),
-            self._scale.spread,
+            self.scale.spread,
             self._seed + len(answers),
             trees,
         )
-        self.probabilities = self._committee.probabilities(self._features)
+        self.probabilities = self.committee.probabilities(self._features)
         self.probabilities[known] = labels.duplicate
 
     def predict(self, scores: Array) -> Scores:
-        return self._committee.probabilities(self._scale(scores)) if self._committee else np.zeros(scores.shape[1])
+        return self.committee.probabilities(self.scale(scores)) if self.committee else np.zeros(scores.shape[1])
 
     def add(self, left: Ids, right: Ids, scores: Array) -> None:
         """Take these pairs into the pool, if they are not there."""
         if (new := self.pool.locate(left, right) < 0).any():
             self.pool.extend(left[new], right[new], scores[:, new])
-            self._features = Features.concatenate([self._features, self._scale(scores[:, new])])
+            self._features = Features.concatenate([self._features, self.scale(scores[:, new])])
             self.probabilities = np.concatenate([self.probabilities, self.predict(scores[:, new])])
 
     def least_supported(self) -> list[tuple[Pair, float]]:
         """Each answered pair, with the chance that the other answers give to its answer. The lowest is first."""
-        support = self._committee.support() if self._committee else np.empty(0)
+        support = self.committee.support() if self.committee else np.empty(0)
         return sorted(zip(self._answered, map(float, support), strict=False), key=lambda each: each[1])
 
     def partners(self) -> Mask:

@@ -6,10 +6,12 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from alias_engine.progress import SILENT, Reporter
 from alias_similarity.compiled import before_compiling
 
+_chosen: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
 _LONG_STEP_SECONDS = 2.0
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -20,7 +22,17 @@ def printable(text: str) -> str:
 
 
 def reporter_for(quiet: bool) -> Reporter:
-    return SILENT if quiet else _on_stderr()
+    return _chosen.get() or (SILENT if quiet else _on_stderr())
+
+
+@contextmanager
+def reporting_to(reporter: Reporter) -> Iterator[None]:
+    """Work begun in this thread reports to an interface other than the terminal."""
+    token = _chosen.set(reporter)
+    try:
+        yield
+    finally:
+        _chosen.reset(token)
 
 
 @functools.cache
