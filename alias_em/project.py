@@ -2,11 +2,15 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from alias_em.label_store import LabelStore
 from alias_em.rules_file import Location, Rules
+from alias_em.versions import History, How, Version
 from alias_engine import rules as engine
 from alias_engine.files import replacing
 from alias_similarity.errors import AliasError
@@ -39,6 +43,7 @@ class Project:
         if self.folder and self.folder.exists() and not self.folder.is_dir():
             raise AliasError(f"{self.folder} is a file. A project is a folder.")
         self.labels = LabelStore(self.folder and self.folder / "labels.sqlite")
+        self.history = History(self.folder and self.folder / "history")
         self.settings = self._read_settings()
         self._unsaved_rules: Rules | None = None
 
@@ -49,6 +54,14 @@ class Project:
             with replacing(self.folder / "project.json") as draft:
                 text = json.dumps({"format": FORMAT, **asdict(settings)}, ensure_ascii=False, indent=2)
                 draft.write_text(text + "\n", encoding="utf-8")
+
+    def mark(self, finished: bool) -> None:
+        """Say whether learning is finished, and keep what another process may have remembered meanwhile."""
+        with self.lock:
+            stored = self._read_settings() if self.folder else self.settings
+            self.settings = replace(stored if stored.columns else self.settings, finished=finished)
+            if self.settings != stored:
+                self.remember(self.settings)
 
     def check_mode(self, linking: bool) -> None:
         if self.settings.columns and linking != bool(self.settings.link):
@@ -76,18 +89,45 @@ class Project:
         place = f"The project {self.folder} has no rules yet." if self.folder else "There are no rules to apply."
         raise AliasError(f"{place} Run `learn` first, or name a --project or a --rules file.")
 
-    def save_rules(self, rules: Rules) -> Path | None:
-        """Make these the current rules. Returns where the ones they replace are kept."""
-        if not self.folder:
-            self._unsaved_rules = rules
-            return None
-        kept = None
-        if (earlier := self.rules()) and earlier != rules:
-            (history := self.folder / "history").mkdir(exist_ok=True)
-            numbers = [int(path.stem[6:]) for path in history.glob("rules-*.txt") if path.stem[6:].isdecimal()]
-            earlier.save(kept := history / f"rules-{max(numbers, default=0) + 1:04}.txt")
-        rules.save(self.folder / "rules.txt")
-        return kept
+    def save_rules(self, rules: Rules, how: How = "edited", note: str = "") -> Version:
+        """Make these the current rules. Those that they replace stay among the versions."""
+        with self.lock:
+            self.versions()
+            version = self.history.add(rules.text, how, note)
+            if self.folder:
+                rules.save(self.folder / "rules.txt")
+            else:
+                self._unsaved_rules = rules
+        return version
+
+    def versions(self) -> list[Version]:
+        """Oldest first. If rules.txt has been changed by other means, that becomes a version now."""
+        with self.lock:
+            current, in_force = self.rules(), [each for each in self.history.all() if each.how != "proposed"]
+            if current and not (in_force and in_force[-1].rules == current):
+                self.history.add(current.text, "edited", "in rules.txt")
+            return self.history.all()
+
+    def version(self, number: int) -> Version:
+        for each in (versions := self.versions()):
+            if each.number == number:
+                return each
+        raise AliasError(f"There is no version {number}. The project has {len(versions)}; `versions` lists them.")
+
+    def restore(self, number: int) -> Version:
+        return self.save_rules(self.version(number).rules, "restored", f"from version {number}")
+
+    @cached_property
+    def _file_lock(self) -> AbstractContextManager[Any]:
+        from filelock import FileLock
+
+        assert self.folder
+        return FileLock(self.folder / ".lock")
+
+    @property
+    def lock(self) -> AbstractContextManager[Any]:
+        """Held from reading the rules to replacing them, against other threads and other processes."""
+        return self._file_lock if self.folder and self.folder.is_dir() else nullcontext()
 
     def parse(self, rules: Rules, functions: Sequence[Similarity]) -> engine.Rules:
         try:

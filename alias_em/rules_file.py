@@ -1,10 +1,11 @@
 """Rules as the user holds them: text."""
 
+import contextlib
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from alias_engine import rules as engine
 from alias_engine.files import replacing
@@ -13,12 +14,15 @@ from alias_similarity.errors import AliasError
 from alias_similarity.similarity import Similarity
 from alias_similarity.user import load_functions
 
+if TYPE_CHECKING:
+    from alias_em.editing.draft import Draft
+
 Location = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, repr=False)
 class Rules:
-    """The whole model. To change it, change its text: `Rules(rules.text.replace("0.8", "0.9"))`."""
+    """The whole model. To change it, use `edit()`, or change its text: `Rules(rules.text.replace("0.8", "0.9"))`."""
 
     text: str
     origin: str = field(default="the rules", compare=False)
@@ -42,8 +46,28 @@ class Rules:
     def parse(self, functions: Iterable[Similarity] = ()) -> engine.Rules:
         return parse_rules(self.text, [*self.functions, *functions], self.origin)
 
+    def edit(self) -> "Draft":
+        """A copy with methods such as `flip` and `set_threshold`."""
+        from alias_em.editing.draft import Draft
+
+        return Draft(self.text, self.origin, self.functions, begun_from=self.text)
+
+    def svg(self) -> str:
+        """The tree, drawn in plain words, with the comments that stand beside its lines."""
+        from alias_em.drawing import svg
+        from alias_em.editing.source import Source
+
+        rules, source = self.parse(), Source(self.text)
+        return svg(rules, source.notes(), source.pins)
+
     def __repr__(self) -> str:
         return self.text
+
+    def _repr_svg_(self) -> str | None:
+        """For a notebook, which shows the text if it cannot be drawn."""
+        with contextlib.suppress(AliasError):
+            return self.svg()
+        return None
 
 
 def as_rules(rules: Rules | Location) -> Rules:

@@ -9,10 +9,11 @@ from typing import Any
 
 from alias_em.column_pairing import pair_by_content
 from alias_em.dataset import Dataset, read_tables
+from alias_em.editing.draft import Draft
+from alias_em.editing.relearning import has_hand_edits, relearned
 from alias_em.label_exchange import add_labels, read_labels
 from alias_em.label_store import Label, answers_in
 from alias_em.learning.committee import load_libraries
-from alias_em.learning.distil import distil
 from alias_em.learning.features import default_calls
 from alias_em.learning.learner import Learner
 from alias_em.learning.loop import Loop
@@ -24,9 +25,11 @@ from alias_em.questions import Answer, Oracle, Question
 from alias_em.rules_file import Location, Rules, as_functions, as_list
 from alias_em.starting_point import describe, starting_point
 from alias_em.terminal.reporter import reporter_for
+from alias_em.versions import Version
 from alias_engine import rules as engine
 from alias_engine.printer import format_rules
 from alias_similarity.errors import AliasError
+from alias_similarity.records import Records
 
 PER_ROUND = 2
 _MOST_SKIPS_IN_A_ROW = 2000
@@ -51,6 +54,7 @@ class Session:
         seed: int = 0,
         many_to_one: bool = False,
         right_columns: Mapping[str, str] | None = None,
+        replace_edits: bool = False,
         encoding: str | None = None,
         quiet: bool = False,
     ) -> None:
@@ -66,6 +70,8 @@ class Session:
         given = Settings(
             [], link, id, as_list(ignore), dict(kinds or {}), as_list(within), dict(right_columns or {}), files
         )
+        self._replace_edits, self._begun_from = replace_edits, self._current_rules()
+        self.proposal: Version | None = None  # what `finish` set aside, so as not to overwrite a hand edit
         self._base, settings = starting_point(self.project, given, self._functions)
         with self._reporter.step("Reading"):
             tables = read_tables(data, right, encoding)
@@ -79,8 +85,12 @@ class Session:
         self._base = replace(self._base, schema=self._records.schema, right_columns=self.dataset.right_columns)
         default_calls(self._records, self._functions)  # so that a mistake in them is met before anything is saved
         seeds = [] if seed_pairs is None else read_labels(seed_pairs, self.dataset)
+        # Only looking, as the page does, leaves finished rules finished.
+        stored, columns = self.project.settings, list(self.dataset.columns)
+        asked_anew = given.kinds or given.within or given.right_columns or set(given.ignore) - set(stored.ignore)
+        finished = stored.finished and not (asked_anew or seeds) and settings.link == stored.link
         self.project.remember(
-            replace(settings, columns=list(self.dataset.columns), right_columns=self.dataset.right_columns)
+            replace(settings, columns=columns, right_columns=self.dataset.right_columns, finished=finished)
         )
         add_labels(seeds, self.project.labels)
         self._skipped: set[Pair] = set()
@@ -95,6 +105,28 @@ class Session:
     def kinds(self) -> dict[str, str]:
         """The kind of each column that is compared."""
         return {name: kind.value for name, kind in self._base.schema.kinds.items()}
+
+    @property
+    def records(self) -> Records:
+        return self._records
+
+    @property
+    def learner(self) -> Learner | None:
+        """With the committee that chose the current question. None if the list has no pair to ask about."""
+        if self._loop and self._history:
+            self._loop.next_pair(self._history, self._skipped)
+        return self._loop.learner if self._loop else None
+
+    @property
+    def outdated(self) -> bool:
+        """Whether the rules file now reads the columns otherwise, so that it takes a new session to learn for it."""
+        current = self._current_rules()
+        if current is None or current == self._begun_from:
+            return False
+        known = [self._base, *([self._begun_from.parsed] if self._begun_from else [])]
+        own = replace(self._base, always=current.parsed.always, never=current.parsed.never)
+        unread = set(own.columns()) - set(self._records.rows.columns)
+        return bool(unread) or _reading(current.parsed) not in map(_reading, known)
 
     def question(self) -> Question | None:
         """The current question, or None if no pair is left to ask about."""
@@ -120,6 +152,8 @@ class Session:
             self._skipped.add(pair)
         else:
             left, right = map(self.dataset.row, self._records.rows.first_rows[list(pair)])
+            if self.project.settings.finished:
+                self.project.mark(finished=False)
             self.project.labels.add(Label(left, right, bool(duplicate), "answer"))
             self._history = [*self._history, (pair, bool(duplicate))]
             self.answered += 1
@@ -136,6 +170,23 @@ class Session:
         self._current = None
         if self._loop:
             self._loop.restart_round()
+
+    def answers(self) -> list[tuple[tuple[int, int], bool]]:
+        """The two rows of each answered pair and its latest answer, in the order first asked."""
+        rows = self._records.rows.first_rows
+        return [((int(rows[a]), int(rows[b])), answer) for (a, b), answer in dict(self._history).items()]
+
+    def correct(self, rows: tuple[int, int], duplicate: bool) -> None:
+        """Change an earlier answer, or give one that was not asked for. Rows count from 0."""
+        if not all(0 <= row < len(self.dataset) for row in rows):
+            raise AliasError(f"{self.dataset.title} has no such rows.")
+        left, right = map(self.dataset.row, sorted(rows))
+        self.project.labels.add(Label(left, right, duplicate, "correction"))
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Take in the answers that others have given to the project meanwhile."""
+        self._load_answers()
 
     def add_functions(self, functions: Any) -> None:
         """Learn from these too. Every answer is kept."""
@@ -160,32 +211,63 @@ class Session:
                 self.answer(answer)
 
     def finish(self) -> Rules:
-        """Draw rules from the answers so far, and make them the project's."""
-        learned, answers = self._base, dict(self._history)
+        """Draw rules from the answers so far, make them the project's, and return the project's rules.
+
+        Pinned nodes stay. If other hand edits would be lost, the new rules are only kept as a version, `proposal`.
+        """
+        self.refresh()
+        before, outdated = self._current_rules(), self.outdated
+        if before and not outdated:
+            self._base = replace(self._base, always=before.parsed.always, never=before.parsed.never)
+        fresh, project, note = self._draw_rules(), self.project, f"from {len(self._history):,} answers"
+        text = relearned(before, fresh, self._loop.learner.pool if self._loop else None) if before else None
+        rules = Rules(text or format_rules(fresh), self._origin(), tuple(self._functions))
+        with project.lock:
+            current = self._current_rules()
+            learned = [self._draft(each.rules) for each in project.versions() if each.how in ("learned", "proposed")]
+            edited = current and (outdated or current != before or has_hand_edits(current, learned))
+            self.proposal = (
+                project.history.add(rules.text, "proposed", note) if edited and not self._replace_edits else None
+            )
+            if not self.proposal:
+                project.save_rules(rules, "learned", note)
+            project.mark(finished=True)
+        if self.proposal and current:
+            self._reporter.say(
+                f"{current.origin} has hand edits, so it stays as it is. The rules {note} are in "
+                f"{self.proposal.rules.origin}. Compare them with `diff DATA {self.proposal.number}`; take them with "
+                f"`versions --restore {self.proposal.number}`; or mark what must stay with `# pinned`, and learn again."
+            )
+            return Rules(current.text, current.origin, current.functions)
+        if project.folder:
+            earlier = f" The earlier ones are kept in {project.folder / 'history'}." if current else ""
+            self._reporter.say(f"Rules {note} are in {rules.origin}.{earlier}")
+        return rules
+
+    def _draw_rules(self) -> engine.Rules:
+        answers = dict(self._history)
         if self._loop and not answers:
             raise AliasError("No question has been answered, so there is nothing to learn from.")
-        if self._loop and any(answers.values()):
-            with self._reporter.step("Drawing the rules"):
-                self._loop.widen(self._history)
-                outcome = distil(self._loop.learner, answers, self._seed)
-            self._loop.restart_round()
-            learned = outcome.rules
-            self._reporter.say(
-                f"The candidates reach {outcome.coverage:.1%} of the predicted duplicates. "
-                f"{outcome.rows_not_reached:,} rows share no candidate with any other."
-            )
-        else:
+        if not (self._loop and any(answers.values())):
             self._reporter.say("No duplicates were found, so the rules join identical rows only.")
-        folder = self.project.folder
-        rules = Rules(
-            format_rules(learned), str(folder / "rules.txt") if folder else "the rules", tuple(self._functions)
+            return self._base
+        self._loop.learner.base = self._base
+        with self._reporter.step("Drawing the rules"):
+            outcome = self._loop.draw_rules(self._history)
+        self._reporter.say(
+            f"The candidates reach {outcome.coverage:.1%} of the predicted duplicates. "
+            f"{outcome.rows_not_reached:,} rows share no candidate with any other."
         )
-        kept = self.project.save_rules(rules)
-        self.project.remember(replace(self.project.settings, finished=True))
-        if folder:
-            earlier = f" The earlier ones are kept in {kept}." if kept else ""
-            self._reporter.say(f"Rules from {len(self._history):,} answers are in {rules.origin}.{earlier}")
-        return rules
+        return outcome.rules
+
+    def _origin(self) -> str:
+        return str(self.project.folder / "rules.txt") if self.project.folder else "the rules"
+
+    def _draft(self, rules: Rules) -> Draft:
+        return Draft(rules.text, rules.origin, tuple(self._functions))
+
+    def _current_rules(self) -> Draft | None:
+        return self._draft(rules) if (rules := self.project.rules()) else None
 
     @cached_property
     def _loop(self) -> Loop | None:
@@ -200,3 +282,8 @@ class Session:
         found = answers_in(self.project.labels.all(), self._records.rows)
         self._history = [(pair, label.duplicate) for pair, label in found]
         self.answered = sum(label.source == "answer" for _, label in found)
+
+
+def _reading(rules: engine.Rules) -> tuple[object, ...]:
+    """What a session's records and pool are made from."""
+    return rules.schema, rules.within, rules.link, rules.right_columns

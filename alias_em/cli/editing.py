@@ -1,5 +1,8 @@
 """The commands that show, compare and edit rules."""
 
+from pathlib import Path
+from typing import Any
+
 import click
 
 import alias_em
@@ -11,11 +14,54 @@ from alias_em.cli.output import echo
 @click.argument("data", required=False)
 @options.project
 @options.rules
-def show(data: str | None, project: str | None, rules: str | None) -> None:
-    """Print the rules."""
+@click.option("--svg", metavar="FILE", help="Draw the tree in this file, and print nothing.")
+@click.option("--functions", metavar="FILE.py", multiple=True, help="Your own functions, if --svg must read them.")
+def show(data: str | None, project: str | None, rules: str | None, svg: str | None, functions: tuple[str, ...]) -> None:
+    """Print the rules, or draw them."""
     from alias_em.locations import default_folder
+    from alias_em.rules_file import as_functions
+    from alias_engine.files import replacing
 
-    echo(str(alias_em.Rules.load(rules) if rules else alias_em.show(project or default_folder(data))))
+    found = alias_em.Rules.load(rules) if rules else alias_em.show(project or default_folder(data))
+    if svg is None:
+        echo(str(found))
+    elif Path(svg).suffix.lower() != ".svg":
+        raise alias_em.AliasError(f"{svg} would hold SVG. Give it a name that ends in .svg.")
+    else:
+        with replacing(Path(svg)) as draft:
+            drawing = alias_em.Rules(found.text, found.origin, tuple(as_functions(functions))).svg()
+            draft.write_text(drawing, encoding="utf-8")
 
 
-COMMANDS = [show]
+@click.command()
+@click.argument("arguments", metavar="DATA [RIGHT] OLD [NEW]", nargs=-1)
+@options.shared
+def diff(arguments: tuple[str, ...], **given: Any) -> None:
+    """Compare two sets of rules on a list.
+
+    OLD and NEW are rules files, or the numbers of the project's versions. NEW is the project's rules by default, except
+    in a link.
+    """
+    if len(arguments) not in (2, 3, 4):
+        raise click.UsageError("Give DATA, then RIGHT for a link, then OLD and NEW.")
+    right = arguments[1] if len(arguments) == 4 else None
+    named = (int(each) if each.isdecimal() else Path(each) for each in arguments[2 if right else 1 :])
+    echo(str(alias_em.diff(arguments[0], *named, right=right, **given)))
+
+
+@click.command()
+@click.argument("data", required=False)
+@options.project
+@click.option("--restore", type=int, metavar="N", help="Make this version the current one. Every version is kept.")
+def versions(data: str | None, project: str | None, restore: int | None) -> None:
+    """List every saved version of the rules, or restore one."""
+    from alias_em.locations import default_folder
+    from alias_em.project import Project
+
+    opened = Project(Path(alias_em.show(project or default_folder(data)).origin).parent)
+    if restore is not None:
+        opened.restore(restore)
+    echo("\n".join(map(str, opened.versions())))
+
+
+COMMANDS = [show, diff, versions]

@@ -2,11 +2,12 @@
 
 import ast
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from alias_engine.expressions import Expressions, MistakeError, is_number, read_call, read_number, read_text
-from alias_engine.rules import DUPLICATE_FROM, FORMAT, LINK_MODES, Condition, Leaf, Node, Rules, Split
+from alias_engine.rules import DUPLICATE_FROM, FORMAT, LINK_MODES, Condition, Leaf, Measure, Node, Rules, Split, Sum
 from alias_similarity.errors import AliasError, unknown
 from alias_similarity.functions import BUILT_INS
 from alias_similarity.kinds import Kind, Schema
@@ -21,19 +22,57 @@ _VERDICTS = ("duplicate", "unsure", "distinct")
 
 def parse_rules(text: str, functions: Iterable[Similarity] = (), origin: str = "the rules") -> Rules:
     """Read rules. `functions` are the user's own, and `origin` names the text in messages."""
+    with _mistakes_as(lambda line: f"{origin}, line {line}"):
+        return _Parser(_named(functions)).read(syntax_of(text).body, origin)
+
+
+def parse_condition(text: str, rules: Rules, functions: Iterable[Similarity] = ()) -> Condition:
+    """Read one condition, which may use the sums of these rules."""
+    with _mistakes_as(lambda line: f"The condition `{text[:200]}`"):
+        return _expressions(rules, functions).condition(_only_expression(text))
+
+
+def parse_measure(text: str, rules: Rules, functions: Iterable[Similarity] = ()) -> Measure:
+    with _mistakes_as(lambda line: f"The function `{text[:200]}`"):
+        return _expressions(rules, functions).measure(_only_expression(text))
+
+
+def syntax_of(text: str) -> ast.Module:
+    if len(text) > MOST_CHARACTERS:
+        raise SyntaxError(f"a rules file may have {MOST_CHARACTERS:,} characters")
+    with warnings.catch_warnings(action="ignore"):
+        module = ast.parse(text.removeprefix("\ufeff"))
+    _check_depth(module)
+    return module
+
+
+@contextmanager
+def _mistakes_as(place: Callable[[int], str]) -> Iterator[None]:
     try:
-        if len(text) > MOST_CHARACTERS:
-            raise SyntaxError(f"a rules file may have {MOST_CHARACTERS:,} characters")
-        with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(text.removeprefix("\ufeff"))
-        _check_depth(module)
-        return _Parser({**BUILT_INS, **{each.name: each for each in functions}}).read(module.body, origin)
+        yield
     except SyntaxError as error:
-        raise AliasError(f"{origin}, line {error.lineno or 1}: {error.msg[:1].upper()}{error.msg[1:]}.") from None
+        raise AliasError(f"{place(error.lineno or 1)}: {error.msg[:1].upper()}{error.msg[1:]}.") from None
     except (RecursionError, MemoryError, ValueError):
-        raise AliasError(f"{origin}, line 1: This is not text, or it nests too deeply to read.") from None
+        raise AliasError(f"{place(1)}: This is not text, or it nests too deeply to read.") from None
     except MistakeError as mistake:
-        raise AliasError(f"{origin}, line {mistake.line}: {mistake}") from None
+        raise AliasError(f"{place(mistake.line)}: {mistake}") from None
+
+
+def _named(functions: Iterable[Similarity]) -> dict[str, Similarity]:
+    return {**BUILT_INS, **{each.name: each for each in functions}}
+
+
+def _expressions(rules: Rules, functions: Iterable[Similarity]) -> Expressions:
+    reader = Expressions(_named(functions))
+    reader.sums = {each.name: each for each in rules.measures() if isinstance(each, Sum)}
+    return reader
+
+
+def _only_expression(text: str) -> ast.expr:
+    match syntax_of(text.strip()).body:
+        case [ast.Expr(value=value)]:
+            return value
+    raise SyntaxError('expected one expression, such as same("zip")')
 
 
 def _check_depth(module: ast.Module) -> None:

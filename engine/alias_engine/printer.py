@@ -1,6 +1,7 @@
 """Writes rules as the text that the parser reads."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,29 +12,44 @@ WIDTH = 100
 INDENT = "    "
 
 
+@dataclass(frozen=True)
+class Remarks:
+    """The comments on one node of the tree, each with its #."""
+
+    above: tuple[str, ...] = ()
+    beside: tuple[str, ...] = ()
+
+
 def format_rules(rules: Rules) -> str:
-    schema = rules.schema
+    return "\n".join([*format_settings(rules).values(), "", format_tree(rules.tree), ""])
+
+
+def format_settings(rules: Rules) -> dict[str, str]:
+    """Each statement above the tree, by the name that it sets."""
+    schema, candidates = rules.schema, rules.candidates
     missing = {name: f"[{', '.join(map(quoted, texts))}]" for name, texts in schema.treat_as_missing.items()}
-    settings = [
-        f"format = {FORMAT}",
-        rules.link and f"link = {quoted(rules.link)}",
-        _by_column("columns", {name: quoted(kind) for name, kind in schema.kinds.items()}),
-        _by_column("right_columns", {name: quoted(other) for name, other in rules.right_columns.items()}),
-        _by_column("date_order", {name: quoted(order) for name, order in schema.date_order.items()}),
-        _by_column("treat_as_missing", missing),
-        *map(
-            _sum, dict.fromkeys(each for each in rules.measures() if isinstance(each, Sum) and each.name != "rank_by")
-        ),
-        rules.within and f"within = {format_condition(rules.within)}",
-        None
-        if rules.candidates is None
-        else _bracketed("candidates = [", map(format_condition, rules.candidates), "]"),
-        _bracketed("always = [", map(format_condition, rules.always), "]") if rules.always else None,
-        _bracketed("never = [", map(format_condition, rules.never), "]") if rules.never else None,
-        None if rules.link else f"cluster_threshold = {format_number(rules.cluster_threshold)}",
-        rules.rank_by and _rank_by(rules.rank_by),
-    ]
-    return "\n".join([*(line for line in settings if isinstance(line, str)), "", *_node(rules.tree, ""), ""])
+    right_columns = {name: quoted(other) for name, other in rules.right_columns.items()}
+    settings = {
+        "format": f"format = {FORMAT}",
+        "link": rules.link and f"link = {quoted(rules.link)}",
+        "columns": _by_column("columns", {name: quoted(kind) for name, kind in schema.kinds.items()}),
+        "right_columns": _by_column("right_columns", right_columns),
+        "date_order": _by_column("date_order", {name: quoted(order) for name, order in schema.date_order.items()}),
+        "treat_as_missing": _by_column("treat_as_missing", missing),
+        **{each.name: _sum(each) for each in rules.measures() if isinstance(each, Sum) and each.name != "rank_by"},
+        "within": rules.within and f"within = {format_condition(rules.within)}",
+        "candidates": None if candidates is None else _listed("candidates", candidates),
+        "always": _listed("always", rules.always) if rules.always else None,
+        "never": _listed("never", rules.never) if rules.never else None,
+        "cluster_threshold": None if rules.link else f"cluster_threshold = {format_number(rules.cluster_threshold)}",
+        "rank_by": rules.rank_by and _rank_by(rules.rank_by),
+    }
+    return {name: text for name, text in settings.items() if isinstance(text, str)}
+
+
+def format_tree(tree: Node, remarks: Mapping[str, Remarks] | None = None) -> str:
+    """`remarks` names each node by its path from the root, such as "yn" for a yes and then a no."""
+    return "\n".join(_node(tree, "", "", remarks or {}))
 
 
 def format_number(number: float) -> str:
@@ -103,11 +119,20 @@ def _bracketed(opening: str, entries: Iterable[str], closing: str, pack: bool = 
     return "\n".join([opening, *lines, closing])
 
 
-def _node(node: Node, indent: str) -> list[str]:
+def _listed(setting: str, conditions: Iterable[Condition]) -> str:
+    return _bracketed(f"{setting} = [", map(format_condition, conditions), "]")
+
+
+def _node(node: Node, path: str, indent: str, remarks: Mapping[str, Remarks]) -> list[str]:
+    def remarked(*parts: str) -> list[str]:
+        own = remarks.get(path, Remarks())
+        return [indent + line for line in (*own.above, "  ".join([*parts, *own.beside]))]
+
     if isinstance(node, Leaf):
-        return [f"{indent}{format_leaf(node)}{f'  # {node.note}' if node.note else ''}"]
+        return remarked(format_leaf(node), *([f"# {node.note}"] if node.note else []))
     lines, keyword = [], "if"
     while not isinstance(node, Leaf):
-        lines += [f"{indent}{keyword} {format_condition(node.condition)}:", *_node(node.yes, indent + INDENT)]
-        node, keyword = node.no, "elif"
-    return [*lines, f"{indent}else:", *_node(node, indent + INDENT)]
+        lines += remarked(f"{keyword} {format_condition(node.condition)}:")
+        lines += _node(node.yes, path + "y", indent + INDENT, remarks)
+        node, path, keyword = node.no, path + "n", "elif"
+    return [*lines, f"{indent}else:", *_node(node, path, indent + INDENT, remarks)]

@@ -1,0 +1,132 @@
+"""A project's rules and its list, together: try an edit, see what it does, and save it."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from alias_em.dataset import read_tables
+from alias_em.editing.comparison import Diff, changed_lines, compare
+from alias_em.editing.draft import Draft, Place
+from alias_em.editing.reach import missing_keys, why_not_feasible
+from alias_em.editing.trial import Trial
+from alias_em.locations import default_folder
+from alias_em.project import Project
+from alias_em.rules_file import Location, Rules, as_functions, as_rules
+from alias_em.versions import Version
+from alias_em.wording import condition_words, is_yes_no
+from alias_engine.parser import parse_measure
+from alias_engine.printer import format_condition
+from alias_engine.rules import Condition
+from alias_similarity.errors import AliasError
+
+if TYPE_CHECKING:
+    from alias_em.editing.inspection import Inspection, Suggestion
+    from alias_em.session import Session
+
+
+class ConflictError(AliasError):
+    """Someone else has changed the project since this was begun."""
+
+
+class Editor:
+    """`editor.save(editor.rules.flip(41))`. The options are `apply`'s."""
+
+    def __init__(
+        self,
+        data: Any,
+        right: Any = None,
+        *,
+        project: Location | Project | None = None,
+        id: str | None = None,
+        functions: Any = (),
+        encoding: str | None = None,
+        session: "Session | None" = None,
+    ) -> None:
+        """A `session` on the same list saves reading it and preparing its functions again."""
+        self.project = project if isinstance(project, Project) else Project(project or default_folder(data))
+        self.project.check_mode(linking=right is not None)
+        self._functions = tuple(as_functions(functions))
+        self._trial = Trial(session.dataset.tables if session else read_tables(data, right, encoding), self.project, id)
+        self._session = session
+        self._lists = data, right
+        self._options: dict[str, Any] = {"id": id, "encoding": encoding}
+        if session:
+            self._trial.adopt(session.dataset, session.records)
+
+    @property
+    def rules(self) -> Draft:
+        """The project's current rules, ready to edit."""
+        return self.draft(self.project.require_rules())
+
+    def draft(self, rules: Rules | Location | int) -> Draft:
+        """Any rules, or a version by its number, as a draft that would replace the project's current ones."""
+        found = self.project.version(rules).rules if isinstance(rules, int) else as_rules(rules)
+        current = self.project.rules()
+        begun_from = found.begun_from if isinstance(found, Draft) else current.text if current else None
+        return Draft(found.text, found.origin, (*found.functions, *self._functions), begun_from)
+
+    def inspect(self, rules: Rules | None = None) -> "Inspection":
+        """The pairs and the answers at each node: their numbers, examples and histograms."""
+        from alias_em.editing.inspection import Inspection
+
+        return Inspection(self._trial, self.draft(rules or self.rules).parsed)
+
+    def suggest(self, leaf: Place, rules: Rules | None = None) -> list["Suggestion"]:
+        """Conditions for `split`, best first."""
+        from alias_em.session import Session
+
+        draft = self.draft(rules or self.rules)
+        self._session = self._session or Session(
+            *self._lists, project=self.project, functions=self._functions, quiet=True, **self._options
+        )
+        learner = self._session.learner
+        return self.inspect(draft).suggestions(draft.node(leaf)[0], learner) if learner else []
+
+    def set_function(self, rules: Rules, node: Place, function: str, part: int = 0) -> Draft:
+        """`Draft.set_function`, with a threshold that lets about as many pairs through."""
+        draft = self.draft(rules)
+        path, _, old = draft.comparison(node, part)
+        measure = parse_measure(function, draft.parsed, draft.functions)
+        changed = draft.set_function(node, function, 1.0, part)
+        if is_yes_no(measure):
+            return changed
+        if not self._trial.reading(draft.parsed).suits(changed.parsed):  # it names a column that is not held yet
+            return draft.set_function(node, function, 0.8, part)
+        return draft.set_function(node, function, self.inspect(draft).like_threshold(path, old, measure), part)
+
+    def preview(self, rules: Rules | Location | int, before: Rules | Location | int | None = None) -> Diff:
+        """What saving would change, from a sample of the pairs if the list is long. `alias_em.diff` counts them all."""
+        old, new = self.draft(self.rules if before is None else before), self.draft(rules)
+        sampler = self._trial.reading(new.parsed).sampler
+        keys = missing_keys(new.parsed, sampler, checked=old.parsed)
+        new = new.with_candidates(keys) if keys else new
+        notes = [f"Saving adds a candidate, so that the edit is not cut off: {_told(key)}." for key in keys]
+        notes += [f"These rules cannot be run. {why}"] if (why := why_not_feasible(new.parsed, sampler)) else []
+        return replace(compare(self._trial, old.parsed, new.parsed, changed_lines(old, new), exact=False), notes=notes)
+
+    def save(self, rules: Rules | Location, note: str = "") -> Version:
+        """Make these the project's rules, with any `candidates` that they need. The old ones stay as a version."""
+        draft = self.draft(rules)
+        keys = missing_keys(draft.parsed, self._trial.reading(draft.parsed).sampler)
+        with self.project.lock:
+            current = self.project.rules()
+            if current and draft.begun_from not in (None, current.text):
+                raise ConflictError(
+                    f"{current.origin} has changed since this edit began, so nothing was saved. "
+                    "Make the edit again on the current rules, or save Rules(draft.text) to replace them."
+                )
+            proposed = [each for each in self.versions() if each.how == "proposed" and each.rules.text == draft.text]
+            saved = Rules((draft.with_candidates(keys) if keys else draft).text, draft.origin, draft.functions)
+            if proposed:
+                return self.project.save_rules(saved, "learned", proposed[-1].note)
+            return self.project.save_rules(saved, "edited", note)
+
+    def versions(self) -> list[Version]:
+        return self.project.versions()
+
+    def restore(self, version: int) -> Version:
+        """Make an earlier version the current one. That is a new version, so it can be undone too."""
+        return self.project.restore(version)
+
+
+def _told(key: Condition) -> str:
+    return f"{condition_words(key)} (`{format_condition(key)}`)"

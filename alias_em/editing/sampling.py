@@ -1,0 +1,97 @@
+"""A weighted sample of the pairs that some rules would compare. On a short list it is all of them.
+
+Each index is sampled by itself and kept, so that an edit pays only for the indexes that it adds.
+"""
+
+import functools
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from alias_engine.batch import Batch, Savings
+from alias_engine.labels import pair_keys
+from alias_engine.pairs import PairSource
+from alias_engine.planner import indexable_demands, refine, whole_list
+from alias_engine.requirements import Demand, loosest
+from alias_engine.rules import And, Condition, Measure, Rules, paths
+from alias_similarity.arrays import Ids, Scores, ids
+from alias_similarity.compiled import in_parallel
+from alias_similarity.records import Records
+
+_SHORT_LIST = 5000
+_PAIRS_PER_INDEX, _PAIRS_PER_INDEX_OF_SHORT_LIST = 20_000, 200_000
+
+
+class _EveryMeasure(Collection[Measure]):
+    def __contains__(self, measure: object) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[Measure]:
+        return iter(())
+
+    def __len__(self) -> int:
+        return 0
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    batch: Batch  # it remembers every score, so a moved threshold computes almost nothing
+    weights: Scores  # the pairs of rows that each stands for
+    exact: bool
+    comparisons: int  # that a run would make, at most
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    left: Ids
+    right: Ids
+    scale: float
+    comparisons: int
+
+
+class Sampler:
+    def __init__(self, records: Records) -> None:
+        self.records = records
+        self._order = np.random.default_rng(0).permutation(len(records))
+        self._most = _PAIRS_PER_INDEX if len(records) > _SHORT_LIST else _PAIRS_PER_INDEX_OF_SHORT_LIST
+        self._demands = functools.lru_cache(1000)(lambda condition: indexable_demands(condition, records))
+        self._part = functools.lru_cache(200)(self._draw)
+        self._union = functools.lru_cache(3)(self._unite)
+
+    def sample(self, rules: Rules) -> Sample:
+        within = [rules.within] if rules.within else []
+        reach: Collection[Condition] | None = rules.candidates
+        if reach is None and len(self.records) ** 2 <= 2 * self._most:
+            return self._union(((),))
+        if reach is None:
+            reach = [And(path) for leaf, path in paths(rules.tree) if leaf.verdict != "distinct"]
+        wanted = [And((condition, *within)) for condition in (*reach, *rules.always)]
+        return self._union(tuple(loosest(demand for each in in_parallel(self._demands, wanted) for demand in each)))
+
+    def _draw(self, demand: Demand) -> _Part:
+        records = self.records
+        groups = refine(whole_list("", records), demand, records).groups
+        source = PairSource([groups], len(records), records.rows.right_start)
+        left, right = source.sample(self._most, self._order)
+        scale = max(source.size / max(source.size_of(np.unique(left)), 1), 1)
+        step = max(len(left) // self._most, 1)  # one record of a loose index can have a million pairs
+        return _Part(left[::step], right[::step], scale * step, source.size)
+
+    def _unite(self, demands: tuple[Demand, ...]) -> Sample:
+        """Every index draws records in one order, so a pair in several has the chance of the fullest of them."""
+        rows = self.records.rows
+        copied = ids(self._order[rows.weights[self._order] > 1] if rows.right_start is None else [])
+        drawn = copied[: self._most]
+        parts = [_Part(drawn, drawn, max(len(copied) / max(len(drawn), 1), 1), 0), *in_parallel(self._part, demands)]
+        parts.sort(key=lambda part: part.scale)
+        keys, firsts = np.unique(np.concatenate([pair_keys(part.left, part.right) for part in parts]), True)
+        scales = np.repeat([part.scale for part in parts], [len(part.left) for part in parts])[firsts]
+        left, right = ids(keys >> 32), ids(keys & 0xFFFFFFFF)
+        a, b = rows.weights[left].astype(np.float64), rows.weights[right]
+        return Sample(
+            Batch(self.records, left, right, Savings(_EveryMeasure())),
+            scales * np.where(left == right, a * (a - 1) / 2, a * b),
+            exact=parts[-1].scale == 1,
+            comparisons=sum(part.comparisons for part in parts),
+        )

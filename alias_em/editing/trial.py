@@ -1,0 +1,86 @@
+"""A list and its answers, held ready so that one draft after another can be tried on them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from alias_em.dataset import Dataset
+from alias_em.editing.sampling import Sampler
+from alias_em.label_store import answers_in
+from alias_em.project import Project
+from alias_engine.batch import Batch
+from alias_engine.labels import Labels
+from alias_engine.rules import Rules
+from alias_engine.table import Table
+from alias_similarity.arrays import Array, Mask
+from alias_similarity.kinds import Schema
+from alias_similarity.records import Records
+
+_KEPT = 2
+
+
+@dataclass(frozen=True)
+class RowPair:
+    left_id: str
+    right_id: str
+    left: Mapping[str, str]
+    right: Mapping[str, str]
+    rows: tuple[int, int]
+    answer: bool | None = None  # the user's own
+
+    @classmethod
+    def of(cls, dataset: Dataset, left: int, right: int, answer: bool | None = None) -> "RowPair":
+        left, right = int(left), int(right)
+        return cls(
+            dataset.id_of(left), dataset.id_of(right), dataset.row(left), dataset.row(right), (left, right), answer
+        )
+
+
+class Reading:
+    """The list as rules with one schema read it."""
+
+    def __init__(self, dataset: Dataset, records: Records, declared: Schema, paired: Mapping[str, str]) -> None:
+        self.dataset, self.records, self._settings = dataset, records, (declared, dict(paired))
+        self.sampler = Sampler(records)
+
+    def suits(self, rules: Rules) -> bool:
+        named, held = set(rules.columns()), set(self.records.rows.columns)
+        same_columns = named | set(self.records.schema.kinds) == held
+        return same_columns and self._settings == (rules.schema, dict(rules.right_columns))
+
+    def pair(self, left: int, right: int, answer: bool | None = None) -> RowPair:
+        """Of two records. One paired with itself stands for two of its identical rows."""
+        rows = self.records.rows
+        both = np.flatnonzero(rows.record_of_row == left)[:2] if left == right else rows.first_rows[[left, right]]
+        return RowPair.of(self.dataset, both[0], both[1], answer)
+
+    def examples(self, batch: Batch, places: Array, count: int) -> list[RowPair]:
+        """A few of the pairs at these places, spread evenly."""
+        chosen = places[np.linspace(0, len(places) - 1, min(count, len(places))).astype(int)]
+        return [self.pair(batch.left[place], batch.right[place]) for place in chosen]
+
+
+class Trial:
+    def __init__(self, tables: Sequence[Table], project: Project, id: str | None, ignore: Sequence[str] = ()) -> None:
+        self._tables, self._project, self._id, self._ignore = tables, project, id or project.settings.id, ignore
+        self._readings: list[Reading] = []
+
+    def adopt(self, dataset: Dataset, records: Records) -> None:
+        """Use the learner's records, whose functions are prepared already, for the rules that they suit."""
+        self._readings = [*self._readings, Reading(dataset, records, records.schema, dataset.right_columns)][-_KEPT:]
+
+    def reading(self, rules: Rules) -> Reading:
+        if (found := next((each for each in self._readings if each.suits(rules)), None)) is None:
+            names = [] if rules.schema.kinds else self._tables[0].names
+            ignored = [name for name in self._project.settings.ignore if name in names]
+            dataset = Dataset(self._tables, self._id, [*ignored, *self._ignore], rules.right_columns)
+            found = Reading(dataset, dataset.records_for(rules), rules.schema, rules.right_columns)
+        self._readings = [*(each for each in self._readings if each is not found), found][-_KEPT:]
+        return found
+
+    def answers(self, reading: Reading) -> tuple[Batch, Mask]:
+        """The answered pairs, and which of them are duplicates."""
+        found = answers_in(self._project.labels.all(), reading.records.rows)
+        labels = Labels.of({pair: label.duplicate for pair, label in found})
+        return Batch(reading.records, labels.left, labels.right), labels.duplicate
