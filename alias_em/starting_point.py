@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from alias_em.columns import column_note
 from alias_em.dataset import Dataset
 from alias_em.project import Project, Settings
 from alias_engine.rules import Comparison, Leaf, Rules
@@ -60,12 +61,8 @@ def describe(dataset: Dataset, schema: Schema) -> str:
             blanks = ", ".join(f'"{text}"' for text in schema.treat_as_missing.get(name, ()))
             order += f', with "{other}" on the right' if (other := dataset.right_columns.get(name)) else ""
             notes[name] = f"{schema.kinds[name]}{order}{f'; read as blank: {blanks}' if blanks else ''}"
-        elif name == dataset.id_column:
-            notes[name] = "the id"
-        elif name not in dataset.columns:
-            notes[name] = "left out: the right list has no such column (see --pair)"
         else:
-            notes[name] = "left out: it only numbers the rows" if name in dataset.serial_columns else "left out"
+            notes[name] = column_note(dataset, name)
     width = min(max(map(len, notes)), 32)
     heading = f"{dataset.title}: {len(dataset):,} rows. To change a column's kind, pass --kind COLUMN=KIND."
     return "\n".join([heading, *(f"  {name:<{width}}  {note}" for name, note in notes.items())])

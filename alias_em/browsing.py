@@ -1,0 +1,121 @@
+"""A result's clusters, the most doubtful first, and corrections to them, which become answers."""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from alias_em.explanation import Explanation, explain_pair
+from alias_em.label_store import Label, answers_in
+from alias_em.project import Project
+from alias_em.result import Result
+from alias_similarity.arrays import Array, Ragged
+from alias_similarity.compiled import in_parallel
+from alias_similarity.errors import AliasError
+
+_MOST_ANSWERS = 400  # from one split
+
+
+@dataclass(frozen=True)
+class Cluster:
+    id: int
+    rows: Array  # counted from 0: those that a search found, and then the least sure
+    confidence: float | None  # that of its least sure row; None for a row alone
+
+
+class Browser:
+    def __init__(self, result: Result, project: Project) -> None:
+        self._result, self._project = result, project
+        clusters = result.run.clusters
+        self._of_row, self._records = clusters.of_row, result.run.judge.records.rows
+        count = int(self._of_row.max(initial=-1)) + 1
+        self._members = Ragged.of_owners(self._of_row, np.arange(len(self._of_row), dtype=np.int32), count)
+        self._least = np.full(count, np.inf)
+        np.fmin.at(self._least, self._of_row, clusters.confidence)
+        self._order = np.lexsort((-self._members.sizes(), self._least))
+        self._found = functools.lru_cache(4)(self._search)
+
+    def clusters(self, search: str = "", start: int = 0, count: int = 20) -> tuple[list[Cluster], int]:
+        """One page of clusters, and how many there are. A row alone is listed only if a search finds it."""
+        found, confidence = self._found(search.strip()), self._result.run.clusters.confidence
+        wanted = np.bincount(self._of_row, found, len(self._order)) > 0 if search.strip() else self._members.sizes() > 1
+        listed, page = self._order[wanted[self._order]], []
+        for each in listed[start : start + count]:
+            rows = self._members[each]
+            rows, least = rows[np.lexsort((confidence[rows], ~found[rows]))], float(self._least[each])
+            page.append(Cluster(int(self._result.cluster_ids[rows[0]]), rows, least if np.isfinite(least) else None))
+        return page, len(listed)
+
+    def why(self, first: int, second: int) -> Explanation:
+        rows, run = self._checked_pair(first, second), self._result.run
+        a, b = sorted(self._records.record_of_row[list(rows)].tolist())
+        return explain_pair(self._result.dataset, run.judge, rows, self._answers().get((a, b)), run)
+
+    def split(self, rows: Sequence[int]) -> int:
+        """Say that these rows of one cluster are not duplicates of the rest of it. Returns the answers added."""
+        self._check(rows)
+        if len(clusters := set(self._of_row[list(rows)].tolist())) != 1:
+            raise AliasError("To split rows off, choose them from one cluster.")
+        leaving = set(self._records.record_of_row[list(rows)].tolist())
+        staying = self._records_in(clusters.pop()) - leaving
+        if not staying:
+            raise AliasError("No other row would stay in the cluster. Identical rows cannot be parted.")
+        every = (pair for pair in itertools.product(sorted(staying), sorted(leaving)) if self._can_pair(*pair))
+        return self._say([*itertools.islice(every, _MOST_ANSWERS), *self._answered_between(leaving, staying)], False)
+
+    def join(self, first: int, second: int) -> int:
+        """Say that two rows are duplicates, and take back any answers that kept their clusters apart."""
+        rows = self._checked_pair(first, second)
+        a, b = self._records.record_of_row[list(rows)].tolist()
+        if a == b:
+            raise AliasError("These rows are identical in every compared column, so an answer cannot join them.")
+        return self._say([(a, b), *self._answered_between(*map(self._records_in, self._of_row[list(rows)]))], True)
+
+    def _search(self, search: str) -> Array:
+        """The rows that hold every word, in any column and any letter case."""
+        found = np.ones(len(self._of_row), np.bool_)
+        for word in search.split():
+            parts = []
+            for table in self._result.dataset.tables:
+                holds = functools.partial(pc.match_substring, pattern=word, ignore_case=True)
+                columns = in_parallel(holds, map(table.text, table.names))
+                parts.append(functools.reduce(pc.or_kleene, columns).fill_null(False).to_numpy())
+            found &= np.concatenate(parts)
+        return found
+
+    def _check(self, rows: Sequence[int]) -> None:
+        if not all(0 <= row < len(self._of_row) for row in rows):
+            raise AliasError(f"{self._result.dataset.title} has no such rows.")
+
+    def _checked_pair(self, first: int, second: int) -> tuple[int, int]:
+        self._check([first, second])
+        if first == second or not self._can_pair(*self._records.record_of_row[[first, second]]):
+            raise AliasError("Choose two different rows, and in a link one from each list.")
+        return min(first, second), max(first, second)
+
+    def _can_pair(self, a: int, b: int) -> bool:
+        boundary = self._records.right_start
+        return boundary is None or (a < boundary) != (b < boundary)
+
+    def _records_in(self, cluster: int) -> set[int]:
+        return set(self._records.record_of_row[self._members[cluster]].tolist())
+
+    def _answers(self) -> dict[tuple[int, int], bool]:
+        return {pair: label.duplicate for pair, label in answers_in(self._project.labels.all(), self._records)}
+
+    def _answered_between(self, these: set[int], those: set[int]) -> list[tuple[int, int]]:
+        return [(a, b) for a, b in self._answers() if (a in these and b in those) or (b in these and a in those)]
+
+    def _say(self, pairs: list[tuple[int, int]], duplicate: bool) -> int:
+        answers, row = self._answers(), self._result.dataset.row
+        new = [
+            pair for pair in dict.fromkeys((min(each), max(each)) for each in pairs) if answers.get(pair) != duplicate
+        ]
+        first_rows = self._records.first_rows
+        self._project.labels.add(
+            *(Label(row(first_rows[a]), row(first_rows[b]), duplicate, "correction") for a, b in new)
+        )
+        return len(new)
