@@ -2,21 +2,28 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
 from alias_em.clustered import Clustered, Written
 from alias_em.dataset import Dataset
+from alias_em.locations import check_outputs, default_folder
 from alias_em.project import Project
 from alias_em.rules_file import Location, Rules
 from alias_em.stable_ids import Changes, carry_ids, earlier_ids
 from alias_engine.execution import Run
+from alias_engine.files import replacing
 from alias_engine.matching import MOST_MATCHES
 from alias_similarity.database import connect, to_arrow
 from alias_similarity.errors import AliasError
+from alias_similarity.hashing import combine
 from alias_similarity.texts import Texts
+
+if TYPE_CHECKING:
+    from alias_em.auditing.figures import Audit
 
 
 @dataclass(frozen=True)
@@ -89,6 +96,32 @@ class Result(Clustered):
 
     def write_pairs(self, path: Location) -> None:
         self._write(self._pairs(), path)
+
+    def report(self, audit: "Audit | None" = None) -> str:
+        """One self-contained HTML page, with this audit or else the project's latest, if it is of these clusters."""
+        from alias_em.auditing.figures import Audit
+        from alias_em.report import render
+
+        return render(self, audit or Audit.load(self.home.folder))
+
+    def write_report(self, path: Location, audit: "Audit | None" = None) -> None:
+        check_outputs([path], self.sources)
+        with replacing(Path(path)) as draft:
+            draft.write_text(self.report(audit), encoding="utf-8")
+
+    @cached_property
+    def home(self) -> Project:
+        """Where its audit is kept: its project, or for rules applied without one, the list's default."""
+        if self.project and (self.project.folder or self.project.rules()):
+            return self.project
+        return Project(default_folder(self.sources[0]))
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for the same rows in the same clusters, whatever their order and ids."""
+        rows, sums = self.run.judge.records.rows, np.zeros(self.summary.clusters, np.uint64)
+        np.add.at(sums, self.run.clusters.of_row, rows.fingerprints[rows.record_of_row])
+        return f"{int(combine(sums).sum()):016x}"
 
     def __repr__(self) -> str:
         return str(self.summary)

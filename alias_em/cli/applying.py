@@ -7,11 +7,13 @@ import click
 
 import alias_em
 from alias_em.cli import options
+from alias_em.cli.auditing import audit
 from alias_em.cli.merging import merge
 from alias_em.cli.output import echo
 
 _previous = click.option("--previous", metavar="OLD_OUT", help="Keep the cluster ids of this earlier output.")
 _changes = click.option("--changes", metavar="FILE", help="Also write every merge and split since OLD_OUT.")
+_report = click.option("--report", metavar="FILE.html", help="Also write a page about the result, to hand on.")
 
 
 @click.command()
@@ -19,6 +21,7 @@ _changes = click.option("--changes", metavar="FILE", help="Also write every merg
 @options.outputs
 @_previous
 @_changes
+@_report
 @options.learning
 @options.shared
 def dedupe(**given: Any) -> None:
@@ -34,6 +37,7 @@ def dedupe(**given: Any) -> None:
 @options.outputs
 @_previous
 @_changes
+@_report
 @options.rules
 @options.reranking
 @click.option("--brute-force", is_flag=True, help="Test every pair without indexes. The result is the same.")
@@ -44,15 +48,23 @@ def apply(**given: Any) -> None:
     _write(alias_em.apply, **given)
 
 
-def _write(job: Any, output: str, pairs: str | None, previous: str | None, changes: str | None, **given: Any) -> None:
+def _write(
+    job: Any,
+    output: str,
+    pairs: str | None,
+    previous: str | None,
+    changes: str | None,
+    report: str | None,
+    **given: Any,
+) -> None:
     from alias_em.clustered import Written
     from alias_em.locations import check_outputs, default_folder
 
     if changes and not previous:
         raise click.UsageError("--changes needs --previous OLD_OUT.")
     read = _inputs(given["project"] or default_folder(given["data"]), given)
-    check_outputs([output, pairs, changes], read)
-    check_outputs([pairs, changes], [previous])  # OUT may replace it, as it carries its ids on
+    check_outputs([output, pairs, changes, report], read)
+    check_outputs([pairs, changes, report], [previous])  # OUT may replace it, as it carries its ids on
     before = None if previous is None else Written(previous)  # first, so that a mistake in it costs no run
     result = job(**given)
     if before is not None:
@@ -62,6 +74,8 @@ def _write(job: Any, output: str, pairs: str | None, previous: str | None, chang
         result.write_pairs(pairs)
     if changes:
         result.changes.write(changes)
+    if report:
+        result.write_report(report)
     echo(str(result.summary))
 
 
@@ -71,4 +85,4 @@ def _inputs(project: str | Path | None, given: dict[str, Any]) -> list[Any]:
     return [*named, *given["functions"], *stored]
 
 
-COMMANDS = [dedupe, apply, merge]
+COMMANDS = [dedupe, apply, audit, merge]

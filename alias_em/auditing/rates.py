@@ -1,0 +1,66 @@
+"""How often the result is wrong in each of a series of strata, from a few answers in each.
+
+A stratum with three answers says little alone, so each borrows from its neighbours: the log-odds of an error are
+taken to be a random walk that tends to fall from one stratum to the next. The posterior is exact on a grid.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from alias_similarity.arrays import Array, Scores
+
+_LOG_ODDS = np.linspace(-16, 5, 85)
+_RATES = 1 / (1 + np.exp(-_LOG_ODDS))
+_DRAWS = 4000
+
+
+def _bell(centres: Array, spread: float) -> Array:
+    density = np.exp(-0.5 * ((_LOG_ODDS - centres[:, None]) / spread) ** 2)
+    return np.asarray(density / density.sum(axis=1, keepdims=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Prior:
+    first: Array  # the chance of each log-odds in the first stratum
+    step: Array  # from each in one stratum to each in the next
+
+    @classmethod
+    def of(cls, start: float, fall: float | Array, spread: float, jumps: float) -> Self:
+        """A share of the steps are `jumps`, which let the answers show a sudden rise or fall."""
+        gentle, sudden = (_bell(_LOG_ODDS - fall, each) for each in (spread, 1.8))
+        return cls(_bell(np.array([start]), 2.5)[0], (1 - jumps) * gentle + jumps * sudden)
+
+
+AMONG_JOINED = Prior.of(start=-1.5, fall=0.55, spread=0.8, jumps=0.1)
+# Each of these strata is twice the last. Misses are finite, so once they are rare they thin out faster than that.
+AMONG_APART = Prior.of(start=-0.5, fall=np.clip(0.4 - 0.12 * _LOG_ODDS, 0.4, 1.25), spread=0.6, jumps=0.05)
+
+
+class Rates:
+    def __init__(self, prior: Prior, asked: Array, wrong: Array) -> None:
+        """For each stratum, how many pairs were answered and in how many of them the result was wrong."""
+        fit = np.outer(wrong, np.log(_RATES)) + np.outer(asked - wrong, np.log1p(-_RATES))
+        self._so_far = np.exp(fit - fit.max(axis=1, keepdims=True)) + 1e-200  # given the strata up to each
+        self._step, belief = prior.step, prior.first
+        for row in self._so_far:
+            row *= belief
+            row /= row.sum()
+            belief = row @ self._step
+
+    def means(self) -> Scores:
+        beliefs = self._so_far.copy()
+        for place in reversed(range(len(beliefs) - 1)):
+            beliefs[place] *= self._step @ (beliefs[place + 1] / (self._so_far[place] @ self._step + 1e-300))
+        return np.asarray(beliefs @ _RATES)
+
+    def draws(self, random: np.random.Generator) -> Array:
+        """Likely sets of rates, one to a row."""
+        drawn = np.zeros((_DRAWS, len(self._so_far)), np.int64)
+        for place in reversed(range(len(self._so_far))):
+            last = place + 1 == len(self._so_far)
+            given_next = np.cumsum(self._so_far[place] * (np.ones_like(self._step) if last else self._step.T), axis=1)
+            cumulative = given_next[drawn[:, place + (not last)]]
+            drawn[:, place] = (cumulative < random.random((_DRAWS, 1)) * cumulative[:, -1:]).sum(axis=1)
+        return np.asarray(_RATES[drawn])

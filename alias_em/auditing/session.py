@@ -1,0 +1,145 @@
+"""An audit step by step: questions out, answers to disk, and figures at any time."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from alias_em.auditing.answers import AuditAnswers, Given
+from alias_em.auditing.figures import Audit, Cause
+from alias_em.auditing.strata import stratify
+from alias_em.auditing.survey import Draw, Survey
+from alias_em.label_exchange import add_labels
+from alias_em.project import Project
+from alias_em.questions import Oracle, Question
+from alias_em.result import Result
+from alias_em.rules_file import Location
+from alias_engine.rules import DUPLICATE_FROM
+from alias_similarity.arrays import ids
+from alias_similarity.errors import AliasError
+
+CLUSTERING = "clustering"
+_MOST_SKIPS_IN_A_ROW = 500
+
+
+class AuditSession:
+    """`question()`, then `answer(...)`, and `finish()` for the figures.
+
+    The same result and seed draw the same pairs, so a later session goes on from the answers already given.
+    """
+
+    def __init__(self, result: Result, project: Location | Project | None = None, seed: int = 0) -> None:
+        if seed < 0:
+            raise AliasError("A seed is not negative.")
+        self.result = result
+        self.project = project if isinstance(project, Project) else Project(project) if project else result.home
+        self._stored = AuditAnswers(self.project.folder)
+        self._survey = Survey(stratify(result.run), seed)
+        self._used: list[Given] = []  # beside the survey's answers
+        self._waiting: dict[frozenset[str], list[Given]] = defaultdict(list)
+        for given in self._stored.all:
+            self._waiting[given.as_label().key].append(given)
+        self._current: Draw | None = None
+        self._catch_up()
+
+    @property
+    def answered(self) -> int:
+        return sum(given.duplicate is not None for given in self._used)
+
+    def question(self) -> Question | None:
+        """None if every pair has been asked. It does not say how the pair came out, so as not to lead the answer."""
+        self._current = draw = self._catch_up()
+        if draw is None:
+            return None
+        dataset, (left, right) = self.result.dataset, draw.rows
+        shown = dataset.row(left), dataset.row(right), dataset.id_of(left), dataset.id_of(right)
+        return Question(*shown, None, self.answered, draw.rows)
+
+    def answer(self, duplicate: bool | None) -> None:
+        """Answer the current question, or skip it with None. The answer is on disk when this returns."""
+        if duplicate not in (True, False, None):
+            raise AliasError(f"An answer is True, False or None, not {duplicate!r}.")
+        if (draw := self._current) is None:
+            raise AliasError("There is no question to answer. Call question() first.")
+        given = self._given(draw, None if duplicate is None else bool(duplicate))
+        self._stored.replace([*self._stored.all, given])
+        self._use(draw, given)
+        self._current = None
+
+    def undo(self) -> None:
+        """Take back the last answer or skip, so that it is asked again."""
+        if self._used:
+            self._stored.replace([given for given in self._stored.all if given is not self._used[-1]])
+            self._used.pop()
+            self._survey.take_back()
+        self._current = None
+
+    def ask(self, oracle: Oracle, labels: int) -> None:
+        """Put questions to the oracle until the audit has this many answers, or it says "finish"."""
+        skips = 0
+        while skips < _MOST_SKIPS_IN_A_ROW and (question := self.question()) and self.answered < labels:
+            if (answer := oracle(question)) == "finish":
+                return
+            skips = skips + 1 if answer is None else 0
+            if answer == "undo":
+                self.undo()
+            else:
+                self.answer(answer)
+
+    def finish(self) -> Audit:
+        """The figures from the answers so far. They are saved for the report, and more answers may follow."""
+        if not self.answered and self._survey.next_draw():
+            raise AliasError("No question has been answered, so there is nothing to estimate from.")
+        precision, recall, faults = self._survey.estimates()
+        skipped, causes = len(self._used) - self.answered, self._causes(faults)
+        audit = Audit(precision, recall, self.answered, skipped, self._survey.found, causes, self.result.digest)
+        if folder := self.project.folder:
+            folder.mkdir(parents=True, exist_ok=True)
+            audit.save(folder)
+        return audit
+
+    def fold_in(self) -> int:
+        """Make the audit's answers labels, which bind the next run and train the next rules. Returns how many.
+
+        They then leave the audit, as an answer that has shaped a result cannot also test it.
+        """
+        labels = [given.as_label() for given in self._stored.all if given.duplicate is not None]
+        add_labels(labels, self.project.labels)
+        self._stored.replace([])
+        self._waiting.clear()
+        return len(labels)
+
+    def _catch_up(self) -> Draw | None:
+        """The next pair that has no stored answer."""
+        while (draw := self._survey.next_draw()) and (known := self._waiting.get(self._given(draw).as_label().key)):
+            self._use(draw, known.pop(0))
+        return draw
+
+    def _given(self, draw: Draw, duplicate: bool | None = None) -> Given:
+        return Given(self.result.dataset.row(draw.rows[0]), self.result.dataset.row(draw.rows[1]), duplicate)
+
+    def _use(self, draw: Draw, given: Given) -> None:
+        self._survey.record(draw, given.duplicate)
+        self._used.append(given)
+
+    def _causes(self, faults: list[tuple[Draw, float]]) -> list[Cause]:
+        grouped: dict[tuple[str, bool], list[tuple[Draw, float]]] = defaultdict(list)
+        for draw, pairs in faults:
+            grouped[self._rule_behind(draw), draw.together].append((draw, pairs))
+        causes = []
+        for (rule, together), own in grouped.items():
+            left, right = map(self.result.dataset.id_of, own[0][0].rows)
+            error, total = "wrongly joined" if together else "missed", float(np.sum([each for _, each in own]))
+            causes.append(Cause(rule, error, len(own), round(float(f"{total:.2g}")), (left, right)))
+        return sorted(causes, key=lambda cause: (-cause.pairs, -cause.answers, cause.rule))
+
+    def _rule_behind(self, draw: Draw) -> str:
+        """A leaf is to blame before `candidates`, which only matters to a pair that the tree would take."""
+        judge = self.result.run.judge
+        batch = judge.batch(*(ids([judge.records.rows.record_of_row[row]]) for row in draw.rows))
+        for shortcut in (False, True):
+            outcome = judge.outcomes[int(judge.decide(batch, shortcut=shortcut)[0])]
+            if (outcome.probability >= DUPLICATE_FROM) == draw.together:
+                return outcome.name
+            if draw.together:
+                break
+        return CLUSTERING
