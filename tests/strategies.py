@@ -19,7 +19,16 @@ _CELLS = {
     ),
 }
 _TEXT = ['"name"', '"text"', '"code"', "ALL", 'joined("name", "code")', 'across("name", "text")', 'prefix("name", 2)']
-_RATIOS = ["edit", "edit", "jaro_winkler", "abbreviation", "shared_numbers", "model_codes"]
+_RATIOS = [
+    "edit",
+    "edit",
+    "jaro_winkler",
+    "abbreviation",
+    "shared_numbers",
+    "model_codes",
+    "nearly_same",
+    "name_likeness",
+]
 _RATIOS += [f"{unit}_{ratio}" for unit in ("word", "ngram") for ratio in ("jaccard", "cosine", "containment")]
 _FRACTIONS = [0, 0.25, 0.5, 0.6, 0.666666667, 0.7, 0.75, 0.8, 0.85, 0.9, 1]
 
@@ -34,6 +43,7 @@ _ALIKE, _CLOSE = [">=", ">=", ">=", ">", "<", "<=", "==", "!="], ["<=", "<=", "<
 comparisons = st.one_of(
     _format("{}({}) {} {}", _RATIOS, _TEXT, _ALIKE, _FRACTIONS),
     _format("{}({}) >= {}", _RATIOS, _TEXT, _FRACTIONS),
+    _format('nearly_same("day") >= {}', _FRACTIONS),
     _format("{}({})", ["same", "same", "missing", "present", "nickname"], _TEXT),
     _format("{}({}, {})", ["same", "missing"], ['"name"', '"day"', 'soundex("name")'], ['"n"', '"code"']),
     _format(
@@ -44,7 +54,14 @@ comparisons = st.one_of(
     ),
     _format(
         "{} {} {}",
-        ['difference("n")', 'relative_difference("n")', 'days_apart("day")', 'km_apart("place")'],
+        [
+            'difference("n")',
+            'relative_difference("n")',
+            'days_apart("day")',
+            'shared_by("name")',
+            'shared_by("n", "day")',
+            'km_apart("place")',
+        ],
         _CLOSE,
         [-1, 0, 0.2, 1, 3, 31],
     ),

@@ -17,6 +17,7 @@ from alias_engine.matching import find_matches
 from alias_engine.parser import parse_rules
 from alias_engine.rules import And, Comparison, Leaf, Not, Sum
 from alias_similarity.arrays import ids
+from benchmarks.generators import customers
 from tests.helpers import clusters, pairs, partition, records_of, rule, table
 from tests.strategies import KINDS, comparisons, dirty_tables, rule_files
 
@@ -200,6 +201,13 @@ def test_a_hot_key_is_divided_by_the_next_condition(settings):
     summary = alias_em.apply(data, rules=rule('same("phone") and edit("name") >= 0.9', *settings)).summary
     assert summary.clusters == 5000
     assert summary.pairs_compared < 5001 * 5000 / 2 / 100
+
+
+def test_learned_candidates_do_not_go_quadratic_when_a_value_turns_hot(people):
+    rules = alias_em.learn(people[0], id="id", truth=people[1], labels=30)
+    hot = customers.generate(6000, seed=4)[0].to_pandas()
+    hot.loc[:1800, ["phone", "email"]] = "555-010-9999", "office@example.com"
+    assert alias_em.apply(hot, rules=rules, id="id").summary.pairs_compared < 1800**2 / 2 / 2
 
 
 def test_the_plan_names_each_index_and_puts_cheap_conditions_first(cli, people_files):

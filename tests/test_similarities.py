@@ -34,6 +34,34 @@ def test_character_kernels_agree_with_rapidfuzz(name, reference, texts):
         assert found == pytest.approx(reference(texts[a], texts[b]))
 
 
+@given(
+    st.lists(st.text(st.sampled_from("aéè名各"), min_size=2, max_size=4), min_size=2, max_size=25),
+    st.text("aé", max_size=3),
+)
+def test_one_slip_is_one_step_of_rapidfuzz(starts, end):
+    texts = [start + end for start in starts]
+    for a, b, found in all_pairs("nearly_same", texts):
+        steps, long_enough = OSA.distance(texts[a], texts[b]), max(len(texts[a]), len(texts[b])) >= 4
+        assert found == (1 if steps == 0 else 0.7 if steps == 1 and long_enough else 0)
+
+
+@pytest.mark.parametrize(
+    ("measure", "values", "expected"),
+    [
+        ('nearly_same("a")', ["1980-02-03", "1980-03-02"], 0.7),
+        ('nearly_same("a")', ["1980-02-03", "1981-03-02"], 0),
+        ('name_likeness("a")', ["Bill", "William"], 0.75),
+        ('name_likeness("a")', ["W.", "William"], 0.75),
+        ('name_likeness("a")', ["Mary", "William"], 0),
+        ('shared_by("a")', ["ann", "Ann", "ANN", "ANN", "bob"], 3),
+        ('shared_by("a")', ["ann", "bob"], None),
+        ('near_rarity("a")', ["smith", "smyth", "smith"], 0.7),
+    ],
+)
+def test_graded_agreement(measure, values, expected):
+    assert score(measure, a=values) == expected
+
+
 @pytest.mark.parametrize("unit", ["word", "ngram"])
 @given(
     st.lists(

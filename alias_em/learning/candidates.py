@@ -12,6 +12,7 @@ from alias_engine.rules import And, Comparison, Condition
 from alias_similarity.arrays import Ids, Mask, Scores, ids
 from alias_similarity.compiled import in_parallel
 from alias_similarity.fields import ALL, Column, Derived, Field
+from alias_similarity.functions.equality import SharedBy
 from alias_similarity.hashing import combine, number
 from alias_similarity.kinds import Kind
 from alias_similarity.records import Records
@@ -23,6 +24,7 @@ _SHORT_LIST = 30_000  # a shorter list is treated as this long: its time is not 
 _LONG_LIST = 60_000  # from here, keys that take long to prepare are not tried
 _WORTH = 2000  # comparisons per record that all the matches together are worth
 _BEAM = 6
+_CAPS = (100, 300, 1000, 3000, 10_000)
 _MOST_MATCHES = 25_000
 
 
@@ -62,7 +64,19 @@ class KeyChooser:
             )
             if worth[chosen[key] & ~others].sum() < self._cost(key):
                 del chosen[key]
-        return tuple(map(_condition, chosen))
+        times_reached = np.sum([np.zeros(len(left), int), *chosen.values()], axis=0)
+        shares = [worth * mask / np.maximum(times_reached, 1) ** 2 for mask in chosen.values()]
+        return tuple(in_parallel(lambda each: self._capped(each[0], left, each[1]), zip(chosen, shares, strict=True)))
+
+    def _capped(self, key: tuple[Alike, ...], left: Ids, worth: Scores) -> Condition:
+        """An equality gets a cap on its groups, or a hot value in some later list would make it quadratic."""
+        if not all(map(_is_equality, key)):
+            return _condition(key)
+        shared_by = call("shared_by", *(part.call.fields[0] for part in key))
+        holders = SharedBy(*map(self._records.values, shared_by.fields)).holders
+        pairs = np.cumsum((records := np.bincount(holders, minlength=_CAPS[-1] + 1)) * np.arange(len(records)) / 2)
+        gains = [worth[holders[left] <= cap].sum() - pairs[cap] for cap in _CAPS]
+        return Comparison(shared_by, "<=", _CAPS[int(np.argmax(gains))])
 
     def _best_key(self, reaches: dict[Alike, Mask], worth: Scores) -> tuple[tuple[Alike, ...], float, float]:
         """A beam search over keys of up to three parts."""
@@ -127,8 +141,10 @@ def _possible_keys(records: Records) -> list[Alike]:
     if len(records) <= _LONG_LIST:
         several += [("rare_words", ALL, 12, 2), ("rare_words", ALL, 12, 1)]
         several += [("rare_ngrams", field, count, 1) for field in (*texts[:3], ALL) for count in (8, 24)]
+    hot = [field for field in equal if isinstance(field, Column) and records.values(field).counts.max() > _CAPS[2]]
     return [
         *(Alike(call("same", field), 1.0) for field in equal),
+        *(Alike(call("shared_by", field), _CAPS[0]) for field in hot),
         *(Alike(call(name, field, option=count), shared) for name, field, count, shared in several),
         *(Alike(call("km_apart", place), reach) for place in places(records) for reach in (0.1, 1, 10)),
     ]

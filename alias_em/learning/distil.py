@@ -23,7 +23,7 @@ from alias_engine.rules import Leaf, Measure, Node, Or, Rules, Split, Sum
 from alias_engine.table import free_name
 from alias_similarity.arrays import Scores
 
-CLUSTER_THRESHOLD = 0.35
+CLUSTER_THRESHOLD = 0.3
 _FINAL_TREES = 100
 _SHARPNESS = 3.0  # a committee's vote is more timid than its record warrants
 _SUM_EXAMPLES = 12_000

@@ -21,7 +21,18 @@ SURE_DUPLICATE, SURE_DISTINCT = 0.8, 0.1
 _MOST_THRESHOLDS = 62
 _LEAST_GAIN = 0.0003  # of the error of a tree with one leaf
 # For these, a score is missing just when a value is, so that a split can say `or missing(...)`.
-_MISSING_WITH_VALUE = ("same", "rarity", "edit", "jaro_winkler", "word_", "ngram_", "abbreviation", "nickname")
+_MISSING_WITH_VALUE = (
+    "same",
+    "rarity",
+    "edit",
+    "jaro_winkler",
+    "word_",
+    "ngram_",
+    "abbreviation",
+    "nickname",
+    "name_",
+    "nearly_",
+)
 
 
 @dataclass

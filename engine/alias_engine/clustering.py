@@ -13,6 +13,7 @@ from alias_similarity.arrays import Array, Ids, Mask, Ragged, Scores, ids
 from alias_similarity.compiled import in_parallel, kernel
 
 MATCHES_PER_PART = 60_000
+_FULL = 16  # columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,12 +82,14 @@ class _Graph:
     def link_up(self) -> Linkage:
         judge, labels, matches = self._judge, self._labels, self._matches
         fingerprints = judge.records.rows.fingerprints.take(self._records)
-        linkage = Linkage(self._weights, fingerprints, self._link, self._barred if judge.barred else None)
+        # A vague record resembles many, so it has less say in a cluster's links than a full one.
+        weights = self._weights * np.clip(judge.filled.take(self._records), 1, _FULL).astype(np.float64) ** 2
+        linkage = Linkage(weights, fingerprints, self._link, self._barred if judge.barred else None)
         together, apart = labels.duplicate, ~labels.duplicate
         linkage.join(labels.left[together], labels.right[together])
         nothing = np.zeros(apart.sum())
         barred = Edges(labels.left[apart], labels.right[apart], nothing - np.inf, nothing, nothing - np.inf)
-        pairs = self._weights.take(matches.left).astype(np.float64) * self._weights.take(matches.right)
+        pairs = weights.take(matches.left) * weights.take(matches.right)
         edges = Edges(matches.left, matches.right, self._links.take(matches.outcomes) * pairs, pairs, matches.ranks)
         if judge.rules.always:
             linkage.merge(Edges.concatenate([edges[matches.outcomes == judge.place(ALWAYS)], barred]), 0)
@@ -109,7 +112,7 @@ class _Graph:
         members = linkage.members()
         if len(partial := ids(np.flatnonzero((known < others) & (members.sizes().take(cluster_of) > 1)))):
             alone = Ragged(np.arange(nodes + 1), np.arange(nodes, dtype=np.int32))
-            means[partial] = linkage.mean_links(alone, partial, members, cluster_of[partial])
+            means[partial] = linkage.mean_links(weights, alone, partial, members, cluster_of[partial])
         return means / CERTAIN
 
     def _link(self, left: Ids, right: Ids) -> Scores:

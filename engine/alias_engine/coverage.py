@@ -11,12 +11,14 @@ from alias_engine.pairs import PairSource
 from alias_engine.planner import indexable_demands, refine, whole_list
 from alias_engine.printer import format_condition
 from alias_engine.requirements import Demand, alternatives, covers
-from alias_engine.rules import And, Condition, Leaf, Not, Or, paths
+from alias_engine.rules import And, Comparison, Condition, Leaf, Not, Or, paths
 from alias_similarity.arrays import Ids, ids
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import Column
+from alias_similarity.functions import BUILT_INS
 from alias_similarity.hashing import combine
 from alias_similarity.records import Records
+from alias_similarity.similarity import Call
 
 _WHOLE_LIST, _SAMPLE_RECORDS = 10_000, 8_000
 _SAMPLE_PAIRS = 20_000
@@ -45,7 +47,7 @@ def cut_off_leaves(judge: Judge, matches: int) -> list[CutOff]:
     rules, records = judge.rules, judge.records
     if rules.candidates is None:
         return []
-    let_through = Or(rules.candidates)
+    let_through = _uncapped(Or(rules.candidates))
     keys = alternatives(let_through, lambda key: False)
     samples: dict[Demand, tuple[Ids, Ids, Ids]] = {}
     found, fingerprints = [], records.rows.fingerprints
@@ -72,6 +74,16 @@ def cut_off_leaves(judge: Judge, matches: int) -> list[CutOff]:
                 )
                 break
     return found
+
+
+def _uncapped(condition: Condition) -> Condition:
+    """With `same` for each `shared_by`: a cap leaves a hot value's pairs out on purpose."""
+    if isinstance(condition, And | Or):
+        return type(condition)(tuple(map(_uncapped, condition.parts)))
+    match condition:
+        case Comparison(Call(similarity, fields), "<=" | "<") if similarity.name == "shared_by":
+            return Comparison(Call(BUILT_INS["same"], fields))
+    return condition
 
 
 def _sample(demand: Demand, records: Records, drawn: Ids) -> tuple[Ids, Ids]:

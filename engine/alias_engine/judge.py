@@ -80,22 +80,25 @@ class Judge:
         return np.nan_to_num(sign * batch.scores(measure, pairs), nan=-np.inf)
 
     @cached_property
-    def _blank(self) -> Mask:
-        blank = np.ones(len(self.records), np.bool_)
+    def filled(self) -> Array:
+        """How many columns each record has a value in."""
+        filled = np.zeros(len(self.records), np.uint16)
         for name in self.records.rows.columns:
-            if blank.any():
-                blank &= self.records.values(Column(name)).codes < 0
-        return blank
+            filled += self.records.values(Column(name)).codes >= 0
+        return filled
+
+    @cached_property
+    def _blank(self) -> Mask:
+        return np.asarray(self.filled == 0)
 
     def _informative(self, records: Ids) -> Mask:
         """Whether a record fills most columns, or has values rare enough together to single it out."""
         if not len(records):
             return np.empty(0, np.bool_)
         columns = [self.records.values(Column(name)) for name in self.records.rows.columns]
-        filled, bits = np.zeros(len(records)), np.zeros(len(records))
+        filled, bits = self.filled[records], np.zeros(len(records))
         for values in columns:
             present = np.flatnonzero(values.codes[records] >= 0)
             others = values.counts[values.codes[records[present]]] - values.weights[records[present]]
-            filled[present] += 1
             bits[present] += np.log2(values.rows / (np.maximum(others, 0) + 1))
         return np.asarray((filled > len(columns) / 2) | (bits >= np.log2(columns[0].rows) - 1e-9))

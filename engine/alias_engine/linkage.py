@@ -44,7 +44,7 @@ class Edges(Parallel):
 class Linkage:
     """Clusters of nodes 0 to n - 1, which come in the order of their fingerprints. The first member names each."""
 
-    def __init__(self, weights: Ids, fingerprints: Hashes, link: PairFunction, barred: PairFunction | None) -> None:
+    def __init__(self, weights: Scores, fingerprints: Hashes, link: PairFunction, barred: PairFunction | None) -> None:
         self._weights, self._fingerprints, self._link, self._barred = weights, fingerprints, link, barred
         self._parent = np.arange(len(weights), dtype=np.int32)
         self._sizes = weights.astype(np.float64)
@@ -75,15 +75,15 @@ class Linkage:
             if not len(unsettled):
                 return
             members = self.members()
-            means = self.mean_links(members, edges.left[unsettled], members, edges.right[unsettled])
+            means = self.mean_links(self._weights, members, edges.left[unsettled], members, edges.right[unsettled])
             edges.total[unsettled] = np.maximum(edges.total[unsettled], np.floor(means * pairs[unsettled]))
             edges.known[unsettled] = pairs[unsettled]
 
-    def mean_links(self, first: Ragged, first_rows: Ids, second: Ragged, second_rows: Ids) -> Scores:
+    def mean_links(self, sizes: Array, first: Ragged, first_rows: Ids, second: Ragged, second_rows: Ids) -> Scores:
         """The mean link between pairs of sets of nodes, from the first few of each. A node is not its own partner."""
 
         def weighted_links(left: Ids, right: Ids) -> Array:
-            weights = self._weights[left] * (self._weights[right] - (left == right)).astype(np.float64)
+            weights = sizes[left] * (sizes[right] - (left == right)).astype(np.float64)
             return np.stack([self._link(left, right) * weights, weights])
 
         totals, weights = _sum_across(weighted_links, first, first_rows, second, second_rows, SAMPLED_MEMBERS)

@@ -122,7 +122,9 @@ class Records(Frequencies):
         similarity = call.similarity
         fields = self._spread(call.fields) if similarity.arity == "columns" else call.fields
         options = [] if similarity.option is None else [call.option or similarity.option]
-        scorer = similarity.prepare(*(self.values(field, similarity.form, not similarity.by_tokens) for field in fields), *options)
+        scorer = similarity.prepare(
+            *(self.values(field, similarity.form, not similarity.by_tokens) for field in fields), *options
+        )
         return scorer if call.is_straight else _Crosswise(scorer, len(self), similarity.distance)
 
     def _spread(self, fields: Sequence[Field]) -> list[Field]:

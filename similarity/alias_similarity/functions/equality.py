@@ -4,7 +4,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from alias_similarity.arrays import Array, Hashes, Ids, Mask, Ragged, Scores
+from alias_similarity.arrays import Array, Hashes, Ids, Mask, Ragged, Scores, ids, offsets_of
 from alias_similarity.compiled import kernel
 from alias_similarity.hashing import combine, number
 from alias_similarity.kinds import Kind
@@ -61,6 +61,38 @@ class Rarity(Same):
 def _count_together(*fields: Values) -> tuple[Hashes, Scores]:
     numbers, firsts = number(hashes := contents(fields))
     return hashes[firsts], np.bincount(numbers, fields[0].weights).astype(np.float64)
+
+
+@builtin("shared_by", "how many different rows hold these values, if all agree", cost=8, arity="several", distance=True)
+class SharedBy(Same):
+    """As a key, it leaves out the values that are too common to be worth comparing under."""
+
+    @cached_property
+    def holders(self) -> Ids:
+        """For each record; 0 if one of the fields is blank."""
+        keys, filled = self._keys(None)
+        if tally := frozen_tally(_count_records, self._fields):
+            return ids(np.maximum(tally.counts_of(contents(self._fields)), 1) * filled)
+        numbers = self._fields[0].codes + 1 if len(self._fields) == 1 else number(keys)[0]
+        return spill(ids(np.bincount(numbers)).take(numbers) * filled)
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        return np.where(super().score(left, right) == 1, self.holders.take(left), np.nan)
+
+    def signers(self, bound: float) -> list[Signer]:
+        least = 1 if self._fields[0].frozen else 2
+
+        def uncommon_keys(records: Ids) -> Ragged:
+            holders = self.holders.take(records)
+            kept = (holders >= least) & (holders <= bound)
+            return Ragged(offsets_of(kept), self._keys(records.compress(kept))[0])
+
+        return [uncommon_keys]
+
+
+def _count_records(*fields: Values) -> tuple[Hashes, Scores]:
+    numbers, firsts = number(hashes := contents(fields))
+    return hashes[firsts], np.bincount(numbers).astype(np.float64)
 
 
 @builtin("present", "none of these is blank on either side", cost=5, arity="several", yes_no=True)

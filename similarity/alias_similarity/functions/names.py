@@ -7,6 +7,7 @@ from nicknames import NickNamer
 
 from alias_similarity.arrays import Array, Ids, Scores
 from alias_similarity.compiled import kernel
+from alias_similarity.functions.characters import JaroWinklerSimilarity
 from alias_similarity.functions.token_sets import Containment
 from alias_similarity.kinds import Kind
 from alias_similarity.similarity import Scorer, builtin
@@ -64,6 +65,27 @@ class Abbreviation(Scorer):
         scores = np.empty(len(left))
         starts = np.empty((2, _MOST_WORDS + 1), np.int64)
         _abbreviations(texts.offsets, texts.items, codes[left], codes[right], starts, scores)
+        return scores
+
+
+@builtin(
+    "name_likeness",
+    "Jaro-Winkler with 0.6 to 1 stretched over 0 to 1, and at least 0.75 for a nickname, initial or abbreviation",
+    cost=120,
+    ratio=True,
+    default_for=(Kind.NAME,),
+)
+class NameLikeness(Scorer):
+    _UNRELATED, _SHORT_FORM = 0.6, 0.75
+
+    def __init__(self, values: Values) -> None:
+        self._spelling, self._short_forms = JaroWinklerSimilarity(values), (Nickname(values), Abbreviation(values))
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        scores = np.maximum((self._spelling.score(left, right) - self._UNRELATED) / (1 - self._UNRELATED), 0)
+        unlike = np.flatnonzero(scores < self._SHORT_FORM)
+        for short_form in self._short_forms:
+            scores[unlike[short_form.score(left[unlike], right[unlike]) == 1]] = self._SHORT_FORM
         return scores
 
 
