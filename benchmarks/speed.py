@@ -28,6 +28,16 @@ elif days_apart("dob") <= 3 and difference("zip") <= 2 and edit("first_name") >=
 else:
     distinct()
 """
+GUARDED = """format = 1
+treat_as_missing = {"dob": ["1900-01-01"], "zip": ["00000"]}
+total = 3 * edit("first_name") + 2 * edit("street") + 2 * edit("email") + 3 * same("surname")
+if ngram_cosine("street") >= 0.5 and edit("surname") >= 0.8 and same("dob") and same("city"):
+    duplicate()
+elif abbreviation("street") >= 0.3 and total >= 7 and same("zip") and edit("first_name") >= 0.75:
+    duplicate()
+else:
+    distinct()
+"""
 SWAPPABLE = """format = 1
 candidates = [same("email"), same("dob", "zip"), same("zip", "surname"), same("surname", "dob"), same("zip", "street")]
 treat_as_missing = {"email": ["none@example.com", "unknown", "n/a"], "dob": ["1900-01-01"], "zip": ["00000"]}
@@ -117,10 +127,21 @@ def skew(runs: int, rows: int = 100_000) -> None:
 
 def learning(runs: int) -> None:
     heading("Learning, customers", "First question", "Next, median", "Next, slowest", "100 answers and rules")
-    for rows in (5000, MILLION):
-        listing = generated("customers", rows)
-        outputs = [measure("benchmarks.questions", listing.folder).output.split()[-4:] for _ in range(runs)]
-        row(f"{rows:,} rows", *(f"{each:.2f} s" for each in np.median(np.array(outputs, float), axis=0)))
+    for rows, pause, repeats in ((5000, 1, 1), (5000, 0, runs), (MILLION, 0, runs)):
+        command = ["benchmarks.questions", generated("customers", rows).folder, "--pause", pause]
+        outputs = [measure(*command).output.split()[-4:] for _ in range(repeats)]
+        row(
+            f"{rows:,} rows, {pause} s to answer",
+            *(f"{each:.2f} s" for each in np.median(np.array(outputs, float), axis=0)),
+        )
+
+
+def ablation(runs: int, rows: int = 20_000) -> None:
+    """On a list short enough to be run with no grouping at all, and on a long one with the other two."""
+    for count, switches in ((rows, ["nothing", "grouping"]), (MILLION, ["nothing", "ordering", "filters"])):
+        arguments = applying(generated("customers", count), saved("guarded", GUARDED))[1:]
+        commands = {f"{name} off": ["benchmarks.switched_off", name, *arguments] for name in switches}
+        compare(f"ALIAS's optimisations, {count:,} customers", commands, runs)
 
 
 PARTS: dict[str, Callable[[int], None]] = {
@@ -129,6 +150,7 @@ PARTS: dict[str, Callable[[int], None]] = {
     "hand-written": hand_written,
     "skew": skew,
     "learning": learning,
+    "ablation": ablation,
     "ten-million": lambda runs: beside_splink(10 * MILLION, 1, "--memory", "4GB"),
 }
 

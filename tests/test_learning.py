@@ -119,7 +119,7 @@ def test_relearning_keeps_the_users_own_lines_and_the_earlier_file(people):
     rules = alias_em.learn(people[0], truth=people[1], labels=30, project="P")
     assert own in rules.text
     assert '"city": "code"' in rules.text
-    assert Path("P/history/rules-0001.txt").read_text() == edited
+    assert Path("P/history/rules-0002.txt").read_text() == edited
 
 
 def test_a_project_refuses_a_list_that_does_not_fit(people):

@@ -12,6 +12,7 @@ from scipy.special import expit, logit
 
 from alias_em.learning.annotation import annotated
 from alias_em.learning.learner import Learner
+from alias_em.learning.pool import Pool
 from alias_em.learning.transitivity import Pair
 from alias_em.learning.tree import fit_tree
 from alias_em.learning.weighted_sum import fit_sum
@@ -28,7 +29,7 @@ _FINAL_TREES = 100
 _SHARPNESS = 3.0  # a committee's vote is more timid than its record warrants
 _SUM_EXAMPLES = 12_000
 _LOSER_WEIGHT = 0.1
-_PAIRS_PER_RECORD, _LONG_LIST = 4, 1_000_000
+_LONG_LIST, _HANDICAP_PER_NANOSECOND, _MOST_HANDICAP = 1_000_000, 0.03, 16
 
 
 @dataclass(frozen=True)
@@ -65,9 +66,7 @@ def _fit(learner: Learner, random: np.random.Generator) -> Rules:
     pool, base, (targets, weights) = learner.pool, learner.base, _targets(learner)
     likely = np.flatnonzero(targets >= 0.01)
     candidates = learner.keys.cover(pool.left[likely], pool.right[likely], targets[likely])
-    # A function must be twice as good as a free one for each second that it would add to a run on this list.
-    pairs = _PAIRS_PER_RECORD * min(len(pool.records), _LONG_LIST)
-    handicaps = 1 + np.array([pool.records.cost(call) for call in pool.calls]) * pairs * 1e-9
+    handicaps = _handicaps(pool)
     doubt = np.minimum(learner.probabilities, 1 - learner.probabilities) + 0.005 + 0.015 * (learner.probabilities > 0.5)
     chance = np.minimum(doubt * _SUM_EXAMPLES / doubt.sum(), 1)
     drawn = np.flatnonzero(random.random(len(pool)) < chance)
@@ -84,6 +83,13 @@ def _fit(learner: Learner, random: np.random.Generator) -> Rules:
     tree = fit_tree(measures, scores, targets, weights, handicaps)
     rank_by = total or pool.calls[0]
     return replace(base, tree=tree, candidates=candidates, rank_by=rank_by, cluster_threshold=CLUSTER_THRESHOLD)
+
+
+def _handicaps(pool: Pool) -> Scores:
+    """How many times as good as a free function each must be. Time matters little on a short list."""
+    urgency = min(len(pool.records) / _LONG_LIST, 1) ** 1.5
+    costs = np.array([pool.records.cost(call) for call in pool.calls])
+    return np.asarray(np.minimum(1 + costs * urgency * _HANDICAP_PER_NANOSECOND, _MOST_HANDICAP))
 
 
 def _without(node: Node, leaves: list[Leaf]) -> Node:

@@ -26,8 +26,11 @@ _IN_DISPUTE, _WORTH_KEEPING = 0.1, 0.02
 def disputed_pairs(learner: Learner, seed: int) -> Found:
     pool, probabilities = learner.pool, learner.probabilities
     outvoted = np.minimum(probabilities, 1 - probabilities)
-    region = np.flatnonzero(outvoted >= _IN_DISPUTE)
-    keys = learner.keys.cover(pool.left[region], pool.right[region], outvoted[region])
+    # The keys of the sure matches count too: they reach pairs that agree in one way and in no way yet seen.
+    shares = (np.where(each >= _IN_DISPUTE, each, 0) for each in (outvoted, probabilities))
+    weights = np.sum([each / max(each.sum(), 1) for each in shares], axis=0)
+    region = np.flatnonzero(weights)
+    keys = learner.keys.cover(pool.left[region], pool.right[region], weights[region])
     everything_in_reach = Rules(Leaf("duplicate", 1), candidates=keys, within=learner.base.within)
     left, right = pool.new_pairs(*_sample(everything_in_reach, pool.records, _SCORED_PAIRS, seed))
     scores = pool.score(left, right)
