@@ -7,22 +7,30 @@ from typing import Any
 
 from alias_em.rules_file import Location
 from alias_engine.files import check_format, check_target
+from alias_engine.source import STANDARD_INPUT, Source
 from alias_similarity.errors import AliasError
 
 SUFFIX = ".alias"
 
 
 def default_folder(data: Any) -> Path | None:
-    return Path(Path(data).stem + SUFFIX) if isinstance(data, str | os.PathLike) else None
+    return Path(Source.named(data).stem + SUFFIX) if isinstance(data, str | os.PathLike) else None
 
 
 def check_outputs(outputs: Iterable[Location | None], inputs: Iterable[Any]) -> None:
     """Refuse a place that cannot be written, or that holds something the run reads."""
-    taken = [Path(each) for each in inputs if isinstance(each, str | os.PathLike)]
+    taken = [Source.named(each).path for each in inputs if isinstance(each, str | os.PathLike)]
     for output in map(Path, filter(None, outputs)):
         check_format(output)
         check_target(output)
         for other in taken:
-            if output.resolve() == other.resolve() or (output.exists() and other.exists() and output.samefile(other)):
-                raise AliasError(f"Writing {output} would overwrite {other}. Choose another name.")
+            if _same_file(output, other):
+                raise AliasError(f"Writing {output} would overwrite {Source(other)}. Choose another name.")
         taken.append(output)
+
+
+def _same_file(output: Path, other: Path) -> bool:
+    try:
+        return os.path.samestat(output.stat(), os.fstat(0) if str(other) == STANDARD_INPUT else other.stat())
+    except OSError:
+        return output.resolve() == other.resolve()

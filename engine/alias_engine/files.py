@@ -1,147 +1,142 @@
-"""CSV and Parquet, in and out. Every CSV value is text, so nothing is changed on the way through."""
+"""Lists in and out of files, each by its format's own module, which is imported only when it is needed."""
 
-import csv
+import functools
 import glob
-import io
-import json
+import gzip
 import os
 import re
 import shutil
+import sys
 import tempfile
+import threading
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
+from typing import IO
 
 import duckdb
 import pyarrow as pa
 
-from alias_engine.csv_layout import SAMPLE_CHARACTERS, find_layout
-from alias_similarity.database import by_position, connect
+from alias_engine.source import Format, Source
 from alias_similarity.errors import AliasError
-from alias_similarity.spill import limit, spill_table
 
-_BATCH_ROWS = 100_000
-PARQUET_SUFFIXES = (".parquet", ".pq")
-_OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson", ".gz", ".zip", ".zst", ".duckdb", ".db")
+_GZIP = b"\x1f\x8b"
+_BEGINNINGS = {
+    rb"PAR1\x15": Format.PARQUET,
+    rb"PK\x03\x04": Format.EXCEL,
+    rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"': Format.JSON,
+}
 
 
-def read_file(path: Path, encoding: str | None = None) -> pa.Table:
-    check_format(path)
-    if not path.is_file():
-        raise AliasError(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
-    if path.suffix.lower() in PARQUET_SUFFIXES:
-        import pyarrow.parquet as pq
-
+def read_file(name: str | os.PathLike[str], encoding: str | None = None) -> pa.Table:
+    source = Source.named(name)
+    path, named = source.path, source.format
+    if source.is_standard_input:
+        path = Path(_kept_input(sys.stdin).name, "input")
+    elif not path.is_file():
+        advice = " To read a pipe, send it to standard input and name the list -." if path.is_fifo() else ""
+        raise AliasError(f"{path} is not a file.{advice}" if path.exists() else f"There is no file {path}.")
+    with ExitStack() as stack:
         try:
-            source = pq.ParquetFile(path)
-            batches = pa.RecordBatchReader.from_batches(source.schema_arrow, source.iter_batches(_BATCH_ROWS))
-            return spill_table(batches) if limit() else source.read()
-        except pa.ArrowException as error:
-            raise AliasError(f"{path} cannot be read as Parquet: {error}") from error
-    with path.open("rb") as file:
-        encoding = encoding or json.detect_encoding(file.read(4))  # by the byte-order mark; else UTF-8
-    try:
-        if encoding in ("utf-8", "utf-8-sig"):
-            return _read_csv(path, path)
-        with tempfile.TemporaryDirectory() as folder:
-            copy = Path(folder, "utf-8.csv")
-            with (
-                path.open(encoding=encoding, newline="") as source,
-                copy.open("w", encoding="utf-8", newline="") as target,
-            ):
-                shutil.copyfileobj(source, target)
-            return _read_csv(copy, path)
-    except (UnicodeError, LookupError) as error:
-        raise AliasError(f"{path} cannot be read as {encoding}: {error}. Pass another --encoding.") from error
+            # Closing a database file would release any lock that this process holds on it, so it is not looked into.
+            if named is not Format.DUCKDB and _beginning(path).startswith(_GZIP):
+                unpacked = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="alias-em-")), "unpacked")
+                with gzip.open(path) as packed, unpacked.open("wb") as file:
+                    shutil.copyfileobj(packed, file)
+                path = unpacked
+            return _module(named or _format_by_content(path)).read(path, source, encoding)
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise AliasError(f"{source} is cut short or damaged ({error}). Copy or export it again.") from None
+        except OSError as error:
+            raise AliasError(f"{source} cannot be read: {error.strerror or error}.") from None
 
 
 def write_file(table: pa.Table, path: Path) -> None:
     check_format(path)
-    with replacing(path) as draft:
-        if path.suffix.lower() in PARQUET_SUFFIXES:
-            import pyarrow.parquet as pq
-
-            pq.write_table(table, draft)
-            return
-        # DuckDB would rename columns whose names are empty or differ only in case, so it is handed the header.
-        separator, line = "\t" if path.suffix.lower() == ".tsv" else ",", io.StringIO()
-        csv.writer(line, delimiter=separator).writerow(table.column_names)
-        header = line.getvalue().removesuffix("\r\n") + "\n"
-        if not len(table):
-            draft.write_bytes(header.encode())
-            return
-        sql = """COPY output TO $1 (FORMAT csv, HEADER false, COMPRESSION none, USE_TMP_FILE false,
-                                    DELIMITER $2, PREFIX $3, SUFFIX $4)"""
-        try:
-            with connect(output=by_position(table)) as connection:
-                connection.execute(sql, [str(draft), separator, header, "\n"])
-        except duckdb.IOException as error:
-            raise AliasError(f"{path} cannot be written: {error}") from error
+    target = Source(path)
+    # A result can be made again, so the run does not wait for it to reach the disk.
+    with replacing(path, durable=False) as draft:
+        _module(target.format or Format.DELIMITED).write(table, draft, target)
 
 
 def check_format(path: Path) -> None:
-    if path.suffix.lower() in _OTHER_FORMATS:
-        raise AliasError(f"{path}: alias-em reads and writes CSV, TSV and Parquet, not {path.suffix} files.")
+    """Refuse a name that stands for something that cannot be written."""
+    target = Source.named(path)
+    packs_itself = target.is_gzipped and target.format in (Format.EXCEL, Format.PARQUET)
+    if target.format is Format.DUCKDB or target.suffix == ".xlsm" or target.part or target.is_standard_input:
+        raise AliasError(f"{path} cannot be written. Name a .csv, .tsv, .xlsx, .parquet or .jsonl file.")
+    if packs_itself:
+        raise AliasError(f"{path} cannot be written: {target.suffix} files are compressed already. Leave out .gz.")
 
 
 def check_target(path: Path) -> None:
     if path.exists() and not path.is_file():
         raise AliasError(f"{path} is not an ordinary file. Name a file to write.")
-    if not path.resolve().parent.is_dir():
+    if not (folder := path.resolve().parent).is_dir():
         raise AliasError(f"{path} cannot be written: there is no folder {path.parent}.")
+    if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise AliasError(f"{path} cannot be written: it or its folder is read-only.")
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft beside `path` that takes its place only once it is whole."""
+def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
+    """A draft beside `path` that takes its place only once it is whole. A durable one outlasts a power cut."""
     check_target(path)
     target = path.resolve()
-    draft = target.with_name(f".{target.name[:100]}.{os.getpid()}.part")
+    prefix = f".{target.name[:50]}."
+    _remove_abandoned_drafts(target.parent, prefix)
+    draft = target.with_name(f"{prefix}{os.getpid()}-{threading.get_native_id()}.part")
     try:
         draft.touch()
         if target.exists():
             shutil.copymode(target, draft)
         yield draft
+        if durable:
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
         draft.replace(target)
+    except (OSError, duckdb.IOException) as error:
+        cause = getattr(error, "strerror", None) or str(error).rpartition(": ")[2]
+        kept = " The earlier file is as it was." if target.exists() else ""
+        raise AliasError(f"{path} cannot be written: {cause}.{kept}") from None
     finally:
         draft.unlink(missing_ok=True)
 
 
-def _read_csv(path: Path, shown: Path) -> pa.Table:
-    with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
-        layout = find_layout(file.read(SAMPLE_CHARACTERS))
-    if layout is None:
-        raise AliasError(f"{shown} is empty. Its first line should name the columns.")
-    if re.search("[\0\udc80-\udcff]", "".join(layout.names)):
-        raise AliasError(f"{shown}, line {layout.lines_above + 1}: {_NOT_UTF8}")
-    columns = {f"c{place}": "VARCHAR" for place in range(len(layout.names))}
-    sql = f"""FROM read_csv(?, delim = ?, skip = ?, columns = {columns}, header = true, auto_detect = false,
-                            quote = '"', escape = '"', compression = 'none', hive_partitioning = false)"""
-    try:
-        with connect() as connection:
-            arguments = [glob.escape(str(path.resolve())), layout.separator, layout.lines_above]
-            rows = connection.sql(sql, params=arguments)
-            table = spill_table(rows.to_arrow_reader(_BATCH_ROWS)) if limit() else rows.to_arrow_table()
-            return table.rename_columns(layout.names)
-    except (duckdb.Error, OSError) as error:
-        raise AliasError(f"{shown}{_describe(str(error))}") from error
+def _remove_abandoned_drafts(folder: Path, prefix: str) -> None:
+    """A process that is killed leaves its draft behind."""
+    for draft in folder.glob(f"{glob.escape(prefix)}*.part"):
+        import psutil
+
+        writer = re.fullmatch(r"(\d{1,9})-\d+\.part", draft.name.removeprefix(prefix))
+        if writer and not psutil.pid_exists(int(writer[1])):
+            with suppress(OSError):
+                draft.unlink()
 
 
-_NOT_UTF8 = "This is not UTF-8 text. Save the file as UTF-8, or name its encoding, as in --encoding cp1252."
+def _module(of: Format) -> ModuleType:
+    return import_module(f"alias_engine.formats.{of.name.lower()}")
 
 
-def _describe(error: str) -> str:
-    """DuckDB's message in the user's terms: its own advice is about options that they cannot set."""
-    place = f", line {line[1]}" if (line := re.search(r"Line: (\d+)", error)) else ""
-    if widths := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", error):
-        more = "more" if int(widths[2]) > int(widths[1]) else "fewer"
-        cause = f"This row has {more} cells than the header's {widths[1]}. Quote any value that holds a separator."
-    elif "unicode" in error.lower():
-        cause = _NOT_UTF8
-    elif "unterminated quote" in error:
-        cause = 'A quoted value does not end where its cell does. Inside quotes, write " as "".'
-    elif "Maximum line size" in error:
-        cause = "A row is over 2 MB, which is the limit. Is a closing quote missing?"
-    else:
-        cause = error.partition("\n")[0]
-    return f"{place}: {cause}"
+def _beginning(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(64)
+
+
+def _format_by_content(path: Path) -> Format:
+    beginning = _beginning(path)
+    return next((found for pattern, found in _BEGINNINGS.items() if re.match(pattern, beginning)), Format.DELIMITED)
+
+
+@functools.lru_cache(maxsize=1)
+def _kept_input(stream: IO[str]) -> tempfile.TemporaryDirectory[str]:
+    """A stream can be read only once, and learning and applying each read the list."""
+    if stream is None or stream.isatty():
+        raise AliasError("- stands for standard input, but nothing is piped in. Name a file, or pipe one.")
+    folder = tempfile.TemporaryDirectory(prefix="alias-em-")
+    with Path(folder.name, "input").open("wb") as file:
+        shutil.copyfileobj(stream.buffer, file)  # type: ignore[attr-defined]
+    return folder

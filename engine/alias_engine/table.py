@@ -2,14 +2,16 @@
 
 import os
 import sys
-from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from alias_engine.files import read_file
+from alias_engine.limits import MOST_CELL_BYTES, check_width
+from alias_engine.names import free_name as free_name
+from alias_engine.names import usable_names
+from alias_engine.source import Source
 from alias_similarity.compiled import Once
 from alias_similarity.database import connect, query
 from alias_similarity.errors import AliasError, unknown
@@ -20,35 +22,21 @@ def is_pandas(source: Any) -> bool:
     return "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
 
 
-def free_name(name: str, taken: Iterable[str]) -> str:
-    """The name, with a suffix if it is taken in any letter case.
-
-    >>> free_name("confidence", ["Confidence", "confidence_2"])
-    'confidence_3'
-    """
-    folded, candidate, number = {each.casefold() for each in taken}, name, 1
-    while candidate.casefold() in folded:
-        number += 1
-        candidate = f"{name}_{number}"
-    return candidate
-
-
 class Table:
     def __init__(self, arrow: pa.Table, source: Any, title: str) -> None:
         self.arrow, self.source, self.title = arrow, source, title
-        self.names: list[str] = []  # as rules refer to the columns: trimmed, never empty, never repeated
-        written = [name.strip() for name in arrow.column_names]
-        for place, name in enumerate(written, 1):
-            usable = name and name not in self.names
-            self.names.append(name if usable else free_name(name or f"column_{place}", [*written, *self.names]))
+        check_width(arrow.num_columns, title)
+        self.names = usable_names(arrow.column_names)
         self._cache = Once()
 
     @classmethod
     def read(cls, source: Any, encoding: str | None = None, title: str = "the list") -> Self:
-        """From a path, a pandas or Polars frame, an Arrow table or a DuckDB relation."""
+        """From a file (see `Source`), a pandas or Polars frame, an Arrow table or a DuckDB relation."""
         if isinstance(source, str | os.PathLike):
-            return cls(read_file(Path(source), encoding), Path(source), str(source))
+            named = Source.named(source)
+            return cls(read_file(source, encoding), named.path, str(named))
         if is_pandas(source) and len(source.columns):
+            check_width(len(source.columns), title)
             # DuckDB, unlike pyarrow, takes a column of mixed types: as text.
             numbered = source.set_axis([f"c{place}" for place in range(source.shape[1])], axis="columns")
             with connect(frame=numbered) as connection:
@@ -80,7 +68,13 @@ class Table:
         return self._cache.get(name, lambda: query(f"SELECT {cast} FROM input", value=column).column(0))
 
     def texts(self, name: str) -> Texts:
-        return Texts.from_arrow(pc.utf8_trim_whitespace(self.text(name)))
+        texts = Texts.from_arrow(pc.utf8_trim_whitespace(self.text(name)))
+        if (sizes := texts.sizes()).max(initial=0) > MOST_CELL_BYTES:
+            raise AliasError(
+                f'{self.title}: row {sizes.argmax() + 1} has {sizes.max():,} bytes in "{name}", and the most that can '
+                f"be compared is {MOST_CELL_BYTES:,}. Shorten it, or leave the column out with --ignore."
+            )
+        return texts
 
     def row(self, place: int) -> dict[str, str]:
         return {name: self.text(name)[place].as_py() or "" for name in self.names}

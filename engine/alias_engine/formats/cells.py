@@ -1,0 +1,81 @@
+"""Columns out of cells that each have their own type, as a sheet's and a JSON object's do."""
+
+import datetime
+import json
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+
+from alias_similarity.spill import limit, spill_table
+
+_BATCH_ROWS = 10_000
+_LONGEST_WHOLE = 15  # the digits that a float, and so a spreadsheet, holds exactly
+_LITERALS = {bool, int, float, Decimal, list, dict}
+_TYPES: list[tuple[set[type], pa.DataType]] = [
+    ({bool}, pa.bool_()),
+    ({int}, pa.int64()),
+    ({int, float}, pa.float64()),
+    ({datetime.date}, pa.date32()),
+    ({datetime.date, datetime.datetime}, pa.timestamp("us")),
+]
+
+
+def _as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+_SPELLINGS: dict[type, Callable[[Any], str]] = dict.fromkeys([bool, list, dict], _as_json)
+
+
+def as_text(value: Any) -> str | None:
+    return None if value is None else _SPELLINGS.get(type(value), str)(value)
+
+
+def is_long(whole: int) -> bool:
+    return bool(abs(whole) >= 10**_LONGEST_WHOLE)
+
+
+class Columns:
+    """A column whose cells are all of one type gets that type. Any other is text, so that no cell is changed."""
+
+    def __init__(self) -> None:
+        self._waiting: list[Sequence[Any]] = []
+        self._batches: list[pa.Table] = []
+        self._types: list[set[type]] = []
+
+    def add(self, row: Sequence[Any]) -> None:
+        """A short row is blank in the later columns."""
+        self._waiting.append(row)
+        if len(self._waiting) == _BATCH_ROWS:
+            self._flush(0)
+
+    @property
+    def width(self) -> int:
+        return max([len(self._types), *map(len, self._waiting)])
+
+    def table(self, names: list[str]) -> pa.Table:
+        self._flush(len(names))
+        texts = pa.concat_tables(self._batches, promote_options="default")
+        return pa.Table.from_arrays(list(map(_typed, texts.columns, self._types)), names)
+
+    def _flush(self, least: int) -> None:
+        self._types += [set() for _ in range(max(self.width, least) - len(self._types))]
+        columns = {}
+        for place, types in enumerate(self._types):
+            cells = [row[place] if place < len(row) else None for row in self._waiting]
+            types |= (found := set(map(type, cells)) - {type(None)})
+            if int in found and any(type(cell) is int and is_long(cell) for cell in cells):
+                types.add(Decimal)
+            columns[str(place)] = pa.array(cells if found <= {str} else map(as_text, cells), pa.large_string())
+        batch = pa.table(columns)
+        self._batches.append(spill_table(batch.to_reader()) if limit() else batch)
+        self._waiting = []
+
+
+def _typed(texts: pa.ChunkedArray, types: set[type]) -> pa.ChunkedArray:
+    if not types:
+        return texts
+    literal = pa.json_(pa.large_string()) if types <= _LITERALS else texts.type
+    return texts.cast(next((kind for allowed, kind in _TYPES if types <= allowed), literal))

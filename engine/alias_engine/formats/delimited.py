@@ -1,0 +1,134 @@
+"""CSV and TSV. Every value is text, so nothing is changed on the way through.
+
+DuckDB reads a regular file. Any other is first copied row by row into a regular one, which is slower, takes
+mixed line ends and other encodings, and knows the line of each mistake.
+"""
+
+import codecs
+import csv
+import glob
+import io
+import itertools
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from alias_engine.formats.batches import fetch
+from alias_engine.formats.layout import Layout, find_layout
+from alias_engine.formats.text import ROW_TOO_LONG, encoding_of, lines
+from alias_engine.limits import MOST_ROW_BYTES, check_width
+from alias_engine.source import Source
+from alias_similarity.database import by_position, connect
+from alias_similarity.errors import AliasError
+
+_SAMPLE_LINES = 1000
+
+
+class _QuoteError(AliasError):
+    pass
+
+
+def read(path: Path, source: Source, encoding: str | None) -> pa.Table:
+    encoding = encoding_of(path, encoding)
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_ROW_BYTES))
+    if (layout := find_layout(_sample(path, source, encoding))) is None:
+        raise AliasError(f"{source} is empty. Its first line should name the columns.")
+    check_width(len(layout.names), source)
+    if "\0" in "".join(layout.names):
+        raise AliasError(f"{source} is not a text file. Give it its format's ending, or name its --encoding.")
+    # DuckDB takes the first line break for the file's line end, even inside quotes, and may then find no rows.
+    if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig") and not (layout.wrapped or layout.spaced):
+        with suppress(duckdb.InvalidInputException, pa.ArrowException, OSError):
+            return _read_regular(path, layout.names, layout.separator, layout.rows_above)
+    with tempfile.TemporaryDirectory(prefix="alias-em-") as folder:
+        copy = Path(folder, "regular.csv")
+        try:
+            _copy(_rows(lines(path, source, encoding), source, layout, quoted=True), copy)
+        except _QuoteError as error:
+            if layout.separator != "\t":
+                raise
+            try:  # many programs write tabs between cells and never quote: there, a quote is a letter
+                _copy(_rows(lines(path, source, encoding), source, layout, quoted=False), copy)
+            except AliasError:
+                raise error from None
+        return _read_regular(copy, layout.names, ",", 0, longest=3 * MOST_ROW_BYTES)
+
+
+def write(table: pa.Table, draft: Path, target: Source) -> None:
+    # DuckDB would rename columns whose names are empty or differ only in case, so it is handed the header.
+    separator, line = "\t" if target.suffix in (".tsv", ".tab") else ",", io.StringIO()
+    csv.writer(line, delimiter=separator).writerow(table.column_names)
+    header = line.getvalue().removesuffix("\r\n") + "\n"
+    compression = "gzip" if target.is_gzipped else None
+    if not len(table):
+        with pa.output_stream(draft, compression) as file:
+            file.write(header.encode())
+        return
+    sql = f"""COPY output TO $1 (FORMAT csv, HEADER false, COMPRESSION {compression or "none"}, USE_TMP_FILE false,
+                                 DELIMITER $2, PREFIX $3, SUFFIX $4)"""
+    with connect(output=by_position(table)) as connection:
+        connection.execute(sql, [str(draft), separator, header, "\n"])
+
+
+def _sample(path: Path, source: Source, encoding: str) -> list[str]:
+    sample, size = [], 0
+    with closing(lines(path, source, encoding)) as every:
+        for line in itertools.islice(every, _SAMPLE_LINES):
+            sample.append(line)
+            if (size := size + len(line)) > MOST_ROW_BYTES:
+                break
+    return sample
+
+
+def _read_regular(path: Path, names: list[str], separator: str, skip: int, longest: int = MOST_ROW_BYTES) -> pa.Table:
+    columns = {f"c{place}": "VARCHAR" for place in range(len(names))}
+    sql = f"""FROM read_csv(?, delim = ?, skip = ?, max_line_size = ?, columns = {columns}, header = true,
+                            auto_detect = false, quote = '"', escape = '"', compression = 'none',
+                            hive_partitioning = false)"""
+    with connect() as connection:
+        rows = connection.sql(sql, params=[glob.escape(str(path.resolve())), separator, skip, longest])
+        return fetch(rows).rename_columns(names)
+
+
+def _rows(text: Iterator[str], source: Source, layout: Layout, quoted: bool) -> Iterator[list[str]]:
+    """A header of the right width, and then each row."""
+    width, line = len(layout.names), 1
+    reader = csv.reader(
+        text,
+        delimiter=layout.separator,
+        skipinitialspace=layout.spaced,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        strict=True,
+    )
+    yield ["name"] * width
+    try:
+        for place, row in enumerate(reader):
+            if len(row) <= 1 and not "".join(row).strip(" \t\x1a"):  # \x1a ends an MS-DOS file
+                row = (row or [""]) if width == 1 else []  # only in one column is an empty line a blank cell
+            if row and place > layout.rows_above:
+                if len(row) != width and (len(row) < width or any(row[width:])):
+                    raise AliasError(f"{source}, line {line}: {_wrong_width(len(row), width)}")
+                if len("".join(row).encode()) > MOST_ROW_BYTES:
+                    raise AliasError(f"{source}, line {line}: {ROW_TOO_LONG}")
+                yield row[:width]
+            line = reader.line_num + 1
+    except csv.Error as error:
+        cause = 'A quoted value does not end where its cell does. Inside quotes, write " as "".'
+        if "field limit" in str(error):
+            cause = f"{ROW_TOO_LONG} Is a closing quote missing?"
+        raise _QuoteError(f"{source}, line {line}: {cause}") from None
+
+
+def _wrong_width(found: int, width: int) -> str:
+    if found > width:
+        return f"This row has more cells than the header's {width}. Quote any value that holds a separator."
+    return f"This row has fewer cells than the header's {width}. Complete or delete it, or quote its line break."
+
+
+def _copy(rows: Iterator[list[str]], path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, quoting=csv.QUOTE_ALL).writerows(rows)

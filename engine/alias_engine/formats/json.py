@@ -1,0 +1,101 @@
+"""JSON Lines, or one JSON array of objects. Each key is a column."""
+
+import json
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from alias_engine.formats.batches import BATCH_ROWS
+from alias_engine.formats.cells import Columns
+from alias_engine.formats.text import encoding_of, lines
+from alias_engine.limits import check_width
+from alias_engine.names import usable_names
+from alias_engine.source import Source
+from alias_similarity.database import by_position, connect
+from alias_similarity.errors import AliasError
+
+_MOST_ARRAY_BYTES = 200_000_000  # an array is parsed whole
+
+
+def read(path: Path, source: Source, encoding: str | None) -> pa.Table:
+    columns, names = Columns(), dict[str, None]()
+    try:
+        for place, record in _records(path, source, encoding_of(path, encoding)):
+            if not isinstance(record, dict):
+                raise AliasError(f'{source}, {place}: Expected an object, as in {{"name": "Ann"}}.')
+            if not record.keys() <= names.keys():
+                names |= dict.fromkeys(record)
+                check_width(len(names), source)
+            columns.add(list(map(record.get, names)))
+        if not names:
+            raise AliasError(f'{source} is empty. Each line should be an object, as in {{"name": "Ann"}}.')
+        return columns.table(list(names))
+    except UnicodeEncodeError as error:
+        raise AliasError(f"{source}: {error.object[:60]!a} holds half of a character. Mend its \\u escape.") from None
+
+
+def write(table: pa.Table, draft: Path, target: Source) -> None:
+    written = table.column_names
+    keys = written if len(set(written)) == len(written) else usable_names(written)
+    # A column that is JSON already goes out as it is: parsing it again would round its long numbers.
+    values = [
+        f"c{place}" if isinstance(kind, pa.JsonType) else f"to_json(c{place})"
+        for place, kind in enumerate(table.schema.types)
+    ]
+    members = ", ',', ".join(f"to_json(?), ':', coalesce({value}::VARCHAR, 'null')" for value in values)
+    sql = f"SELECT concat('{{', {members}, '}}') FROM output"
+    opening, between, closing = ("[\n", ",\n", "\n]\n") if target.suffix == ".json" else ("", "\n", "\n" * bool(table))
+    with (
+        connect(output=by_position(table)) as connection,
+        pa.output_stream(draft, "gzip" if target.is_gzipped else None) as file,
+    ):
+        file.write(opening.encode())
+        for place, batch in enumerate(connection.sql(sql, params=keys).to_arrow_reader(BATCH_ROWS)):
+            file.write((between * bool(place) + between.join(batch.column(0).to_pylist())).encode())
+        file.write(closing.encode())
+
+
+def _records(path: Path, source: Source, encoding: str) -> Iterator[tuple[str, Any]]:
+    if not _is_array(path, source, encoding):
+        for number, line in enumerate(lines(path, source, encoding), 1):
+            if line.strip():
+                yield f"line {number}", _parse(line.rstrip(), source, number)
+    elif path.stat().st_size > _MOST_ARRAY_BYTES:
+        raise AliasError(f"{source} is one array of over {_MOST_ARRAY_BYTES // 10**6} MB. Export it as JSON Lines.")
+    else:
+        text = "".join(lines(path, source, encoding, _MOST_ARRAY_BYTES))
+        yield from ((f"item {number}", item) for number, item in enumerate(_parse(text, source, 1), 1))
+
+
+def _is_array(path: Path, source: Source, encoding: str) -> bool:
+    beginnings = (line.lstrip()[:1] for line in lines(path, source, encoding, _MOST_ARRAY_BYTES))
+    return next(filter(None, beginnings), "") == "["
+
+
+def _parse(text: str, source: Source, line: int) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        cause = f"This is not JSON: {error.msg.lower().removesuffix(' at')} at character {error.colno}."
+        raise AliasError(f"{source}, line {line + error.lineno - 1}: {cause} Write one object a line.") from None
+    except RecursionError:
+        raise AliasError(f"{source}, line {line}: This nests too deeply to read.") from None
+    except ValueError as error:
+        raise AliasError(f"{source}, line {line}: {str(error).partition(';')[0]}") from None
+
+
+def _number(text: str) -> float | Decimal:
+    """A float, unless that would lose digits."""
+    return number if Decimal(repr(number := float(text))) == (exact := Decimal(text)) else exact
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError("An object has the same key twice. Rename one.")
+    return found
+
+
+_DECODER = json.JSONDecoder(parse_float=_number, object_pairs_hook=_object)

@@ -1,0 +1,12 @@
+"""The most that a list may hold. Past these, a run is refused at once."""
+
+from alias_similarity.errors import AliasError
+
+MOST_COLUMNS = 2000
+MOST_CELL_BYTES = 250_000  # the time to compare two values by character grows with the square of their length
+MOST_ROW_BYTES = 2_000_000  # in a text file
+
+
+def check_width(columns: int, title: object) -> None:
+    if columns > MOST_COLUMNS:
+        raise AliasError(f"{title} has more than {MOST_COLUMNS:,} columns, which is the limit. Export fewer.")
