@@ -30,6 +30,7 @@ from alias_engine import rules as engine
 from alias_engine.printer import format_rules
 from alias_similarity.errors import AliasError
 from alias_similarity.records import Records
+from alias_similarity.similarity import Similarity
 
 PER_ROUND = 2
 _MOST_SKIPS_IN_A_ROW = 2000
@@ -109,6 +110,11 @@ class Session:
     @property
     def records(self) -> Records:
         return self._records
+
+    @property
+    def functions(self) -> list[Similarity]:
+        """The user's own."""
+        return self._functions
 
     @property
     def learner(self) -> Learner | None:

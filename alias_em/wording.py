@@ -88,6 +88,10 @@ def is_yes_no(measure: Measure) -> bool:
     return isinstance(measure, Call) and measure.similarity.yes_no
 
 
+def is_distance(measure: Measure) -> bool:
+    return isinstance(measure, Call) and measure.similarity.distance
+
+
 def score_words(measure: Measure, score: float) -> str:
     return f"{format_number(round(score * 100, 7))}%" if is_ratio(measure) else format_number(score)
 

@@ -11,6 +11,19 @@ from alias_em.cli.output import echo
 
 
 @click.command()
+@options.lists
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Port on 127.0.0.1. [default: any]")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@options.shared
+def ui(no_browser: bool, **given: Any) -> None:
+    """Do the whole job in a browser.
+
+    The page is served to this machine only, until Ctrl-C.
+    """
+    alias_em.ui(browser=not no_browser, **given)
+
+
+@click.command()
 @click.argument("data", required=False)
 @options.project
 @options.rules
@@ -64,4 +77,4 @@ def versions(data: str | None, project: str | None, restore: int | None) -> None
     echo("\n".join(map(str, opened.versions())))
 
 
-COMMANDS = [show, diff, versions]
+COMMANDS = [ui, show, diff, versions]

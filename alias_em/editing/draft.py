@@ -9,11 +9,11 @@ from typing import Literal, Self
 from alias_em.editing.nodes import walk, with_comparisons, with_node
 from alias_em.editing.source import PIN, Source, is_support
 from alias_em.rules_file import Rules
-from alias_em.wording import is_ratio, is_yes_no
+from alias_em.wording import is_distance, is_ratio, is_yes_no
 from alias_engine import rules as engine
 from alias_engine.parser import parse_condition, parse_measure
 from alias_engine.printer import Remarks, format_condition
-from alias_engine.rules import Comparison, Condition, Leaf, Measure, Node, Not, Operator, Or, Split
+from alias_engine.rules import Comparison, Condition, Leaf, Node, Not, Operator, Or, Split
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import ALL
 from alias_similarity.similarity import Call
@@ -55,7 +55,7 @@ class Draft(Rules):
         measure = parse_measure(function, self.parsed, self.functions)
         if threshold is None and not (is_yes_no(measure) or (is_ratio(measure) and is_ratio(old.measure))):
             raise AliasError(f"{function} is on another scale. Give a threshold too.")
-        operator = _MIRRORED[old.operator] if _is_distance(measure) != _is_distance(old.measure) else old.operator
+        operator = _MIRRORED[old.operator] if is_distance(measure) != is_distance(old.measure) else old.operator
         new: Condition = Comparison(measure, operator, _number(old.threshold if threshold is None else threshold))
         if is_yes_no(measure):
             new = Not(Comparison(measure)) if operator in ("<", "<=") else Comparison(measure)
@@ -169,10 +169,6 @@ def parts_of(condition: Condition) -> list[Comparison]:
         ):
             return [first]
     return engine.comparisons(condition)
-
-
-def _is_distance(measure: Measure) -> bool:
-    return isinstance(measure, Call) and measure.similarity.distance
 
 
 def _certain(duplicate: bool) -> Leaf:

@@ -60,8 +60,12 @@ class Editor:
     def draft(self, rules: Rules | Location | int) -> Draft:
         """Any rules, or a version by its number, as a draft that would replace the project's current ones."""
         found = self.project.version(rules).rules if isinstance(rules, int) else as_rules(rules)
-        current = self.project.rules()
-        begun_from = found.begun_from if isinstance(found, Draft) else current.text if current else None
+        if isinstance(found, Draft):
+            if set(self._functions) <= set(found.functions):
+                return found  # which has been parsed already
+            begun_from = found.begun_from
+        else:
+            begun_from = current.text if (current := self.project.rules()) else None
         return Draft(found.text, found.origin, (*found.functions, *self._functions), begun_from)
 
     def inspect(self, rules: Rules | None = None) -> "Inspection":

@@ -9,7 +9,7 @@ from alias_em.editing.nodes import leaf_paths, walk
 from alias_em.editing.trial import RowPair, Trial
 from alias_em.learning.learner import Learner
 from alias_em.learning.weighted_sum import short
-from alias_em.wording import is_ratio, is_yes_no
+from alias_em.wording import is_distance, is_ratio, is_yes_no
 from alias_engine.judge import Judge
 from alias_engine.printer import format_condition
 from alias_engine.rules import DUPLICATE_FROM, Comparison, Measure, Rules, Sum, leaves
@@ -139,7 +139,7 @@ class Inspection:
 
 
 def _sign(measure: Measure) -> int:
-    return -1 if not isinstance(measure, Sum) and measure.similarity.distance else 1
+    return -1 if is_distance(measure) else 1
 
 
 def _readable(call: Call, columns: Sequence[str]) -> bool:

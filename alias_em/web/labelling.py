@@ -1,0 +1,132 @@
+"""The calls of the Data and Label views."""
+
+from dataclasses import asdict
+from typing import Any
+
+from pydantic import NonNegativeInt
+
+from alias_em.api import LABELS
+from alias_em.columns import report_columns
+from alias_em.editing.editor import ConflictError
+from alias_em.editing.trial import RowPair
+from alias_em.opinion import Opinion, opinion
+from alias_em.web.pairs import pair_json, pairs_json, shown
+from alias_em.web.workbench import Workbench
+from alias_em.wording import condition_words, field_words, is_ratio, is_yes_no, measure_words, score_words, sentence
+from alias_engine.rules import DUPLICATE_FROM, Leaf, Node
+from alias_similarity.fields import Column
+from alias_similarity.kinds import Kind
+
+_ANSWERS_PER_PAGE = 20
+
+
+def status(bench: Workbench) -> dict[str, Any]:
+    dataset, project = bench.session.dataset, bench.project
+    return {
+        "title": dataset.title,
+        "rows": len(dataset),
+        "link": dataset.is_link,
+        "project": str(project.folder),
+        "has_rules": project.rules() is not None,
+        "learning": bench.learning.state(),
+        "running": bench.running.state(),
+    }
+
+
+def columns(bench: Workbench) -> dict[str, Any]:
+    bench.follow_the_rules()
+    session = bench.session
+    reports = report_columns(session.dataset, session.records)
+    listed = [{**asdict(each), "examples": list(map(shown, each.examples))} for each in reports]
+    return {"columns": listed, "kinds": list(Kind), "paired": session.dataset.right_columns}
+
+
+def set_columns(bench: Workbench, kinds: dict[str, Kind], ignore: list[str]) -> None:
+    def reopen() -> None:
+        bench.reopen(kinds={name: kind.value for name, kind in kinds.items()}, ignore=ignore)
+        bench.prepare()
+
+    bench.learning.start("Reading", reopen)
+
+
+def question(bench: Workbench) -> dict[str, Any]:
+    with bench.session_lock:
+        session = bench.session
+        session.refresh()
+        asked, learner = session.question(), session.learner
+        progress = {"answered": session.answered, "usual": LABELS, "yes": sum(said for _, said in session.answers())}
+        if not (asked and learner):
+            return {"pair": None, **progress}
+        own = {name: getattr(asked, name) for name in ("probability", "earlier_answer", "movement", "settled")}
+        return {"pair": pair_json(asked), **own, **progress, **_opinion_json(opinion(learner, asked.rows))}
+
+
+def answer(bench: Workbench, rows: tuple[int, int], duplicate: bool | None) -> dict[str, Any]:
+    """The answer is for the rows that this tab showed, even if another tab has moved the questions on."""
+    with bench.session_lock:
+        session = bench.session
+        session.refresh()
+        if (asked := session.question()) and asked.rows == rows:
+            session.answer(duplicate)
+        elif duplicate is not None and (earlier := dict(session.answers()).get(rows)) is None:
+            session.correct(rows, duplicate)
+        elif duplicate is not None and earlier != duplicate:
+            raise ConflictError("That pair was answered the other way elsewhere. Change it under Review answers.")
+        return question(bench)
+
+
+def undo(bench: Workbench, answered: int) -> dict[str, Any]:
+    with bench.session_lock:
+        bench.session.refresh()
+        if bench.session.answered != answered:
+            raise ConflictError("Answers were given elsewhere meanwhile, so nothing was undone.")
+        bench.session.undo()
+        return question(bench)
+
+
+def answers(bench: Workbench, start: NonNegativeInt = 0) -> dict[str, Any]:
+    with bench.session_lock:
+        bench.session.refresh()
+        every = bench.session.answers()[::-1]
+    page = (RowPair.of(bench.session.dataset, *rows, said) for rows, said in every[start : start + _ANSWERS_PER_PAGE])
+    return {"pairs": pairs_json(page), "total": len(every), "per_page": _ANSWERS_PER_PAGE}
+
+
+def correct(bench: Workbench, rows: tuple[int, int], duplicate: bool) -> None:
+    with bench.session_lock:
+        bench.session.correct(rows, duplicate)
+
+
+def learn(bench: Workbench) -> None:
+    bench.learning.start("Drawing the rules", bench.learn)
+
+
+def _opinion_json(found: Opinion) -> dict[str, Any]:
+    scores = [
+        {
+            "group": field_words(call.fields[0]),
+            "column": isinstance(call.fields[0], Column),
+            "words": sentence(measure_words(call)),
+            "value": "blank"
+            if score is None
+            else ("yes" if score else "no")
+            if is_yes_no(call)
+            else score_words(call, round(score, 2)),
+            "share": score if is_ratio(call) else None,
+        }
+        for call, score in found.scores.items()
+    ]
+    trees = [
+        {"number": each.number, "path": each.path, "duplicate": each.duplicate, "root": _tree_json(each.tree)}
+        for each in found.shown
+    ]
+    return {"scores": scores, "votes": found.votes, "trees": trees}
+
+
+def _tree_json(node: Node) -> dict[str, Any]:
+    if isinstance(node, Leaf):
+        return {"duplicate": node.probability >= DUPLICATE_FROM}
+    return {"words": sentence(condition_words(node.condition)), "y": _tree_json(node.yes), "n": _tree_json(node.no)}
+
+
+CALLS = [status, columns, set_columns, question, answer, undo, answers, correct, learn]

@@ -1,0 +1,178 @@
+"""The calls of the Rules view. A draft lives in its own tab, and comes with each call as text."""
+
+from dataclasses import asdict
+from typing import Any, Literal
+
+from alias_em.drawing import svg
+from alias_em.editing import Diff
+from alias_em.editing.draft import Draft, parts_of
+from alias_em.editing.nodes import walk
+from alias_em.learning.features import call, default_calls
+from alias_em.web.pairs import pairs_json
+from alias_em.web.workbench import Workbench
+from alias_em.wording import (
+    condition_words,
+    field_words,
+    is_distance,
+    is_ratio,
+    is_yes_no,
+    leaf_words,
+    measure_words,
+    sentence,
+)
+from alias_engine.parser import parse_condition
+from alias_engine.printer import format_condition, format_measure
+from alias_engine.rules import DUPLICATE_FROM, Condition, Leaf, Measure, Node, Sum
+from alias_similarity.errors import AliasError
+from alias_similarity.fields import Column
+
+Edit = Literal["set_threshold", "set_function", "flip", "prune", "split", "pin", "always", "never", "remove"]
+
+
+def saved(bench: Workbench) -> dict[str, Any]:
+    """`proposal` is learned rules that wait for the user's word, as they would undo a hand edit."""
+    rules, versions = bench.project.rules(), bench.project.versions()
+    waiting = versions[-1].number if versions and versions[-1].how == "proposed" else None
+    listed = [{**asdict(each), "rules": None, "text": each.rules.text} for each in reversed(versions)]
+    return {"text": rules.text if rules else None, "versions": listed, "proposal": waiting}
+
+
+def describe(bench: Workbench, text: str) -> dict[str, Any]:
+    draft = _draft(bench, text)
+    rules, source = draft.parsed, draft.source
+    with bench.editor_lock:
+        inspection = bench.editor.inspect(draft)
+        notes = {path: each.describe(inspection.exact) for path, each in inspection.support().items()}
+    nodes = {
+        path: {**_node_json(node), "line": source.lines[path], "pinned": path in source.pins, "support": notes[path]}
+        for path, node in walk(rules.tree)
+    }
+    return {
+        "svg": svg(rules, notes, source.pins),
+        "nodes": nodes,
+        "always": list(map(_condition_json, rules.always)),
+        "never": list(map(_condition_json, rules.never)),
+        "sums": [_measure_json(each) for each in dict.fromkeys(rules.measures()) if isinstance(each, Sum)],
+    }
+
+
+def inspect(bench: Workbench, text: str, path: str, part: int = 0) -> dict[str, Any]:
+    draft = _draft(bench, text)
+    comparison = None if isinstance(draft.node(path)[1], Leaf) else draft.comparison(path, part)[2]
+    with bench.editor_lock:
+        inspection = bench.editor.inspect(draft)
+        histogram = comparison and asdict(inspection.histogram(path, comparison))
+        examples, disagreeing = inspection.examples(path), inspection.disagreeing(path)
+    return {"histogram": histogram, "examples": pairs_json(examples), "disagreeing": pairs_json(disagreeing[:10])}
+
+
+def suggest(bench: Workbench, text: str, path: str) -> list[dict[str, Any]]:
+    draft = _draft(bench, text)
+    with bench.session_lock, bench.editor_lock:
+        bench.session.refresh()
+        found = bench.editor.suggest(path, draft)
+    conditions = (parse_condition(each.condition, draft.parsed, draft.functions) for each in found)
+    return [{**asdict(each), **_condition_json(own)} for each, own in zip(found, conditions, strict=True)]
+
+
+def functions(bench: Workbench) -> list[dict[str, Any]]:
+    """What a condition can be made of without typing."""
+    session = bench.session
+    facts = [call(name, Column(column)) for column in session.kinds for name in ("same", "missing")]
+    return [_measure_json(each) for each in dict.fromkeys([*facts, *default_calls(session.records, session.functions)])]
+
+
+def edit(
+    bench: Workbench,
+    text: str,
+    action: Edit,
+    path: str = "",
+    part: int = 0,
+    code: str = "",
+    threshold: float = 0,
+    on: bool = True,
+    setting: Literal["always", "never"] = "always",
+) -> str:
+    draft = _draft(bench, text)
+    with bench.editor_lock:
+        return {
+            "set_threshold": lambda: draft.set_threshold(path, threshold, part),
+            "set_function": lambda: bench.editor.set_function(draft, path, code, part),
+            "flip": lambda: draft.flip(path),
+            "prune": lambda: draft.prune(path, duplicate=on),
+            "split": lambda: draft.split(path, code),
+            "pin": lambda: draft.pin(path, on),
+            "always": lambda: draft.always(code),
+            "never": lambda: draft.never(code),
+            "remove": lambda: draft.remove(setting, code),
+        }[action]().text
+
+
+def preview(bench: Workbench, text: str, before: str) -> dict[str, Any]:
+    with bench.editor_lock:
+        return _diff_json(bench.editor.preview(_draft(bench, text), _draft(bench, before)))
+
+
+def save(bench: Workbench, text: str, begun_from: str) -> dict[str, Any]:
+    with bench.editor_lock:
+        bench.editor.save(_draft(bench, text, begun_from))
+    return saved(bench)
+
+
+def restore(bench: Workbench, version: int) -> dict[str, Any]:
+    bench.editor.restore(version)
+    return saved(bench)
+
+
+def _draft(bench: Workbench, text: str, begun_from: str | None = None) -> Draft:
+    """Always as text, so that nothing that the page sends can name a file."""
+    draft = Draft(text, "rules.txt", tuple(bench.session.functions), begun_from)
+    if draft.parsed.link and not bench.session.dataset.is_link:
+        raise AliasError("These rules link two lists, and this project has one. Take out the `link` line.")
+    return draft
+
+
+def _node_json(node: Node) -> dict[str, Any]:
+    if isinstance(node, Leaf):
+        joins = node.probability >= DUPLICATE_FROM
+        return {"leaf": node.verdict, "words": leaf_words(node), "joins": joins, "probability": node.probability}
+    parts = [
+        {**_measure_json(each.measure), "operator": each.operator, "threshold": each.threshold}
+        for each in parts_of(node.condition)
+    ]
+    return {**_condition_json(node.condition), "parts": parts}
+
+
+def _condition_json(condition: Condition) -> dict[str, str]:
+    return {"code": format_condition(condition), "words": sentence(condition_words(condition))}
+
+
+def _measure_json(measure: Measure) -> dict[str, Any]:
+    if isinstance(measure, Sum):
+        about = "a weighted sum of " + "; ".join(measure_words(term.call) for term in measure.terms)
+    else:
+        about = measure.similarity.wording
+    return {
+        "code": format_measure(measure),
+        "words": sentence(measure_words(measure)),
+        "about": sentence(about),
+        "group": "the whole row" if isinstance(measure, Sum) else field_words(measure.fields[0]),
+        "ratio": is_ratio(measure),
+        "yes_no": is_yes_no(measure),
+        "distance": is_distance(measure),
+    }
+
+
+def _diff_json(change: Diff) -> dict[str, Any]:
+    flips = {"gained": change.gained, "lost": change.lost}
+    return {
+        **{
+            name: getattr(change, name) for name in ("before", "after", "exact", "answers", "agreeing", "notes", "text")
+        },
+        **{name: {"count": each.count, "examples": pairs_json(each.examples)} for name, each in flips.items()},
+        "now_disagree": {"count": len(change.now_disagree), "examples": pairs_json(change.now_disagree[:50])},
+        "now_agree": len(change.now_agree),
+    }
+
+
+CALLS = [saved, describe, inspect, suggest, functions, edit, preview, save, restore]
