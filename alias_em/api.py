@@ -1,8 +1,9 @@
 """The main job in Python. The command line only translates to this."""
 
 import contextlib
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -15,7 +16,7 @@ from alias_em.plan_report import PlanReport
 from alias_em.project import Project
 from alias_em.questions import Oracle
 from alias_em.result import Result
-from alias_em.rules_file import Location, Rules
+from alias_em.rules_file import Location, Rules, as_functions
 from alias_em.terminal.reporter import reporter_for
 from alias_em.truth import truth_oracle
 from alias_engine.execution import least_wanted, run
@@ -25,7 +26,11 @@ from alias_engine.matching import make_plan
 from alias_similarity.errors import AliasError
 from alias_similarity.spill import memory_limit
 
-LABELS = 100
+if TYPE_CHECKING:
+    from alias_em.session import Session
+    from alias_em.tplm.reranker import Reranker
+
+LABELS, LABELS_WITH_MODEL = 100, 300
 _SHARED_OPTIONS = ("id", "ignore", "functions", "encoding", "quiet")
 
 
@@ -33,30 +38,34 @@ def learn(
     data: Any,
     right: Any = None,
     *,
-    labels: int = LABELS,
+    labels: int | None = None,
     truth: Any = None,
     oracle: Oracle | None = None,
     project: Location | Project | None = None,
+    tplm: Location | bool = False,
+    strategy: str | None = None,
     **options: Any,
 ) -> Rules:
     """Ask until the project holds `labels` answers, and return the rules. See `Session` for the other options.
 
     A `truth` table of `id,entity` or an `oracle` function answers in a person's place. With neither, the questions
-    appear in the terminal.
+    appear in the terminal. `tplm`, which is True, a hub name or a folder, also fine-tunes a language model for
+    `apply(rerank=True)`, with questions picked by `strategy`. `labels` is 100 by default, or 300 with a model.
     """
-    from alias_em.session import Session  # which loads scikit-learn
     from alias_em.terminal.questions import TerminalOracle
 
     if truth is not None and oracle is not None:
         raise AliasError("Pass truth or oracle, not both.")
-    session = Session(data, right, project=_project_for(data, project, truth, oracle), **options)
-    if truth is not None:
-        oracle = truth_oracle(truth, session.dataset)
-    if session.answered:
-        more = "" if session.answered < labels else f" To give more, pass --labels {session.answered + 50}."
-        reporter_for(options.get("quiet", False)).say(f"The project holds {session.answered:,} answers.{more}")
-    session.ask(oracle or TerminalOracle(labels), labels)
-    return session.finish()
+    labels = (LABELS_WITH_MODEL if tplm else LABELS) if labels is None else labels
+    opened, by_hand = _project_for(data, project, truth, oracle), truth is None and oracle is None
+    with _session(data, right, tplm, strategy, by_hand, project=opened, **options) as session:
+        if truth is not None:
+            oracle = truth_oracle(truth, session.dataset)
+        if session.answered:
+            more = "" if session.answered < labels else f" To give more, pass --labels {session.answered + 50}."
+            reporter_for(options.get("quiet", False)).say(f"The project holds {session.answered:,} answers.{more}")
+        session.ask(oracle or TerminalOracle(labels), labels)
+        return session.finish()
 
 
 def apply(
@@ -66,17 +75,19 @@ def apply(
     brute_force: bool = False,
     memory: str | int | None = None,
     previous: Any = None,
+    rerank: bool = False,
     **options: Any,
 ) -> Result:
     """Run `rules`, or the `project`'s, on a list, or on two to link them. A project's answers bind the result.
 
     The other options are `id`, `ignore`, `functions`, `encoding` and `quiet`. `brute_force` tests every pair
     without indexes, for the same result. `memory`, such as "4GB", is a limit to stay under by spilling to disk.
-    `previous` is an earlier output, whose cluster ids are kept.
+    `previous` is an earlier output, whose cluster ids are kept. `rerank` lets the project's language model decide
+    the pairs in unsure leaves.
     """
-    with memory_limit(memory):
-        job = Job(data, right, **options)
-        outcome = run(job.rules, job.records, Labels.of(job.answers), brute_force, job.reporter)
+    with memory_limit(memory), _job(data, right, rerank, **options) as (job, reranker):
+        opinion = reranker.opinion if reranker else None
+        outcome = run(job.rules, job.records, Labels.of(job.answers), brute_force, job.reporter, opinion)
     result = Result(job.dataset, job.text, outcome, memory, project=job.project)
     return result if previous is None else result.with_ids_of(previous)
 
@@ -84,27 +95,32 @@ def apply(
 def dedupe(
     data: Any, right: Any = None, *, project: Location | None = None, previous: Any = None, **options: Any
 ) -> Result:
-    """`learn`, unless the project has finished rules, and then `apply`."""
+    """`learn`, unless the project has finished rules, and then `apply`. With `tplm`, it re-ranks."""
     opened = _project_for(data, project, options.get("truth"), options.get("oracle"))
-    if opened.rules() is None or (opened.settings.columns and not opened.settings.finished):
+    unfinished = opened.rules() is None or (opened.settings.columns and not opened.settings.finished)
+    if unfinished or (options.get("tplm") and not _has_reranker(opened)):
         learn(data, right, project=opened, **options)
     else:
         reporter_for(options.get("quiet", False)).say(
             f"Using the rules in {opened.folder}. To change them, run `learn`."
         )
+    rerank = bool(options.get("tplm")) and _has_reranker(opened)
     shared = {name: options[name] for name in _SHARED_OPTIONS if name in options}
-    return apply(data, right, project=opened, previous=previous, **shared)
+    return apply(data, right, project=opened, previous=previous, rerank=rerank, **shared)
 
 
-def explain(data: Any, left_id: str | int, right_id: str | int, *, right: Any = None, **options: Any) -> Explanation:
-    """Why one pair came out as it did. The options are `apply`'s."""
-    job = Job(data, right, **options)
-    rows = job.dataset.find_pair(left_id, right_id)
-    whole = None
-    with contextlib.suppress(AliasError):  # rules too slow for the whole list can still be explained
-        whole = run(job.rules, job.records, Labels.of(job.answers), reporter=job.reporter)
-    first, second = sorted(job.records.rows.record_of_row[list(rows)].tolist())
-    return explain_pair(job.dataset, Judge(job.rules, job.records), rows, job.answers.get((first, second)), whole)
+def explain(
+    data: Any, left_id: str | int, right_id: str | int, *, right: Any = None, rerank: bool = False, **options: Any
+) -> Explanation:
+    """Why one pair came out as it did. The options are `apply`'s. With `rerank`, no clusters are found."""
+    with _job(data, right, rerank, **options) as (job, reranker):
+        rows, judge, whole = job.dataset.find_pair(left_id, right_id), Judge(job.rules, job.records), None
+        if not reranker:
+            with contextlib.suppress(AliasError):  # rules too slow for the whole list can still be explained
+                whole = run(job.rules, job.records, Labels.of(job.answers), reporter=job.reporter)
+        first, second = sorted(job.records.rows.record_of_row[list(rows)].tolist())
+        answer = job.answers.get((first, second))
+        return explain_pair(job.dataset, judge, rows, answer, whole, reranker.explain if reranker else None)
 
 
 def plan(data: Any, right: Any = None, **options: Any) -> PlanReport:
@@ -161,3 +177,45 @@ def _project_for(data: Any, project: Location | Project | None, truth: Any, orac
         return project
     by_hand = truth is None and oracle is None
     return Project(project or default_folder(data) or (f"list{SUFFIX}" if by_hand else None))
+
+
+# These import what they need when they are called: the rules alone need neither scikit-learn nor the model's code.
+
+
+@contextlib.contextmanager
+def _session(
+    data: Any, right: Any, tplm: Location | bool, strategy: str | None, by_hand: bool, **options: Any
+) -> Iterator["Session"]:
+    from alias_em.session import Session
+
+    if tplm:
+        from alias_em.tplm.plans import DEFAULT_PLAN
+        from alias_em.tplm.session import ModelSession
+
+        session = ModelSession(data, right, tplm=tplm, strategy=strategy or DEFAULT_PLAN, wait=not by_hand, **options)
+        with contextlib.closing(session):
+            yield session
+    elif strategy:
+        raise AliasError("--strategy picks the questions for a language model. Pass --tplm too.")
+    else:
+        yield Session(data, right, **options)
+
+
+@contextlib.contextmanager
+def _job(data: Any, right: Any, rerank: bool, **options: Any) -> Iterator[tuple[Job, "Reranker | None"]]:
+    if not rerank:
+        yield Job(data, right, **options), None
+        return
+    from alias_em.tplm.reranker import Reranker
+
+    functions = as_functions(options.pop("functions", ()))
+    job = Job(data, right, functions=functions, **options)
+    reranker = Reranker(job.project, job.records, [*job.text.functions, *functions], job.reporter)
+    with contextlib.closing(reranker):
+        yield job, reranker
+
+
+def _has_reranker(project: Project) -> bool:
+    from alias_em.tplm.reranker import has_reranker
+
+    return has_reranker(project)

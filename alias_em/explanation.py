@@ -1,6 +1,6 @@
 """Why one pair came out as it did."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +10,8 @@ from alias_engine.batch import Batch
 from alias_engine.execution import Run
 from alias_engine.judge import Judge
 from alias_engine.printer import format_condition, format_leaf, format_measure, format_term
-from alias_engine.rules import DUPLICATE_FROM, Condition, Split, Sum, comparisons
-from alias_similarity.arrays import ids
+from alias_engine.rules import DUPLICATE_FROM, Condition, Leaf, Split, Sum, comparisons
+from alias_similarity.arrays import Ids, ids
 
 _REASONS = {
     "identical": "the rows are identical",
@@ -31,6 +31,25 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Reranked:
+    """What `--rerank` says of a pair in an unsure leaf."""
+
+    by: str
+    committee: float
+    model: float | None  # None if it has no weight
+    weight: float
+    probability: float
+
+    def __str__(self) -> str:
+        verdict = "duplicate" if self.probability >= DUPLICATE_FROM else "distinct"
+        parts = "the committee alone, as the language model has no weight"
+        if self.model is not None:
+            parts = f"the language model's {self.model:.3f} (weight {self.weight:g})"
+            parts += f" and the committee's {self.committee:.3f}"
+        return f"Re-ranking says {verdict}: probability {self.probability:g}, from {parts}."
+
+
+@dataclass(frozen=True)
 class Explanation:
     left_id: str
     right_id: str
@@ -44,7 +63,8 @@ class Explanation:
     probability: float
     duplicate: bool
     answer: bool | None  # the user's own label, which overrules the rules
-    same_cluster: bool | None  # None if the rules cannot run on the whole list
+    same_cluster: bool | None  # None if the rules cannot run on the whole list, or when re-ranking
+    reranked: Reranked | None = None  # if so, `rule`, `probability` and `duplicate` are what it says
 
     def __str__(self) -> str:
         lines = []
@@ -63,11 +83,8 @@ class Explanation:
                     f"  {'yes' if step.holds else 'no ':3}  {step.condition}{f'    [{scores}]' if scores else ''}"
                 )
         reason = _REASONS.get(self.rule, f"{self.rule} gives probability {self.probability:g}")
-        lines += [
-            f"  ->   {self.leaf}",
-            "",
-            f"The rules say {'duplicate' if self.duplicate else 'distinct'}: {reason}.",
-        ]
+        verdict = self.reranked or f"The rules say {'duplicate' if self.duplicate else 'distinct'}: {reason}."
+        lines += [f"  ->   {self.leaf}", "", str(verdict)]
         if self.answer is not None:
             lines.append(f"You answered {'duplicate' if self.answer else 'distinct'}, and that binds the result.")
         if self.same_cluster is not None:
@@ -78,7 +95,12 @@ class Explanation:
 
 
 def explain_pair(
-    dataset: Dataset, judge: Judge, rows: tuple[int, int], answer: bool | None, run: Run | None
+    dataset: Dataset,
+    judge: Judge,
+    rows: tuple[int, int],
+    answer: bool | None,
+    run: Run | None,
+    rerank: Callable[[Ids, Ids], Reranked] | None = None,
 ) -> Explanation:
     rules = judge.rules
     batch = judge.batch(*(ids([judge.records.rows.record_of_row[row]]) for row in rows))
@@ -97,6 +119,8 @@ def explain_pair(
                 }
         node = node.yes if steps[-1].holds else node.no
     outcome = judge.outcomes[judge.decide(batch)[0]]
+    if reranked := rerank(batch.left, batch.right) if rerank and outcome.verdict == "unsure" else None:
+        outcome = Leaf("unsure", reranked.probability, reranked.by)
     return Explanation(
         dataset.id_of(rows[0]),
         dataset.id_of(rows[1]),
@@ -111,6 +135,7 @@ def explain_pair(
         duplicate=outcome.probability >= DUPLICATE_FROM,
         answer=answer,
         same_cluster=None if run is None else bool(run.clusters.of_row[rows[0]] == run.clusters.of_row[rows[1]]),
+        reranked=reranked,
     )
 
 

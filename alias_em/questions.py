@@ -20,6 +20,7 @@ class Question:
     rows: tuple[int, int]  # counted from 0, through the left list and on through the right
     earlier_answer: bool | None = None  # if it is asked again, because that answer goes against the others
     movement: float | None = None  # the share of predicted duplicates that the last ten answers changed
+    model_status: str | None = None  # a sentence on the language model, if one is being trained
 
     @property
     def settled(self) -> bool:

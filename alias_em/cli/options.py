@@ -45,7 +45,7 @@ shared = _together(
 )
 learning = _together(
     click.option(
-        "--labels", type=click.IntRange(0), default=100, metavar="N", help="Answers to reach in all. [default: 100]"
+        "--labels", type=click.IntRange(0), metavar="N", help="Answers to reach in all. [default: 100; 300 with --tplm]"
     ),
     click.option("--truth", metavar="FILE", help="Table of id,entity that answers in your place."),
     click.option("--seed", type=click.IntRange(0, 2**31), default=0, metavar="N", help="Random seed. [default: 0]"),
@@ -71,8 +71,27 @@ learning = _together(
         help="In a link, compare two columns whose names differ.",
     ),
     click.option("--many-to-one", is_flag=True, help="In a link, let several left rows share a right row."),
+    click.option(
+        "--replace-edits",
+        is_flag=True,
+        help="Replace hand edits to the tree that are not pinned. They stay as a version.",
+    ),
+    click.option(
+        "--tplm",
+        metavar="[MODEL]",
+        is_flag=False,
+        flag_value="",
+        callback=lambda context, option, model: model is not None and (model or True),
+        help="Also fine-tune a language model for the unsure pairs: a hub name or a folder. [default: by device]",
+    ),
+    click.option(
+        "--strategy",
+        metavar="NAME",
+        help="With --tplm, how questions are picked: random, uncertainty, partition-2, partition-4, hybrid or "
+        "hybrid-partition-2. [default: hybrid-partition-2]",
+    ),
 )
-reranking: Callable[[Any], Any] = _together()
+reranking = click.option("--rerank", is_flag=True, help="Let the model from `learn --tplm` decide the unsure pairs.")
 outputs = _together(
     click.option("-o", "--output", metavar="OUT", required=True, help="CSV, TSV or Parquet file to write."),
     click.option("--pairs", metavar="FILE", help="Also write the pairs that the rules call duplicates."),

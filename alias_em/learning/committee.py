@@ -1,8 +1,10 @@
 """The committee: randomised trees that vote, and a logistic model that smooths their vote."""
 
 import importlib
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.special import expit
@@ -52,13 +54,43 @@ class Scale:
         np.copyto(scaled, 0, where=missing)
         return Features(scaled, (~missing).astype(np.float32))
 
+    def arrays(self) -> dict[str, Array]:
+        return {"distances": self._distances, "lowest": self._lowest, "span": self._span}
+
+    @classmethod
+    def of_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        scale = cls.__new__(cls)
+        scale._distances, scale._lowest, scale._span = arrays["distances"], arrays["lowest"], arrays["span"]
+        return scale
+
     def _oriented(self, scores: Array) -> Array:
         oriented, distances = scores.astype(np.float32), scores[self._distances]
         oriented[self._distances] = -np.sign(distances) * np.log1p(np.abs(distances))
         return oriented
 
 
-class Committee:
+class Vote(ABC):
+    """What a trained committee says of pairs."""
+
+    _slopes: Array
+    _centres: Array
+    _intercept: float
+
+    def probabilities(self, pairs: Features) -> Scores:
+        offsets = (self._slopes * self._centres).astype(np.float32)
+        log_odds = (pairs.values @ self._slopes - pairs.present @ offsets).astype(np.float64) + self._intercept
+        votes = np.zeros(len(log_odds))
+        hopeful = np.flatnonzero(log_odds > _HOPELESS)
+        for start in range(0, len(hopeful), 2000):  # few enough to stay in the cache for all the trees
+            chunk = hopeful[start : start + 2000]
+            votes[chunk] = self._share_of_trees(pairs.values[chunk])
+        return np.asarray(_LOGISTIC_SHARE * expit(log_odds) + (1 - _LOGISTIC_SHARE) * votes)
+
+    @abstractmethod
+    def _share_of_trees(self, values: Array) -> Scores: ...
+
+
+class Committee(Vote):
     def __init__(
         self, examples: Features, duplicate: Array, weights: Scores, spread: Array, seed: int, trees: int = TREES
     ) -> None:
@@ -96,13 +128,40 @@ class Committee:
         without = log_odds - reach * weights * (duplicate - fitted) / (1 - reach * curve)
         return np.asarray(expit(np.where(duplicate, without, -without)))
 
-    def probabilities(self, pairs: Features) -> Scores:
-        offsets = (self._slopes * self._centres).astype(np.float32)
-        log_odds = (pairs.values @ self._slopes - pairs.present @ offsets).astype(np.float64) + self._intercept
-        votes = np.zeros(len(log_odds))
-        hopeful = np.flatnonzero(log_odds > _HOPELESS)
-        for start in range(0, len(hopeful), 2000):  # few enough to stay in the cache for all the trees
-            chunk = hopeful[start : start + 2000]
-            values = pairs.values[chunk]
-            votes[chunk] = sum(tree.tree_.predict(values).ravel() for tree in self.trees) / len(self.trees)
-        return np.asarray(_LOGISTIC_SHARE * expit(log_odds) + (1 - _LOGISTIC_SHARE) * votes)
+    def arrays(self) -> dict[str, Array]:
+        """For a `StoredCommittee`. The nodes of all the trees are numbered as one."""
+        trees = [tree.tree_ for tree in self.trees]
+        roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
+        children = [np.stack([tree.children_left, tree.children_right]) for tree in trees]
+        return {
+            "slopes": self._slopes,
+            "centres": self._centres,
+            "intercept": np.array(self._intercept),
+            "roots": roots,
+            "children": np.hstack(
+                [np.where(each < 0, -1, each + root) for each, root in zip(children, roots, strict=True)]
+            ),
+            "features": np.concatenate([tree.feature for tree in trees]),
+            "thresholds": np.concatenate([tree.threshold for tree in trees]),
+            "votes": np.concatenate([tree.value.ravel() for tree in trees]),
+        }
+
+    def _share_of_trees(self, values: Array) -> Scores:
+        return np.asarray(sum(tree.tree_.predict(values).ravel() for tree in self.trees) / len(self.trees))
+
+
+class StoredCommittee(Vote):
+    """Votes as the committee did whose `arrays` it is given, whatever scikit-learn is installed."""
+
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        self._slopes, self._centres, self._intercept = arrays["slopes"], arrays["centres"], float(arrays["intercept"])
+        self._trees = [arrays[name] for name in ("roots", "children", "features", "thresholds", "votes")]
+
+    def _share_of_trees(self, values: Array) -> Scores:
+        roots, children, features, thresholds, votes = self._trees
+        pairs, nodes = np.repeat(np.arange(len(values)), len(roots)), np.tile(roots, len(values))
+        moving = np.arange(len(nodes))
+        while len(moving := moving[children[0, nodes[moving]] > nodes[moving]]):
+            at = nodes[moving]
+            nodes[moving] = children[(values[pairs[moving], features[at]] > thresholds[at]).astype(int), at]
+        return np.asarray(votes[nodes].reshape(len(values), -1).mean(axis=1))

@@ -35,6 +35,8 @@ class TerminalOracle:
         if question.movement is not None:
             advice = " More are unlikely to help: f finishes." if question.settled else ""
             console.print(f"The last ten answers moved {question.movement:.1%} of the result.{advice}", style="dim")
+        if question.model_status:
+            console.print(question.model_status, style="dim")
         choices = Text("  ").join(Text.assemble((f"[{key}]", "bold cyan"), word[1:]) for key, word in _KEYS.items())
         console.print(Text.assemble("The same?  ", choices, "  "), end="")
         while (key := self._next_key()) not in _KEYS:

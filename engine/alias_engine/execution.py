@@ -12,6 +12,7 @@ from alias_engine.judge import ALWAYS, Judge
 from alias_engine.labels import Labels
 from alias_engine.matching import Matches, Search, find_matches
 from alias_engine.progress import SILENT, Reporter
+from alias_engine.reranking import SecondOpinion, find_reranked
 from alias_engine.rules import DUPLICATE_FROM, Rules
 from alias_similarity.arrays import Ids, Mask
 from alias_similarity.compiled import meanwhile
@@ -59,13 +60,24 @@ def least_wanted(records: Records) -> float:
     return DUPLICATE_FROM if records.rows.right_start is None else WEAKEST_ASSIGNED
 
 
-def run(rules: Rules, records: Records, labels: Labels, brute_force: bool = False, reporter: Reporter = SILENT) -> Run:
-    judge = Judge(rules, records)
-    search = find_matches(judge, least_wanted(records), brute_force, reporter)
+def run(
+    rules: Rules,
+    records: Records,
+    labels: Labels,
+    brute_force: bool = False,
+    reporter: Reporter = SILENT,
+    opinion: SecondOpinion | None = None,
+) -> Run:
+    """With an `opinion`, it decides the pairs in unsure leaves."""
+    plain, least = Judge(rules, records), least_wanted(records)
+    if opinion:
+        judge, search = find_reranked(plain, least, opinion, brute_force, reporter)
+    else:
+        judge, search = plain, find_matches(plain, least, brute_force, reporter)
     with reporter.step("Clustering"):
         clusters = meanwhile(
             lambda: _group(judge, search.matches, labels),
-            lambda: None if brute_force else check_coverage(judge, search.matches),
+            lambda: None if brute_force else check_coverage(plain, search.matches),
         )
     return Run(judge, labels, search, clusters)
 

@@ -1,0 +1,101 @@
+"""A labelling session that also fine-tunes a language model."""
+
+import functools
+from dataclasses import replace
+from typing import Any, cast
+
+from alias_em.learning.loop import Loop
+from alias_em.locations import default_folder
+from alias_em.project import Project
+from alias_em.questions import Question
+from alias_em.rules_file import Location, Rules
+from alias_em.session import Session
+from alias_em.terminal.reporter import reporter_for
+from alias_em.tplm.loop import ModelLoop, Schedule
+from alias_em.tplm.plans import DEFAULT_PLAN, PLANS
+from alias_em.tplm.process import ModelProcess
+from alias_em.tplm.reranker import save_reranker, saved_model
+from alias_em.tplm.rows import rows_of
+from alias_em.tplm.student import Student
+from alias_similarity.errors import AliasError, unknown
+
+ROUNDS = range(100, 1_000_000, 40)
+_FINAL_TREES = 100
+
+
+class ModelSession(Session):
+    """`tplm` is a hub name, a folder, or True for the project's own model or else the device's default.
+
+    The model trains in the background. With `wait`, each round ends before the next question, so a run is repeatable.
+    """
+
+    def __init__(
+        self,
+        data: Any,
+        right: Any = None,
+        *,
+        tplm: Location | bool = True,
+        strategy: str = DEFAULT_PLAN,
+        wait: bool = False,
+        project: Location | Project | None = None,
+        **options: Any,
+    ) -> None:
+        if strategy not in PLANS:
+            raise AliasError(unknown("strategy", strategy, PLANS))
+        project = project if isinstance(project, Project) else Project(project or default_folder(data))
+        if project.folder is None:
+            raise AliasError("A trained language model is kept in a project. Name a folder with project=.")
+        self._folder, self._plan, self._wait = project.folder, PLANS[strategy], wait
+        name, memory = None if isinstance(tplm, bool) else str(tplm), None
+        if (saved := saved_model(project)) and name in (None, saved[1].pretrained):
+            name, memory = str(saved[0].resolve()), saved[1]
+        # First, so that a project is as it was if the model cannot be had.
+        with reporter_for(options.get("quiet", False)).step("Loading the language model"):
+            model = ModelProcess(name, max(options.get("seed", 0), 0))
+        self._model = model
+        try:
+            super().__init__(data, right, project=project, **options)
+        except BaseException:
+            self.close()
+            raise
+        self._student = Student(model, functools.partial(rows_of, self._records), self._seed, memory)
+        self._reporter.say(f"Fine-tuning {self._student.memory.pretrained} on {model.device}.")
+
+    @property
+    def model_status(self) -> str:
+        loop = cast(ModelLoop | None, self._loop)
+        if loop and loop.training:
+            return "The language model is training in the background."
+        if loop and loop.advice:
+            return str(loop.advice.fusion)
+        return f"The language model joins in at {ROUNDS[0]} answers."
+
+    def question(self) -> Question | None:
+        question = super().question()
+        return question and replace(question, model_status=self.model_status)
+
+    def finish(self) -> Rules:
+        """Also train the model on the last answers, and save it. The rules are saved first."""
+        rules, answers = super().finish(), dict(self._history)
+        if not (isinstance(loop := self._loop, ModelLoop) and any(answers.values())):
+            self._reporter.say("Without a duplicate to learn from, no language model is trained.")
+            return rules
+        with self._reporter.step("Training the language model"):
+            fusion = loop.conclude(self._history)
+            loop.learner.train(answers, _FINAL_TREES)
+            folder = save_reranker(self._folder, self._student, loop.learner, fusion)
+        self._reporter.say(f"{fusion} It is saved in {folder}, for `apply --rerank`.")
+        return rules
+
+    def close(self) -> None:
+        """End the model's process, and with it any round in training."""
+        self._model.close()
+
+    def add_functions(self, functions: Any) -> None:
+        if isinstance(loop := vars(self).get("_loop"), ModelLoop):
+            loop.settle(self._history)  # the new loop shares the model's process
+        super().add_functions(functions)
+
+    def _new_loop(self, functions: list[Any]) -> Loop | None:
+        plain, schedule = super()._new_loop(functions), Schedule.of(ROUNDS, self._model, self._wait)
+        return plain and ModelLoop(plain.learner, self._per_round, self._seed, self._student, self._plan, schedule)
