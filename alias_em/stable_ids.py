@@ -12,6 +12,7 @@ from alias_em.clustered import Written
 from alias_em.rules_file import Location
 from alias_engine.assignment import winners
 from alias_engine.files import write_file
+from alias_engine.growth import NEW
 from alias_engine.table import Table
 from alias_similarity.arrays import Array, Hashes, Ids, Mask, ids
 from alias_similarity.compiled import in_parallel
@@ -20,7 +21,6 @@ from alias_similarity.errors import AliasError
 from alias_similarity.hashing import combine, number
 from alias_similarity.texts import Texts
 
-NEW = -1  # the earlier id of a row that had none
 _LISTED, _IDS_LISTED = 10, 8
 
 

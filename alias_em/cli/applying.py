@@ -48,6 +48,31 @@ def apply(**given: Any) -> None:
     _write(alias_em.apply, **given)
 
 
+@click.command()
+@click.argument("new")
+@click.option("--to", metavar="OLD_OUT", required=True, help="What `apply`, or an earlier `add`, wrote.")
+@click.option("-o", "--output", metavar="OUT", required=True, help="File to write. It may be OLD_OUT.")
+@_changes
+@options.rules
+@options.shared
+def add(output: str, changes: str | None, **given: Any) -> None:
+    """Add new rows to an output, keeping its cluster ids.
+
+    Without --rules or --project, the project is the only one in the current folder.
+    """
+    from alias_em.adding import only_project
+    from alias_em.locations import check_outputs
+
+    given["project"] = given["project"] or (None if given["rules"] else only_project())
+    check_outputs([output, changes], _inputs(given["project"], given))
+    check_outputs([changes], [given["to"]])
+    addition = alias_em.add(**given)
+    addition.write(output)
+    if changes:
+        addition.changes.write(changes)
+    echo(str(addition))
+
+
 def _write(
     job: Any,
     output: str,
@@ -81,8 +106,8 @@ def _write(
 
 def _inputs(project: str | Path | None, given: dict[str, Any]) -> list[Any]:
     stored = [Path(project or "", name) for name in ("rules.txt", "labels.sqlite", "project.json")]
-    named = [given.get(name) for name in ("data", "right", "rules", "truth", "seed_pairs")]
+    named = [given.get(name) for name in ("data", "new", "right", "rules", "truth", "seed_pairs")]
     return [*named, *given["functions"], *stored]
 
 
-COMMANDS = [dedupe, apply, audit, merge]
+COMMANDS = [dedupe, apply, audit, merge, add]

@@ -3,43 +3,55 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from alias_similarity.arrays import Hashes, Scores
 from alias_similarity.fields import Field
 from alias_similarity.kinds import Form
+from alias_similarity.places import Places
+
+if TYPE_CHECKING:
+    from alias_similarity.values import Values
 
 Source = tuple[Field, Form | None, bool]
-"""The arguments of `Records.values`."""
 
 
 @dataclass(frozen=True)
 class Subject:
-    """Something to count: `counter(*values of the sources, *options)` gives its distinct hashes and their rows."""
+    """Something to count: `counter(*values of the sources, *options)` gives hashes and their rows."""
 
     counter: Callable[..., tuple[Hashes, Scores]]
     sources: tuple[Source, ...]
     options: tuple[Hashable, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
 class Tally:
-    hashes: Hashes  # ascending
-    counts: Scores
+    """The counts of a hash that is repeated add up."""
 
-    @classmethod
-    def of(cls, hashes: Hashes, counts: Scores) -> Self:
-        order = np.argsort(hashes)
-        return cls(hashes[order], counts[order])
+    def __init__(self, hashes: Hashes, counts: Scores) -> None:
+        self._hashes, self._counts, self._scans_left = hashes, counts, 1
 
     def counts_of(self, wanted: Hashes) -> Scores:
-        """0 for what was never seen."""
-        if not len(self.hashes):
-            return np.zeros(len(wanted))
-        places = np.minimum(np.searchsorted(self.hashes, wanted), len(self.hashes) - 1)
-        return np.where(self.hashes[places] == wanted, self.counts[places], 0.0)
+        """0 for what was never seen. Reading a long tally through is quicker than indexing it, if it is done once."""
+        if self._scans_left and len(wanted) < len(self._hashes):
+            self._scans_left = 0
+            places = Places(wanted)
+            totals = self._totals(places, len(wanted))
+        else:
+            places, totals = self._indexed
+        return totals.take(places.of(wanted) + 1)
+
+    @cached_property
+    def _indexed(self) -> tuple[Places, Scores]:
+        places = Places(self._hashes)
+        return places, self._totals(places, len(self._hashes))
+
+    def _totals(self, places: Places, count: int) -> Scores:
+        """The count at each place, after a first that is for no place."""
+        return np.bincount(places.of(self._hashes) + 1, self._counts, count + 1).astype(np.float64, copy=False)
 
 
 class Frequencies(ABC):
@@ -51,3 +63,6 @@ class Frequencies(ABC):
 
     @abstractmethod
     def tally(self, subject: Subject) -> Tally: ...
+
+    @abstractmethod
+    def values(self, field: Field, form: Form | None = None, distinct: bool = True) -> "Values": ...

@@ -1,7 +1,7 @@
 """A list's distinct records, with each field and scorer prepared on first use."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -19,6 +19,7 @@ from alias_similarity.texts import Texts
 from alias_similarity.values import Values
 
 _READS_TEXT, _USUAL_BYTES = 40, 16
+_WORTH_THREADS = 10_000  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,9 @@ class DistinctRows:
 
 
 def fingerprint(columns: Mapping[str, Texts], on_right: Mask | None) -> Hashes:
-    hashes = in_parallel(lambda name: spill(columns[name].hashes()), sorted(columns))
+    ordered = [columns[name] for name in sorted(columns)]
+    few = all(len(texts) < _WORTH_THREADS for texts in ordered)
+    hashes = list(map(Texts.hashes, ordered)) if few else in_parallel(lambda texts: spill(texts.hashes()), ordered)
     return combine(*hashes, *([] if on_right is None else [on_right]))
 
 
@@ -60,7 +63,7 @@ class Records(Frequencies):
         rows: DistinctRows,
         schema: Schema,
         other_kinds: Mapping[str, Kind] | None = None,
-        frequencies: Frequencies | None = None,
+        frequencies: "Records | None" = None,
     ) -> None:
         """`other_kinds` is for columns that rules name although `ALL` leaves them out.
 
@@ -80,7 +83,7 @@ class Records(Frequencies):
         return len(self.rows.record_of_row)
 
     def tally(self, subject: Subject) -> Tally:
-        return self._cache.get(subject, lambda: Tally.of(*self.count(subject)))
+        return self._cache.get(subject, lambda: Tally(*self.count(subject)))
 
     def count(self, subject: Subject) -> tuple[Hashes, Scores]:
         return subject.counter(*(self.values(*source) for source in subject.sources), *subject.options)
@@ -146,17 +149,25 @@ class Records(Frequencies):
         return Values.join([self.values(part, form) for part in parts])
 
     def _normalise(self, name: str, form: Form | None) -> Values:
-        def normalise(texts: Texts) -> Texts:
-            return (form or self._kinds[name].form).apply(texts, self.schema.date_order.get(name))
-
-        blanks = normalise(Texts.of(() if form else self.schema.treat_as_missing.get(name, ())))
-        if (form or self._kinds[name].form) in (Form.DATE, Form.NUMBER):  # slow enough to do once per value
+        whole, used = self._frequencies or self, form or self._kinds[name].form
+        normalise, blanks = whole._cache.get((name, form), lambda: whole._normaliser(name, form))
+        if used in (Form.DATE, Form.NUMBER):  # slow enough to do once per value
             written = self.rows.written(name)
-            values = Values.of(normalise(written.texts), written.codes, written.weights, blanks)
+            texts = written.parsed(normalise, None if whole is self else whole.rows.written(name))
+            values = Values.of(texts, written.codes, written.weights, blanks)
         else:
             values = Values.of(normalise(self.rows.columns[name]), self.rows.first_rows, self.rows.weights, blanks)
         # What is missing in a column's own form is missing in all.
         return values.without(self.values(Column(name)).codes < 0) if form else values
+
+    def _normaliser(self, name: str, form: Form | None) -> tuple[Callable[[Texts], Texts], Hashes]:
+        """With the hashes of what counts as blank once it has run."""
+
+        def normalise(texts: Texts) -> Texts:
+            return (form or self._kinds[name].form).apply(texts, self.schema.date_order.get(name))
+
+        blanks = Texts.of(() if form else self.schema.treat_as_missing.get(name, ()))
+        return normalise, np.unique(Texts.of([""]).followed_by(normalise(blanks) if blanks else blanks).hashes())
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -11,11 +12,14 @@ from alias_similarity.compiled import Once, kernel
 from alias_similarity.fields import Across
 from alias_similarity.frequencies import Frequencies, Source, Subject, Tally
 from alias_similarity.hashing import combine, number
+from alias_similarity.places import Places
 from alias_similarity.spill import spill
 from alias_similarity.texts import Texts
 
 T = TypeVar("T")
+Parsed = TypeVar("Parsed", Texts, Scores)
 MISSING = -1
+_WITNESSES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +31,13 @@ class Values:
     _cache: Once = field(default_factory=Once, repr=False)
 
     @classmethod
-    def of(cls, texts: Texts, holders: Ids, weights: Ids, blanks: Texts | None = None) -> Self:
-        """Make texts distinct. `holders` gives each record's row of them, or MISSING. `blanks` count as blank."""
+    def of(cls, texts: Texts, holders: Ids, weights: Ids, blanks: Hashes | None = None) -> Self:
+        """Make texts distinct. `holders` gives each record's row of them, or MISSING.
+
+        `blanks` are the distinct hashes of all that counts as blank, if that is more than the empty text.
+        """
         # The blanks are numbered first, so that every number below theirs means missing.
-        blank_hashes = np.unique(Texts.of([""]).followed_by(blanks or Texts.of([])).hashes())
+        blank_hashes = _blank() if blanks is None else blanks
         numbers, firsts = number(np.concatenate([blank_hashes, texts.hashes()]))
         skipped = len(blank_hashes)
         codes = np.append(np.maximum(numbers[skipped:] - skipped, MISSING), np.int32(MISSING)).take(holders)
@@ -63,6 +70,30 @@ class Values:
         """`prepare(self, *options)`, computed once and shared by every function that asks for it."""
         return self._cache.get((prepare, options), lambda: prepare(self, *options))
 
+    def parsed(self, parse: Callable[[Texts], Parsed], known: "Values | None" = None) -> Parsed:
+        """`parse(self.texts)`, but taken where it can be from `known`, or else the list whose frequencies are in force.
+
+        Parsing costs milliseconds however few the values, and may go by the whole column, as for a decimal mark.
+        """
+        known = known or (self.frozen[0].values(*self.frozen[1]) if self.frozen else None)
+        if known is None:
+            return self._cache.get(parse, lambda: parse(self.texts))
+        places, done = known.prepared(_places).of(self.hashes), known.parsed(parse)
+        if not len(unseen := np.flatnonzero(places < 0)):
+            return done.take(places)
+        witnesses = known.texts.take(np.arange(0, len(known.texts), len(known.texts) // _WITNESSES + 1))
+        fresh, seen = parse(self.texts.take(unseen).followed_by(witnesses)), np.flatnonzero(places >= 0)
+        order = np.empty(len(places), np.int64)
+        order[seen], order[unseen] = np.arange(len(seen)), len(seen) + np.arange(len(unseen))
+        if isinstance(done, Texts):
+            return done.take(places[seen]).followed_by(fresh).take(order)
+        return np.append(done.take(places[seen]), fresh).take(order)
+
+    @property
+    def hashes(self) -> Hashes:
+        """Of each value."""
+        return self._cache.get("hashes", lambda: spill(self.texts.hashes()))
+
     def per_record(self, per_value: Array, blank: float = np.nan) -> Array:
         return spill(np.append(per_value, per_value.dtype.type(blank)).take(self.codes))
 
@@ -70,7 +101,7 @@ class Values:
     def counts(self) -> Array:
         """How many rows hold each value, in the list whose frequencies are in force."""
         tally = frozen_tally(_count_values, [self])
-        return self._cache.get("counts", lambda: tally.counts_of(self.texts.hashes()) if tally else self.held)
+        return self._cache.get("counts", lambda: tally.counts_of(self.hashes) if tally else self.held)
 
     @property
     def held(self) -> Array:
@@ -97,7 +128,7 @@ class Values:
 
 def contents(fields: Sequence[Values]) -> Hashes:
     """For each record, a hash of these fields that is the same in any list."""
-    return combine(*(values.per_record(values.texts.hashes(), blank=0) for values in fields))
+    return combine(*(values.prepared(_content) for values in fields))
 
 
 def frozen_tally(
@@ -109,7 +140,20 @@ def frozen_tally(
 
 
 def _count_values(values: Values) -> tuple[Hashes, Scores]:
-    return values.texts.hashes(), values.counts
+    return values.hashes, values.counts
+
+
+def _content(values: Values) -> Hashes:
+    return values.per_record(values.hashes, blank=0)
+
+
+def _places(values: Values) -> Places:
+    return Places(values.hashes)
+
+
+@cache
+def _blank() -> Hashes:
+    return Texts.of([""]).hashes()
 
 
 def rarity_in_bits(counts: Array, rows: int) -> Scores:

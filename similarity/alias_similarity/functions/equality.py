@@ -59,8 +59,7 @@ class Rarity(Same):
 
 
 def _count_together(*fields: Values) -> tuple[Hashes, Scores]:
-    numbers, firsts = number(hashes := contents(fields))
-    return hashes[firsts], np.bincount(numbers, fields[0].weights).astype(np.float64)
+    return contents(fields), fields[0].weights.astype(np.float64)
 
 
 @builtin("shared_by", "how many different rows hold these values, if all agree", cost=8, arity="several", distance=True)
@@ -91,8 +90,7 @@ class SharedBy(Same):
 
 
 def _count_records(*fields: Values) -> tuple[Hashes, Scores]:
-    numbers, firsts = number(hashes := contents(fields))
-    return hashes[firsts], np.bincount(numbers).astype(np.float64)
+    return contents(fields), np.broadcast_to(1.0, len(fields[0].codes))
 
 
 @builtin("present", "none of these is blank on either side", cost=5, arity="several", yes_no=True)

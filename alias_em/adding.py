@@ -1,0 +1,132 @@
+"""New rows added to an earlier output, without comparing its rows with each other again."""
+
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from alias_em.clustered import Clustered, Written
+from alias_em.dataset import Dataset
+from alias_em.label_store import Label, answers_in, locate
+from alias_em.locations import SUFFIX
+from alias_em.project import Project
+from alias_em.result import Result
+from alias_em.rules_file import Location, Rules, as_functions, as_list, as_rules
+from alias_em.stable_ids import Changes, carry_ids
+from alias_em.terminal.reporter import reporter_for
+from alias_engine.growth import NEW, grow
+from alias_engine.keys import keys_for, sharing
+from alias_engine.table import Table
+from alias_similarity.arrays import Array, Ids, Scores
+from alias_similarity.compiled import meanwhile
+from alias_similarity.errors import AliasError
+from alias_similarity.fields import quoted
+from alias_similarity.hashing import warm_up
+from alias_similarity.records import DistinctRows, Records
+
+
+class Addition(Clustered):
+    """The old rows and then the new, each with its cluster."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        cluster_ids: Array,
+        confidence: Scores,
+        rules: Rules,
+        changes: Changes,
+        counts: dict[str, int],
+    ) -> None:
+        super().__init__(dataset, cluster_ids, confidence)
+        self.rules, self.changes, self.counts = rules, changes, counts
+
+    @cached_property
+    def table(self) -> Any:
+        """As the kind of table that the new rows came in, or pandas for a file."""
+        return self._like_input(self.to_arrow())
+
+    def __repr__(self) -> str:
+        return "\n".join([*(f"{name:<22}{count:>11,}" for name, count in self.counts.items()), str(self.changes)])
+
+
+def add(
+    new: Any,
+    to: Any,
+    *,
+    rules: Rules | Location | None = None,
+    project: Location | Project | None = None,
+    id: str | None = None,
+    ignore: Any = (),
+    functions: Any = (),
+    encoding: str | None = None,
+    quiet: bool = False,
+) -> Addition:
+    """Compare `new` rows with each other and with an earlier output, whose clusters keep their rows and ids.
+
+    The options are `apply`'s; `encoding` is that of `new`. A result brings its own rules. Otherwise the project is,
+    by default, the only one in the current folder.
+    """
+    reporter = reporter_for(quiet)
+    if isinstance(to, Result | Addition):
+        id = id or to.dataset.id_column
+        if rules is None and project is None:
+            rules, project = to.rules, to.project if isinstance(to, Result) else None
+    if not isinstance(project, Project):
+        project = Project(project or (only_project() if rules is None else None))
+    text, id = project.require_rules() if rules is None else as_rules(rules), id or project.settings.id
+    parsed = project.parse(text, as_functions(functions))
+    with reporter.step("Reading"):
+        old, table = meanwhile(lambda: (Written(to), Table.read(new, encoding, "the new rows")), warm_up)
+        if parsed.link or old.on_right is not None:
+            raise AliasError("`add` is for one list. For a link, run `apply` on both whole lists with --previous.")
+        ignored = [name for name in project.settings.ignore if name in old.names and not parsed.schema.kinds]
+        whole = Dataset([old.own], id, [*ignored, *as_list(ignore)]).records_for(parsed)
+        needed = dict.fromkeys([*parsed.schema.kinds, *parsed.columns(), *filter(None, [id])])
+        if lacks := [name for name in needed if name not in table.names]:
+            raise AliasError(f"{table.title} has no column {', '.join(map(quoted, lacks))}, as {old.table.title} has.")
+        stacked = Table(Dataset([old.own, table]).stacked(), table.source, f"{old.table.title} and then {table.title}")
+        dataset = Dataset([stacked], id)
+    with reporter.step("Comparing"):
+        rest = Table(stacked.arrow.slice(len(old)), None, table.title)  # with a blank for each column that it lacks
+        fresh = DistinctRows.of({name: rest.texts(name) for name in whole.rows.columns})
+        labels = project.labels.all()
+        near = _clusters_of(sharing(keys_for(parsed, whole), whole, whole.reading(fresh)), labels, whole, old)
+        rows = DistinctRows.of(
+            {name: texts.followed_by(whole.rows.columns[name].take(near)) for name, texts in fresh.columns.items()}
+        )
+        places = np.concatenate([len(old) + np.arange(len(table)), near])
+        cluster_ids = np.append(old.cluster_ids, np.full(len(table), NEW))
+        confidence = np.append(old.confidence, np.full(len(table), np.nan))
+        answers = {pair: label.duplicate for pair, label in answers_in(labels, rows)}
+        growth = grow(parsed, whole, rows, cluster_ids[places], confidence[places], answers)
+    earlier, ties = cluster_ids[places], rows.fingerprints[rows.record_of_row]
+    cluster_ids[places], changes = carry_ids(growth.clusters.of_row, earlier, old.cluster_ids, ties)
+    confidence[places] = growth.clusters.confidence
+    retired = sum(len(parts) - 1 for parts in changes.merges.values())
+    changes = replace(changes, kept=changes.kept + changes.retired - retired, retired=retired)
+    counts = {
+        "rows": len(dataset),
+        "new rows": len(table),
+        "  in earlier clusters": int((cluster_ids[len(old) :] <= old.cluster_ids.max(initial=0)).sum()),
+        "pairs compared": growth.compared,
+    }
+    return Addition(dataset, cluster_ids, confidence, text, changes, counts)
+
+
+def only_project() -> Path:
+    if len(found := sorted(Path().glob(f"*{SUFFIX}"))) != 1:
+        cause = (
+            f"There are several projects here: {', '.join(map(str, found))}." if found else "There is no project here."
+        )
+        raise AliasError(f"{cause} Name one with --project, or a --rules file.")
+    return found[0]
+
+
+def _clusters_of(records: Ids, labels: list[Label], whole: Records, old: Written) -> Array:
+    """The old rows that share a cluster with one of these records, or with one that an answer calls a duplicate."""
+    ends = [Label(end, end, True, "") for label in labels if label.duplicate for end in (label.left, label.right)]
+    wanted = np.zeros(len(whole), np.bool_)
+    wanted[records] = wanted[[pair[0] for pair in locate(ends, whole.rows) if pair]] = True
+    return np.flatnonzero(np.isin(old.cluster_ids, old.cluster_ids[wanted[whole.rows.record_of_row]]))

@@ -1,0 +1,160 @@
+"""One record at a time: is it in the list already?"""
+
+import threading
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from alias_em.clustered import Clustered
+from alias_em.job import Job
+from alias_em.result import Result
+from alias_em.rules_file import as_list
+from alias_engine.judge import Judge
+from alias_engine.keys import Key, Postings, keys_for
+from alias_engine.matching import judge_pairs
+from alias_engine.rules import DUPLICATE_FROM
+from alias_engine.table import Table
+from alias_similarity.arrays import Ids, Ragged, ids
+from alias_similarity.errors import AliasError, unknown
+from alias_similarity.records import DistinctRows, Records
+from alias_similarity.texts import Texts
+
+MOST_WITHOUT_KEYS = 100_000  # records that each lookup may have to be compared with
+ANSWER = "answer"
+
+
+@dataclass(frozen=True)
+class Match:
+    id: str
+    probability: float
+    rule: str  # a leaf's line, "identical", "always", or "answer" for the user's own label
+    record: Mapping[str, str]  # the row as written, without its id
+
+
+class Index:
+    """A list, or a `Result`, held in memory for lookups. The options are `apply`'s. Threads may share it.
+
+    Records are scored by the frequencies of the list as it was given, whatever is added later.
+    """
+
+    def __init__(self, data: Any, **options: Any) -> None:
+        if isinstance(data, Result) and not {"rules", "project"} & set(options):
+            options |= {"rules": data.rules, "project": data.project}
+        if isinstance(data, Clustered):
+            if data.dataset.is_link:
+                raise AliasError("An index is over one list. Make it of the list that records are to be found in.")
+            options.setdefault("id", data.dataset.id_column)
+            options["ignore"] = [*as_list(options.get("ignore")), *data.dataset.ignore, *data.added_columns.values()]
+        job = Job(data, None, **options)
+        self._rules, self._whole, self._dataset = job.rules, job.records, job.dataset
+        rows = job.records.rows
+        with job.reporter.step("Indexing"):
+            keys = keys_for(job.rules, job.records)
+            if keys == [Key()] and len(job.records) > MOST_WITHOUT_KEYS:
+                raise AliasError(
+                    f"{job.text.origin}: some rule has no key, so each lookup would read all {len(job.records):,} "
+                    'records. Add a line such as candidates = [same("a", "b")], or let `learn` write one.'
+                )
+            self._postings = Postings(keys, job.records)
+            # So that no lookup waits for the list's frequencies to be counted, or for a kernel to load.
+            some = self._reading([], ids(np.arange(min(len(job.records), 2))))
+            for call in job.rules.calls():
+                some.score(call, *np.zeros((2, min(len(some), 1)), np.int32))
+        self._rows_of = Ragged.of_owners(rows.record_of_row, np.arange(len(job.dataset)), len(job.records))
+        self._answers: dict[int, dict[int, bool]] = defaultdict(dict)  # by one record's content, about others
+        for (first, second), answer in job.answers.items():
+            self._answers[int(rows.fingerprints[first])][second] = answer
+            self._answers[int(rows.fingerprints[second])][first] = answer
+        self._id_hashes = np.sort(job.dataset.ids.hashes())
+        self._added: list[tuple[str, dict[str, str]]] = []  # they are numbered on from the list's records
+        self._added_ids: set[str] = set()
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self._dataset) + len(self._added)
+
+    def __contains__(self, record: Mapping[str, Any]) -> bool:
+        return bool(self.find(record))
+
+    def find(self, record: Mapping[str, Any]) -> list[Match]:
+        """The rows that the rules call duplicates of this record, the likeliest first. A column left out is blank."""
+        values = self._as_text(record)
+        one = self._reading([values], ids([]))
+        answers = self._answers.get(int(one.rows.fingerprints[0]), {})
+        near = self._postings.holders(self._postings.signatures(one))
+        near = near[[each not in answers for each in near.tolist()]] if answers and len(near) else near
+        found = [(1.0, np.inf, each, ANSWER) for each, answer in answers.items() if answer]
+        found += self._judged(values, near) if len(near) else []
+        return [
+            Match(id, probability, rule, row)
+            for probability, _, each, rule in sorted(found, key=lambda each: (-each[0], -each[1], each[2]))
+            for id, row in self._rows(each)
+        ]
+
+    def add(self, record: Mapping[str, Any]) -> str:
+        """Take a record in, whether or not it has a match, and return its id."""
+        values, id_column = self._as_text(record), self._dataset.id_column
+        signatures = self._postings.signatures(self._reading([values], ids([])))
+        with self._lock:
+            id = values[id_column].strip() if id_column else str(len(self) + 1)
+            if not id:
+                raise AliasError(f'A new record needs an id in "{id_column}".')
+            wanted = Texts.of([id]).hashes()[0]
+            if id in self._added_ids or wanted in self._id_hashes[self._id_hashes.searchsorted(wanted) :][:1]:
+                raise AliasError(f'The index has a record with the id "{id}" already.')
+            self._added.append((id, {name: values[name] for name in self._dataset.columns}))
+            self._added_ids.add(id)
+            self._postings.enter(len(self._whole) + len(self._added) - 1, signatures)
+        return id
+
+    def _judged(self, values: Mapping[str, str], near: Ids) -> list[tuple[float, float, int, str]]:
+        """The probability, rank, record and rule of each match."""
+        listed, added = np.split(near, [near.searchsorted(len(self._whole))])
+        records = self._reading([values, *(self._added[each - len(self._whole)][1] for each in added)], listed)
+        partners = records.rows.record_of_row[1:]
+        judge, distinct = Judge(self._rules, records), ids(np.unique(partners))
+        matches = judge_pairs(judge, np.zeros_like(distinct), distinct, DUPLICATE_FROM).matches
+        outcomes = (judge.outcomes[place] for place in matches.outcomes.tolist())
+        decided = dict(zip(matches.right.tolist(), zip(outcomes, matches.ranks.tolist(), strict=True), strict=True))
+        return [
+            (found[0].probability, found[1], record, found[0].name)
+            for record, partner in zip([*added.tolist(), *listed.tolist()], partners.tolist(), strict=True)
+            if (found := decided.get(partner))
+        ]
+
+    def _reading(self, given: list[Mapping[str, str]], listed: Ids) -> Records:
+        """The given records, and then some of the list's."""
+        rows, columns = self._whole.rows, {}
+        for name, texts in rows.columns.items():
+            columns[name] = Texts.of([values[name].strip() for values in given])
+            if len(listed):
+                columns[name] = columns[name].followed_by(texts.take(rows.first_rows.take(listed)))
+        return self._whole.reading(DistinctRows.of(columns))
+
+    def _rows(self, record: int) -> list[tuple[str, dict[str, str]]]:
+        if record >= len(self._whole):
+            id, values = self._added[record - len(self._whole)]
+            return [(id, dict(values))]
+        return [(self._dataset.id_of(row), self._dataset.row(row)) for row in self._rows_of[record].tolist()]
+
+    def _as_text(self, record: Mapping[str, Any]) -> dict[str, str]:
+        """Values of other types are spelt as they would be in a table."""
+        if not hasattr(record, "items"):
+            raise AliasError(f"A record is a mapping from columns to values, not {type(record).__name__}.")
+        values = dict.fromkeys(self._dataset.tables[0].names, "")
+        for written, value in record.items():
+            if (name := str(written).strip()) not in values:
+                raise AliasError(unknown("column", name, values))
+            if isinstance(value, str) or type(value) is int:
+                values[name] = str(value)
+            elif value is not None:
+                try:
+                    column = pa.array([value], from_pandas=True)
+                except pa.ArrowException as error:
+                    raise AliasError(f'The value of "{name}" cannot be read: {error}') from error
+                values[name] = "" if column.null_count else Table(pa.table({name: column}), None, "").row(0)[name]
+        return values

@@ -1,0 +1,120 @@
+"""New rows join the clusters of old ones. Two old rows are not compared: their clusters say what was found."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from alias_engine.batch import Batch
+from alias_engine.clustering import Clusters, cluster
+from alias_engine.feasibility import MOST_COMPARISONS, check_feasible
+from alias_engine.judge import NO_CANDIDATE, Judge
+from alias_engine.labels import Labels
+from alias_engine.linkage import components
+from alias_engine.matching import Matches, Search, judge_pairs
+from alias_engine.pairs import PairSource
+from alias_engine.planner import plan
+from alias_engine.rules import DUPLICATE_FROM, Rules
+from alias_similarity.arrays import Array, Ids, Ragged, Scores, ids
+from alias_similarity.compiled import in_parallel, meanwhile
+from alias_similarity.hashing import combine, number
+from alias_similarity.records import DistinctRows, Records
+
+NEW = -1  # the earlier cluster of a row that had none
+
+
+@dataclass(frozen=True)
+class Growth:
+    clusters: Clusters
+    compared: int
+
+
+def grow(
+    rules: Rules,
+    whole: Records,
+    rows: DistinctRows,
+    earlier: Array,
+    confidence: Scores,
+    answers: Mapping[tuple[int, int], bool],
+) -> Growth:
+    """`rows` are the new ones, and then whole clusters of old ones, each with its `earlier` cluster and `confidence`.
+
+    They are scored by the frequencies of `whole`. The `answers` are about the records of `rows`.
+    """
+    # Copies that are new, or in different clusters, must be records of their own.
+    record_of_row, firsts = number(combine(rows.record_of_row, earlier))
+    content = rows.record_of_row[firsts]
+    parted = DistinctRows(
+        rows.columns, record_of_row, firsts, ids(np.bincount(record_of_row)), rows.fingerprints[content], None
+    )
+    first_copy = record_of_row[rows.first_rows]
+    judge = _NewOnly(rules, whole.reading(parted), first_copy[content], int((earlier[firsts] == NEW).sum()))
+
+    search = _search(judge)
+    bound = {(int(first_copy[a]), int(first_copy[b])): answer for (a, b), answer in answers.items()}
+    bound = {pair: answer for pair, answer in bound.items() if min(pair) < judge.new or not answer}
+    old = ids(np.flatnonzero(earlier != NEW))
+    numbers, leaders = number(combine(earlier[old]))
+    leader = old[leaders[numbers]]
+    held = zip(record_of_row[leader].tolist(), record_of_row[old].tolist(), strict=True)
+    labels = Labels.of(bound | {pair: True for pair in held if pair[0] != pair[1]})
+    found = cluster(judge, search.matches, labels)
+
+    first_row = number(combine(found.of_row))[1][found.of_row]
+    names = components(len(earlier), [(ids(np.arange(len(earlier))), first_row), (leader, old)])
+    updated = found.confidence.copy()
+    updated[old] = _updated_confidence(judge, names, old, confidence[old], np.bincount(numbers)[numbers])
+    return Growth(Clusters.named(names, updated), search.compared)
+
+
+class _NewOnly(Judge):
+    """The first `new` records are new. A record is judged as its first copy, so that copies are seen as identical."""
+
+    def __init__(self, rules: Rules, records: Records, first_copy: Ids, new: int) -> None:
+        super().__init__(rules, records)
+        self.first_copy, self.new = first_copy, new
+
+    def batch(self, left: Ids, right: Ids) -> Batch:
+        return super().batch(self.first_copy.take(left), self.first_copy.take(right))
+
+    def decide(self, batch: Batch, least: float = 0.0, shortcut: bool = True) -> Ids:
+        fresh = np.flatnonzero(np.minimum(batch.left, batch.right) < self.new)
+        if len(fresh) == len(batch.left):
+            return super().decide(batch, least, shortcut)
+        outcomes = np.full(len(batch.left), self.place(NO_CANDIDATE), np.int32)
+        outcomes[fresh] = super().decide(self.batch(batch.left[fresh], batch.right[fresh]), least, shortcut)
+        return outcomes
+
+
+def _search(judge: _NewOnly) -> Search:
+    """A source lists each pair under its lower record, so those of the new records are just the pairs wanted."""
+    rules, records = judge.rules, judge.records
+    indexes = meanwhile(lambda: plan(rules, records, DUPLICATE_FROM), judge.prepare)
+    source = PairSource([index.groups for index in indexes], len(records), None)
+    if source.size_of(np.arange(judge.new)) > MOST_COMPARISONS:
+        check_feasible(indexes, rules, records)
+
+    def compare(lefts: range) -> Search:
+        left, right = source.pairs_of(np.arange(lefts.start, min(lefts.stop, judge.new)))
+        different = judge.first_copy.take(right) != left
+        return judge_pairs(judge, left.compress(different), right.compress(different), DUPLICATE_FROM)
+
+    is_new = np.arange(len(records)) < judge.new
+    copies = ids(np.flatnonzero(np.where(is_new, records.rows.weights > 1, judge.first_copy < judge.new)))
+    parts = [judge_pairs(judge, judge.first_copy[copies], copies, DUPLICATE_FROM)]
+    parts += in_parallel(compare, [lefts for lefts in source.batches() if lefts.start < judge.new])
+    matches = Matches.concatenate([part.matches for part in parts])
+    return Search(matches, sum(part.compared for part in parts), sum(part.overruled for part in parts))
+
+
+def _updated_confidence(judge: _NewOnly, names: Ids, old: Ids, confidence: Scores, old_sizes: Array) -> Scores:
+    """An old row's mean link gains its links to the new rows of its cluster."""
+    rows = judge.records.rows
+    name_of, new = names[rows.first_rows], np.arange(judge.new, dtype=np.int32)
+    joined = Ragged.of_owners(name_of[new], new, len(names)).take(name_of[judge.new :])
+    left, right = joined.items, joined.owners() + judge.new
+    links = judge.probabilities[judge.decide(judge.batch(left, right), shortcut=False)]
+    gained = np.bincount(right, links * rows.weights[left], len(name_of))[rows.record_of_row[old]]
+    sizes = np.bincount(names)[names[old]]
+    means = (np.nan_to_num(confidence) * (old_sizes - 1) + gained) / np.maximum(sizes - 1, 1)
+    return np.where(sizes > old_sizes, means, confidence)

@@ -1,0 +1,122 @@
+"""Keys by which records from elsewhere find every record of a list that the rules could match them with."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from alias_engine.requirements import Demand, alternatives, loosest
+from alias_engine.rules import DUPLICATE_FROM, And, Or, Rules, paths
+from alias_similarity.arrays import Hashes, Ids, Ragged, ids
+from alias_similarity.compiled import in_parallel
+from alias_similarity.functions import BUILT_INS
+from alias_similarity.hashing import combine, number
+from alias_similarity.places import Places
+from alias_similarity.portable import EQUALITIES, Portable, portable
+from alias_similarity.records import Records
+from alias_similarity.similarity import Call
+
+_SAMPLE_RECORDS = 5000
+_FEW_PARTNERS = 5  # per record: equalities that leave this few need no other part
+
+
+@dataclass(frozen=True)
+class Key:
+    """Equalities, and at most one part that gives a record several signatures. With neither, everything matches."""
+
+    equal: Portable | None = None
+    other: Portable | None = None
+    most: float = math.inf  # a signature that more of the list's records have can match nothing
+
+    def __call__(self, records: Records, members: Ids) -> Ragged:
+        parts = [part(records, members) for part in (self.equal, self.other) if part]
+        if len(parts) < 2:
+            return parts[0] if parts else Ragged(np.arange(len(members) + 1), np.zeros(len(members), np.uint64))
+        equal, other = parts
+        other = other.keep((equal.sizes() > 0)[other.owners()])
+        return Ragged(other.offsets, combine(other.items, equal.items[equal.offsets[other.owners()]]))
+
+
+def keys_for(rules: Rules, whole: Records) -> list[Key]:
+    """A duplicate pair shares a signature of one of them. A newcomer may lack any value, so none is assumed."""
+    leaves = [And(path) for leaf, path in paths(rules.tree) if leaf.probability >= DUPLICATE_FROM]
+    reached = Or(tuple(leaves) if rules.candidates is None or not leaves else rules.candidates)
+    wanted = And((Or((*rules.always, reached)), *([rules.within] if rules.within else [])))
+    keys = in_parallel(lambda demand: _best_key(demand, whole), loosest(alternatives(wanted, lambda key: False)))
+    return [Key()] if Key() in keys else [_by_content_of_row(), *keys]
+
+
+def sharing(keys: Sequence[Key], whole: Records, others: Records) -> Ids:
+    """The records of the list that share a signature with any of the others."""
+
+    def holders(key: Key) -> Ids:
+        wanted, held = key(others, every(others)).items, key(whole, every(whole))
+        places = Places(wanted).of(held.items)
+        hits = np.flatnonzero(places >= 0)
+        return held.owners().take(hits[np.bincount(places[hits])[places[hits]] <= key.most])
+
+    found = np.zeros(len(whole), np.bool_)
+    for records in in_parallel(holders, keys):
+        found[records] = True
+    return ids(np.flatnonzero(found))
+
+
+class Postings:
+    """For each signature, the records that have it. More records can be entered."""
+
+    def __init__(self, keys: Sequence[Key], whole: Records) -> None:
+        def sorted_by_hash(key: Key) -> tuple[Hashes, Ids]:
+            held = key(whole, every(whole))
+            order = np.argsort(held.items)
+            return held.items[order], held.owners()[order]
+
+        self._keys, self._tables = keys, in_parallel(sorted_by_hash, keys)
+        self._entered: dict[tuple[int, int], list[int]] = {}
+
+    def signatures(self, one: Records) -> list[Hashes]:
+        return [key(one, every(one)).items for key in self._keys]
+
+    def holders(self, signatures: list[Hashes]) -> Ids:
+        found: list[Ids | list[int]] = [np.empty(0, np.int32)]
+        for place, ((hashes, records), wanted) in enumerate(zip(self._tables, signatures, strict=True)):
+            starts, stops = hashes.searchsorted(wanted).tolist(), hashes.searchsorted(wanted, "right").tolist()
+            for each, start, stop in zip(wanted.tolist(), starts, stops, strict=True):
+                if stop - start <= self._keys[place].most:
+                    found += filter(len, (records[start:stop], self._entered.get((place, each), [])))
+        return ids(np.unique(np.concatenate(found)))
+
+    def enter(self, record: int, signatures: list[Hashes]) -> None:
+        for place, own in enumerate(signatures):
+            for each in own.tolist():
+                self._entered.setdefault((place, each), []).append(record)
+
+
+def every(records: Records) -> Ids:
+    return np.arange(len(records), dtype=np.int32)
+
+
+def _by_content_of_row() -> Key:
+    """Identical rows are duplicates whatever the tree says."""
+    return Key(lambda records, members: Ragged(np.arange(len(members) + 1), records.rows.fingerprints[members]))
+
+
+def _best_key(demand: Demand, whole: Records) -> Key:
+    equal = [
+        each for each in demand if each.call.similarity.name in EQUALITIES and each.call.is_straight and each.bound > 0
+    ]
+    fields = tuple(field for each in equal for field in each.call.fields)
+    most = min((each.bound for each in equal if each.call.similarity.name == "shared_by"), default=math.inf)
+    key = Key(portable(Call(BUILT_INS["same"], fields), 1, whole) if equal else None, most=most)
+    others = [each for each in demand if each not in equal]
+    if not others or (equal and _partners(key, whole) <= _FEW_PARTNERS):
+        return key
+    finer = [Key(key.equal, other) for each in others if (other := portable(each.call, each.bound, whole))]
+    return min([*finer, key], key=lambda each: _partners(each, whole) if each != Key() else np.inf)
+
+
+def _partners(key: Key, whole: Records) -> float:
+    """About how many records one shares a signature with."""
+    sample = every(whole)[:: len(whole) // _SAMPLE_RECORDS + 1].copy()
+    sizes = np.bincount(number(key(whole, sample).items)[0])
+    return float(sizes @ (sizes - 1)) / max(len(sample), 1) ** 2 * len(whole)
