@@ -168,7 +168,7 @@ def test_an_index_reads_a_record_as_its_list_is_read():
     data = pa.table({"price": prices, "day": ["25/02/2020", "03/04/2020", "26/02/2020"], "size": [1.0, 2.5, None]})
     kinds = 'columns = {"price": "number", "day": "date", "size": "number"}'
     index = alias_em.Index(applied(data, rule('difference("price") <= 1 or same("day") or same("size")', kinds)))
-    for record, id in [({"day": datetime.date(2020, 4, 3)}, "2"), ({"size": 1.0}, "1")]:
+    for record, id in [({"price": "1.234"}, "1"), ({"day": datetime.date(2020, 4, 3)}, "2"), ({"size": 1.0}, "1")]:
         assert [(match.id, match.record["cluster_id"]) for match in index.find(record)] == [(id, id)]
     assert {"size": float("nan")} not in index
 

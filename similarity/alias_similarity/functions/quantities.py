@@ -34,7 +34,7 @@ def cells(axes: list[Scores], reach: float) -> Ragged:
 
 
 def _numbers(values: Values) -> Scores:
-    return values.per_record(parsing.numbers(values.texts))
+    return values.per_record(values.parsed(parsing.numbers))
 
 
 class _Gap(Scorer):
@@ -58,7 +58,7 @@ def difference(values: Values) -> Scorer:
 
 @builtin("days_apart", "days between two dates", cost=8, distance=True, form=Form.DATE, default_for=(Kind.DATE,))
 def days_apart(values: Values) -> Scorer:
-    return _Gap(values.per_record(parsing.days(values.texts)))
+    return _Gap(values.per_record(values.parsed(parsing.days)))
 
 
 @builtin("relative_difference", "difference of two numbers / the larger in size", **_NUMERIC)
