@@ -16,7 +16,9 @@ from alias_em.result import Result
 from alias_em.rules_file import Location, Rules, as_functions, as_list, as_rules
 from alias_em.stable_ids import Changes, carry_ids
 from alias_em.terminal.reporter import reporter_for
+from alias_engine import rules as engine
 from alias_engine.growth import NEW, grow
+from alias_engine.judge import Judge
 from alias_engine.keys import keys_for, sharing
 from alias_engine.table import Table
 from alias_similarity.arrays import Array, Ids, Scores
@@ -33,9 +35,9 @@ class Addition(Clustered):
     def __init__(
         self,
         dataset: Dataset,
+        rules: Rules,
         cluster_ids: Array,
         confidence: Scores,
-        rules: Rules,
         changes: Changes,
         counts: dict[str, int],
     ) -> None:
@@ -86,33 +88,47 @@ def add(
         needed = dict.fromkeys([*parsed.schema.kinds, *parsed.columns(), *filter(None, [id])])
         if lacks := [name for name in needed if name not in table.names]:
             raise AliasError(f"{table.title} has no column {', '.join(map(quoted, lacks))}, as {old.table.title} has.")
-        stacked = Table(Dataset([old.own, table]).stacked(), table.source, f"{old.table.title} and then {table.title}")
+    stacked = Table(Dataset([old.own, table]).stacked(), table.source, f"{old.table.title} and then {table.title}")
+    rest = Table(stacked.arrow.slice(len(old)), None, table.title)  # with a blank for each column that it lacks
+    fresh = whole.reading(DistinctRows.of({name: rest.texts(name) for name in whole.rows.columns}))
+
+    def compare() -> Addition:
         dataset = Dataset([stacked], id)
+        return Addition(dataset, text, *_join(parsed, old, whole, fresh, project.labels.all()))
+
     with reporter.step("Comparing"):
-        rest = Table(stacked.arrow.slice(len(old)), None, table.title)  # with a blank for each column that it lacks
-        fresh = DistinctRows.of({name: rest.texts(name) for name in whole.rows.columns})
-        labels = project.labels.all()
-        near = _clusters_of(sharing(keys_for(parsed, whole), whole, whole.reading(fresh)), labels, whole, old)
-        rows = DistinctRows.of(
-            {name: texts.followed_by(whole.rows.columns[name].take(near)) for name, texts in fresh.columns.items()}
-        )
-        places = np.concatenate([len(old) + np.arange(len(table)), near])
-        cluster_ids = np.append(old.cluster_ids, np.full(len(table), NEW))
-        confidence = np.append(old.confidence, np.full(len(table), np.nan))
-        answers = {pair: label.duplicate for pair, label in answers_in(labels, rows)}
-        growth = grow(parsed, whole, rows, cluster_ids[places], confidence[places], answers)
-    earlier, ties = cluster_ids[places], rows.fingerprints[rows.record_of_row]
-    cluster_ids[places], changes = carry_ids(growth.clusters.of_row, earlier, old.cluster_ids, ties)
-    confidence[places] = growth.clusters.confidence
-    retired = sum(len(parts) - 1 for parts in changes.merges.values())
-    changes = replace(changes, kept=changes.kept + changes.retired - retired, retired=retired)
+        # Preparing to score any rows has the old list count its words, which keeps one core busy the longest.
+        return meanwhile(compare, Judge(parsed, fresh).prepare)
+
+
+def _join(
+    rules: engine.Rules, old: Written, whole: Records, fresh: Records, labels: list[Label]
+) -> tuple[Array, Scores, Changes, dict[str, int]]:
+    """Only the old clusters that a new row could join are read again."""
+    near, count = _clusters_of(sharing(keys_for(rules, whole), whole, fresh), labels, whole, old), fresh.row_count
+    rows = DistinctRows.of(
+        {name: texts.followed_by(whole.rows.columns[name].take(near)) for name, texts in fresh.rows.columns.items()}
+    )
+    places = np.concatenate([len(old) + np.arange(count), near])
+    cluster_ids = np.append(old.cluster_ids, np.full(count, NEW))
+    confidence = np.append(old.confidence, np.full(count, np.nan))
+    answers = {pair: label.duplicate for pair, label in answers_in(labels, rows)}
+    growth = grow(rules, whole, rows, cluster_ids[places], confidence[places], answers)
+    confidence[places], ties = growth.clusters.confidence, rows.fingerprints[rows.record_of_row]
+    cluster_ids[places], changes = carry_ids(growth.clusters.of_row, cluster_ids[places], old.cluster_ids, ties)
+    retired = sum(len(parts) - 1 for parts in changes.merges.values())  # the clusters not read again keep their ids
     counts = {
-        "rows": len(dataset),
-        "new rows": len(table),
+        "rows": len(cluster_ids),
+        "new rows": count,
         "  in earlier clusters": int((cluster_ids[len(old) :] <= old.cluster_ids.max(initial=0)).sum()),
         "pairs compared": growth.compared,
     }
-    return Addition(dataset, cluster_ids, confidence, text, changes, counts)
+    return (
+        cluster_ids,
+        confidence,
+        replace(changes, kept=changes.kept + changes.retired - retired, retired=retired),
+        counts,
+    )
 
 
 def only_project() -> Path:

@@ -9,6 +9,7 @@ from typing import Any
 import duckdb
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from alias_em.dataset import SIDES, Dataset
 from alias_em.locations import check_outputs
@@ -110,6 +111,10 @@ class Written:
 
     def __len__(self) -> int:
         return len(self.table)
+
+    def texts(self, name: str) -> Texts:
+        """Of any length: a column that is too long to compare can still be merged, or known again."""
+        return Texts.from_arrow(pc.utf8_trim_whitespace(self.table.text(name)))
 
     @cached_property
     def own(self) -> Table:

@@ -1,9 +1,11 @@
 """One record at a time: is it in the list already?"""
 
+import copy
 import threading
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ from alias_engine.matching import judge_pairs
 from alias_engine.rules import DUPLICATE_FROM
 from alias_engine.table import Table
 from alias_similarity.arrays import Ids, Ragged, ids
+from alias_similarity.compiled import in_parallel
 from alias_similarity.errors import AliasError, unknown
 from alias_similarity.records import DistinctRows, Records
 from alias_similarity.texts import Texts
@@ -50,7 +53,8 @@ class Index:
             options.setdefault("id", data.dataset.id_column)
             options["ignore"] = [*as_list(options.get("ignore")), *data.dataset.ignore, *data.added_columns.values()]
         job = Job(data, None, **options)
-        self._rules, self._whole, self._dataset = job.rules, job.records, job.dataset
+        self._judge = Judge(job.rules, job.records)  # only ever copied, which is quicker than reading the rules again
+        self._whole, self._dataset = job.records, job.dataset
         rows = job.records.rows
         with job.reporter.step("Indexing"):
             keys = keys_for(job.rules, job.records)
@@ -60,10 +64,7 @@ class Index:
                     'records. Add a line such as candidates = [same("a", "b")], or let `learn` write one.'
                 )
             self._postings = Postings(keys, job.records)
-            # So that no lookup waits for the list's frequencies to be counted, or for a kernel to load.
-            some = self._reading([], ids(np.arange(min(len(job.records), 2))))
-            for call in job.rules.calls():
-                some.score(call, *np.zeros((2, min(len(some), 1)), np.int32))
+            self._warm_up()
         self._rows_of = Ragged.of_owners(rows.record_of_row, np.arange(len(job.dataset)), len(job.records))
         self._answers: dict[int, dict[int, bool]] = defaultdict(dict)  # by one record's content, about others
         for (first, second), answer in job.answers.items():
@@ -111,12 +112,20 @@ class Index:
             self._postings.enter(len(self._whole) + len(self._added) - 1, signatures)
         return id
 
+    def _warm_up(self) -> None:
+        """So that no lookup waits for a kernel to load, or for frequencies, which are indexed on their second use."""
+        first = ids(np.arange(min(len(self._whole), 1)))
+        for one in (self._reading([], first), self._reading([], first)):
+            in_parallel(partial(one.score, left=first, right=first), self._judge.rules.calls())
+            judge_pairs(Judge(self._judge.rules, one), first, first, DUPLICATE_FROM)
+
     def _judged(self, values: Mapping[str, str], near: Ids) -> list[tuple[float, float, int, str]]:
         """The probability, rank, record and rule of each match."""
         listed, added = np.split(near, [near.searchsorted(len(self._whole))])
         records = self._reading([values, *(self._added[each - len(self._whole)][1] for each in added)], listed)
         partners = records.rows.record_of_row[1:]
-        judge, distinct = Judge(self._rules, records), ids(np.unique(partners))
+        judge, distinct = copy.copy(self._judge), ids(np.unique(partners))
+        judge.records = records
         matches = judge_pairs(judge, np.zeros_like(distinct), distinct, DUPLICATE_FROM).matches
         outcomes = (judge.outcomes[place] for place in matches.outcomes.tolist())
         decided = dict(zip(matches.right.tolist(), zip(outcomes, matches.ranks.tolist(), strict=True), strict=True))

@@ -13,7 +13,6 @@ from alias_em.rules_file import Location
 from alias_engine.assignment import winners
 from alias_engine.files import write_file
 from alias_engine.growth import NEW
-from alias_engine.table import Table
 from alias_similarity.arrays import Array, Hashes, Ids, Mask, ids
 from alias_similarity.compiled import in_parallel
 from alias_similarity.database import to_arrow
@@ -96,7 +95,7 @@ def earlier_ids(now: Written, before: Written, compared: Sequence[str], id_colum
     shared = [name for name in now.names if name in before.names]
     if not set(shared) & {*compared, id_column}:
         raise AliasError(f"{before.table.title} is not an output of this list: it has none of the compared columns.")
-    hashes = dict(zip(shared, in_parallel(lambda name: _hashes(now.table, before.table, name), shared), strict=True))
+    hashes = dict(zip(shared, in_parallel(lambda name: _hashes(name, now, before), shared), strict=True))
     sides = [] if now.on_right is None or before.on_right is None else [np.append(now.on_right, before.on_right)]
     earlier, free = np.full(len(now), NEW, np.int64), np.ones(len(now) + len(before), np.bool_)
     for names in (shared, compared, [id_column]):
@@ -107,10 +106,10 @@ def earlier_ids(now: Written, before: Written, compared: Sequence[str], id_colum
     return earlier
 
 
-def _hashes(first: Table, second: Table, name: str) -> Hashes:
+def _hashes(name: str, *outputs: Written) -> Hashes:
     """Of a column in two tables, of which one may hold as text what the other holds as floats."""
-    texts = [table.texts(name) for table in (first, second)]
-    if any(pa.types.is_floating(table.arrow.column(table.require(name)).type) for table in (first, second)):
+    texts = [each.texts(name) for each in outputs]
+    if any(pa.types.is_floating(each.table.arrow.column(each.table.require(name)).type) for each in outputs):
         plain = (pc.replace_substring_regex(each.to_arrow(), r"^-?nan$|\.0$", "") for each in texts)
         texts = [Texts.from_arrow(pa.chunked_array([each])) for each in plain]
     return np.concatenate([each.hashes() for each in texts])

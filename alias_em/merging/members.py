@@ -33,7 +33,7 @@ class Members:
         return table.arrow.column(table.require(name))
 
     def texts(self, name: str) -> Texts:
-        return self._cache.get(("texts", name), lambda: self.written.table.texts(name))
+        return self._cache.get(("texts", name), lambda: self.written.texts(name))
 
     def informative(self, name: str) -> Mask:
         """Which rows hold more than a blank, mere punctuation or a placeholder."""

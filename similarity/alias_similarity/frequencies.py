@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from alias_similarity.values import Values
 
 Source = tuple[Field, Form | None, bool]
+_MANY = 5000  # hashes at once: such a question is one of few
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,12 @@ class Tally:
     """The counts of a hash that is repeated add up."""
 
     def __init__(self, hashes: Hashes, counts: Scores) -> None:
-        self._hashes, self._counts, self._scans_left = hashes, counts, 1
+        self._hashes, self._counts, self._scanned = hashes, counts, False
 
     def counts_of(self, wanted: Hashes) -> Scores:
-        """0 for what was never seen. Reading a long tally through is quicker than indexing it, if it is done once."""
-        if self._scans_left and len(wanted) < len(self._hashes):
-            self._scans_left = 0
+        """0 for what was never seen. Reading a long tally through is quicker than indexing it, if it is done seldom."""
+        if len(wanted) < len(self._hashes) and (not self._scanned or len(wanted) > _MANY):
+            self._scanned = True
             places = Places(wanted)
             totals = self._totals(places, len(wanted))
         else:

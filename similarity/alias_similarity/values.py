@@ -19,7 +19,7 @@ from alias_similarity.texts import Texts
 T = TypeVar("T")
 Parsed = TypeVar("Parsed", Texts, Scores)
 MISSING = -1
-_WITNESSES = 200
+_WITNESSES, _FEW = 200, 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +36,12 @@ class Values:
 
         `blanks` are the distinct hashes of all that counts as blank, if that is more than the empty text.
         """
-        # The blanks are numbered first, so that every number below theirs means missing.
         blank_hashes = _blank() if blanks is None else blanks
+        if len(texts) <= _FEW:  # as in a lookup, where the calls cost more than the work
+            codes, firsts = np.empty(len(holders), np.int32), np.empty((2, len(texts)), np.int32)
+            count = _number_few(texts.hashes(), blank_hashes, ids(holders), codes, firsts[0], firsts[1])
+            return cls(texts if count == len(texts) else texts.take(firsts[0, :count]), spill(codes), weights)
+        # The blanks are numbered first, so that every number below theirs means missing.
         numbers, firsts = number(np.concatenate([blank_hashes, texts.hashes()]))
         skipped = len(blank_hashes)
         codes = np.append(np.maximum(numbers[skipped:] - skipped, MISSING), np.int32(MISSING)).take(holders)
@@ -95,7 +99,7 @@ class Values:
         return self._cache.get("hashes", lambda: spill(self.texts.hashes()))
 
     def per_record(self, per_value: Array, blank: float = np.nan) -> Array:
-        return spill(np.append(per_value, per_value.dtype.type(blank)).take(self.codes))
+        return spill(np.concatenate([per_value, np.array([blank], per_value.dtype)]).take(self.codes))
 
     @property
     def counts(self) -> Array:
@@ -159,6 +163,24 @@ def _blank() -> Hashes:
 def rarity_in_bits(counts: Array, rows: int) -> Scores:
     """In 1,024ths of a bit, so that sums are exact whatever their order."""
     return np.asarray(np.ceil(np.log2((rows + 1) / np.maximum(counts, 1)) * 1024) / 1024)
+
+
+@kernel
+def _number_few(hashes: Hashes, blanks: Hashes, holders: Ids, codes: Ids, firsts: Ids, numbers: Ids) -> int:
+    count = 0
+    for place in range(len(hashes)):
+        own = 0
+        while own < count and hashes[firsts[own]] != hashes[place]:
+            own += 1
+        for blank in blanks:
+            own = MISSING if blank == hashes[place] else own
+        numbers[place] = own
+        if own == count:
+            firsts[count] = place
+            count += 1
+    for record in range(len(holders)):
+        codes[record] = numbers[holders[record]] if holders[record] >= 0 else MISSING
+    return count
 
 
 @kernel
