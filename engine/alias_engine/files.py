@@ -54,6 +54,11 @@ def read_file(name: str | os.PathLike[str], encoding: str | None = None) -> pa.T
             raise AliasError(f"{source} cannot be read: {error.strerror or error}.") from None
 
 
+def input_was_read() -> bool:
+    """Whether a list came from standard input, which then holds nothing else."""
+    return bool(_kept_input.cache_info().currsize)
+
+
 def write_file(table: pa.Table, path: Path) -> None:
     check_format(path)
     target = Source(path)

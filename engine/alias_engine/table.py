@@ -4,6 +4,7 @@ import os
 import sys
 from typing import Any, Self
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,10 +13,11 @@ from alias_engine.limits import MOST_CELL_BYTES, check_width
 from alias_engine.names import free_name as free_name
 from alias_engine.names import usable_names
 from alias_engine.source import Source
-from alias_similarity.compiled import Once
+from alias_similarity.compiled import Once, in_parallel
 from alias_similarity.database import connect, query
 from alias_similarity.errors import AliasError, unknown
-from alias_similarity.texts import Texts
+from alias_similarity.spill import limit
+from alias_similarity.texts import SPACE, Texts
 
 
 def is_pandas(source: Any) -> bool:
@@ -34,7 +36,7 @@ class Table:
         """From a file (see `Source`), a pandas or Polars frame, an Arrow table or a DuckDB relation."""
         if isinstance(source, str | os.PathLike):
             named = Source.named(source)
-            return cls(read_file(source, encoding), named.path, str(named))
+            return cls(_in_one_piece(read_file(source, encoding)), named.path, str(named))
         if is_pandas(source) and len(source.columns):
             check_width(len(source.columns), title)
             # DuckDB, unlike pyarrow, takes a column of mixed types: as text.
@@ -68,7 +70,9 @@ class Table:
         return self._cache.get(name, lambda: query(f"SELECT {cast} FROM input", value=column).column(0))
 
     def texts(self, name: str) -> Texts:
-        texts = Texts.from_arrow(pc.utf8_trim_whitespace(self.text(name)))
+        """A column's values, trimmed. Where that changes nothing, they share the column's memory."""
+        column = self.text(name)
+        texts = _shared(column) or Texts.from_arrow(pc.utf8_trim_whitespace(column))
         if (sizes := texts.sizes()).max(initial=0) > MOST_CELL_BYTES:
             raise AliasError(
                 f'{self.title}: row {sizes.argmax() + 1} has {sizes.max():,} bytes in "{name}", and the most that can '
@@ -78,3 +82,26 @@ class Table:
 
     def row(self, place: int) -> dict[str, str]:
         return {name: self.text(name)[place].as_py() or "" for name in self.names}
+
+
+def _in_one_piece(table: pa.Table) -> pa.Table:
+    """Each column in one buffer, unless the table is spilled. `Table.texts` then need not copy it."""
+    if limit():
+        return table
+    return pa.Table.from_arrays(in_parallel(pa.ChunkedArray.combine_chunks, table.columns), schema=table.schema)
+
+
+def _shared(column: pa.ChunkedArray) -> Texts | None:
+    """The column's own buffers, if they hold just what trimming would give."""
+    if column.num_chunks != 1 or not len(column) or (chunk := column.chunk(0)).offset:
+        return None
+    _, offset_buffer, data = chunk.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int64, len(chunk) + 1)
+    items = np.frombuffer(data or b"", np.uint8)[: offsets[-1]]
+    # Kernels are compiled for arrays that can be written.
+    if not (len(items) and items.flags.writeable and offsets.flags.writeable):
+        return None
+    ends = np.concatenate([items.take(offsets[:-1], mode="clip"), items.take(offsets[1:] - 1, mode="clip")])
+    may_be_space = ends.min() <= SPACE or ends.max() >= 0x80
+    kept = pc.binary_length(pc.utf8_trim_whitespace(chunk) if may_be_space else chunk)
+    return Texts(offsets, items) if pc.sum(kept).as_py() == len(items) else None

@@ -17,7 +17,7 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
-from alias_engine.formats.batches import fetch
+from alias_engine.formats.batches import BATCH_ROWS, fetch
 from alias_engine.formats.layout import Layout, find_layout
 from alias_engine.formats.text import ROW_TOO_LONG, encoding_of, lines
 from alias_engine.limits import MOST_ROW_BYTES, check_width
@@ -70,7 +70,8 @@ def write(table: pa.Table, draft: Path, target: Source) -> None:
         return
     sql = f"""COPY output TO $1 (FORMAT csv, HEADER false, COMPRESSION {compression or "none"}, USE_TMP_FILE false,
                                  DELIMITER $2, PREFIX $3, SUFFIX $4)"""
-    with connect(output=by_position(table)) as connection:
+    slices = pa.Table.from_batches(table.to_batches(BATCH_ROWS))  # one for each thread at a time
+    with connect(output=by_position(slices)) as connection:
         connection.execute(sql, [str(draft), separator, header, "\n"])
 
 
