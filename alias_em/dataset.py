@@ -139,6 +139,7 @@ class Dataset:
         rows = self.distinct_rows([*names, *base.columns()])
         found = in_parallel(lambda name: profile(rows.written(name), given.kinds.get(name)), rows.columns)
         profiles = dict(zip(rows.columns, found, strict=True))
+        self._check_date_orders(name for name in profiles if profiles[name].kind is Kind.DATE)
         orders = {name: given.date_order.get(name, each.date_order) for name, each in profiles.items()}
         # Once there is a rules file, its list of placeholders is the user's to edit.
         blanks = {
@@ -170,9 +171,20 @@ class Dataset:
         rows = self.distinct_rows([*names, *rules.columns()])
         kinds = {name: given.kinds.get(name) or profile(rows.written(name)).kind for name in rows.columns}
         undeclared = [name for name, kind in kinds.items() if kind is Kind.DATE and name not in given.date_order]
+        self._check_date_orders(name for name, kind in kinds.items() if kind is Kind.DATE)
         orders = {name: order for name in undeclared if (order := date_order(rows.written(name).texts))}
         schema = Schema({name: kinds[name] for name in names}, {**orders, **given.date_order}, given.treat_as_missing)
         return Records(rows, schema, kinds)
+
+    def _check_date_orders(self, names: Iterable[str]) -> None:
+        """A column has one order, so one of two lists that differ would have its days and months swapped."""
+        for name in names if self.is_link else []:
+            left, right = map(date_order, map(Table.texts, self.tables, self.columns[name]))
+            if left and right and left != right:
+                raise AliasError(
+                    f'"{name}" is {left} in {self.tables[0].title} and {right} in {self.tables[1].title}. '
+                    "Export either with its dates as YYYY-MM-DD."
+                )
 
     def _default_columns(self, keep: Iterable[str]) -> list[str]:
         left_out = {*self.ignore, *self.serial_columns} - (set(keep) - set(self.ignore))
@@ -209,10 +221,13 @@ def _as_text(values: Array | pa.Array, prefix: str = "") -> Texts:
 def _check_ids(table: Table, column: str) -> None:
     texts = table.texts(column)
     fix = "Each row needs its own; or leave --id out, and rows go by their number."
-    if len(blank := np.flatnonzero(texts.sizes() == 0)):
-        raise AliasError(f'{table.title}: row {blank[0] + 1} has a blank id in "{column}". {fix}')
-    if not np.diff(np.sort(texts.hashes())).all():
+    given = texts.sizes() > 0
+    if not given.all():  # a wholly blank row, as spreadsheets leave, needs no id
+        filled = np.logical_or.reduce([table.filled(name) for name in table.names])
+        if len(blank := np.flatnonzero(filled & ~given)):
+            raise AliasError(f'{table.title}: row {blank[0] + 1} has a blank id in "{column}". {fix}')
+    if not np.diff(np.sort(texts.hashes()[given])).all():
         numbers, firsts = number(texts.hashes())
-        row = np.flatnonzero(firsts[numbers] != np.arange(len(texts)))[0]
+        row = np.flatnonzero(given & (firsts[numbers] != np.arange(len(texts))))[0]
         rows = f"rows {firsts[numbers[row]] + 1} and {row + 1}"
         raise AliasError(f'{table.title}: the id "{texts[row].tobytes().decode()}" is repeated, in {rows}. {fix}')

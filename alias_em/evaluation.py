@@ -1,15 +1,12 @@
 """Pairwise precision, recall and F1 of a result against the truth."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from alias_em.dataset import SIDES
+from alias_em.clustered import Clustered, Written
 from alias_em.project import Project
-from alias_em.result import Result
 from alias_em.rules_file import Location
 from alias_em.truth import UNKNOWN, entities
 from alias_engine.table import Table
@@ -17,7 +14,6 @@ from alias_similarity.arrays import Array, Mask
 from alias_similarity.database import to_arrow
 from alias_similarity.errors import AliasError
 from alias_similarity.hashing import combine, number
-from alias_similarity.texts import Texts
 
 
 @dataclass(frozen=True)
@@ -45,23 +41,18 @@ class Evaluation:
 
 def evaluate(output: Any, truth: Any, *, id: str | None = None, project: Location | None = None) -> Evaluation:
     """Score a `Result`, or its table or file, against a truth of `id,entity`. A link counts pairs across its lists."""
-    if isinstance(output, Result):
+    if isinstance(output, Clustered):
         output, id = output.to_arrow(), id or output.dataset.id_column
-    table = Table.read(output, title="the output")
-    added = [name for name in table.names if re.fullmatch(r"cluster_id(_\d+)?", name)]
-    if not added:
-        raise AliasError(f"{table.title} has no cluster_id column. Evaluate what `apply` wrote.")
-    clusters = table.texts(added[-1])
+    written = Written(output)
+    table, on_right = written.table, written.on_right
+    clusters = table.texts(written.cluster_column)
     if not clusters.sizes().all():
-        raise AliasError(f"{table.title}: row {np.argmin(clusters.sizes()) + 1} has no {added[-1]}.")
-    names, tables, on_right = clusters.hashes(), [table], None
-    if sources := [
-        name for name in table.names[table.names.index(added[-1]) :] if re.fullmatch(r"source(_\d+)?", name)
-    ]:
-        sides = [np.flatnonzero(table.texts(sources[-1]).hashes() == side) for side in Texts.of(SIDES).hashes()]
-        if sum(map(len, sides)) == len(table):
-            tables = [Table(pa.Table.take(table.arrow, to_arrow(rows)), None, table.title) for rows in sides]
-            names, on_right = names[np.concatenate(sides)], np.arange(len(table)) >= len(sides[0])
+        raise AliasError(f"{table.title}: row {np.argmin(clusters.sizes()) + 1} has no {written.cluster_column}.")
+    names, tables = clusters.hashes(), [table]
+    if on_right is not None:
+        sides = [np.flatnonzero(~on_right), np.flatnonzero(on_right)]
+        tables = [Table(table.arrow.take(to_arrow(rows)), None, table.title) for rows in sides]
+        names, on_right = names[np.concatenate(sides)], np.sort(on_right)
     entity = entities(truth, tables, id or Project(project).settings.id)
     known = entity != UNKNOWN
     true, predicted, correct = (

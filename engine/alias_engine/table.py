@@ -13,6 +13,7 @@ from alias_engine.limits import MOST_CELL_BYTES, check_width
 from alias_engine.names import free_name as free_name
 from alias_engine.names import usable_names
 from alias_engine.source import Source
+from alias_similarity.arrays import Mask
 from alias_similarity.compiled import Once, in_parallel
 from alias_similarity.database import connect, query
 from alias_similarity.errors import AliasError, unknown
@@ -79,6 +80,9 @@ class Table:
                 f"be compared is {MOST_CELL_BYTES:,}. Shorten it, or leave the column out with --ignore."
             )
         return texts
+
+    def filled(self, name: str) -> Mask:
+        return Texts.from_arrow(pc.utf8_trim_whitespace(self.text(name))).sizes() > 0
 
     def row(self, place: int) -> dict[str, str]:
         return {name: self.text(name)[place].as_py() or "" for name in self.names}

@@ -15,13 +15,15 @@ from alias_similarity.texts import Texts
 from alias_similarity.values import Values
 
 _SAMPLE_SIZE = 1000
-_COMMONEST = 50
+_NEARLY_ALL = 20  # to one: typos account for that many dates in the other order, but a second source for more
 # Matched against a value with its case, spaces and punctuation removed.
 _PLACEHOLDER = re.compile(
     r"na|nan|nil|null|none|unk|unknown|undefined|missing|blank|empty|tbd|tba|x{3,}"
     r"|not(applicable|available|known|given|provided|specified|stated)|no(data|name|phone|email|address)"
-    r"|0{5,}|1{7,}|9{7,}|0?1234567890?|1[89]000101|01011900|00010101|99991231|18991230"
+    r"|0{5,}|(\d)\3{6,}|0?1234567890?|(1[89]000101|0?10?11900|00010101|99991231|18991230|17530101)(t?0{3,}z?)?"
 )
+_SPREADSHEET_ERROR = re.compile(r"#(VALUE!|REF!|DIV/0!|NAME\?|NUM!)")
+_NAMES = ("Na", "Nan", "Nil")  # of people, unlike NA, NaN and nil
 _PLACEHOLDER_EMAIL = re.compile(r"(no|none|no.?e?mail|no.?reply|na|null|unknown|test)@\S+", re.IGNORECASE)
 _SERIAL = re.compile(r"(\D{0,8})(\d{1,15})")
 
@@ -42,18 +44,21 @@ def profile(written: Values, kind: Kind | None = None) -> ColumnProfile:
     return ColumnProfile(kind, date_order(written.texts) if kind is Kind.DATE else None, placeholders)
 
 
-def numbers_the_rows(texts: pa.ChunkedArray) -> bool:
-    """Whether every row has its own serial number, such as 1, 2, 3 or C-1001, C-1002, with few gaps."""
-    ends = [(text or "").strip() for text in texts.slice(0, 50).to_pylist()]
-    if len(texts) < 2 or len(set(ends)) < len(ends) or not all(map(_SERIAL.fullmatch, ends)):
+def numbers_the_rows(texts: pa.ChunkedArray, rows: int | None = None) -> bool:
+    """Whether every row has its own serial number, such as 1, 2, 3 or C-1001, C-1002, with few gaps or blanks.
+
+    If the texts are a sample, `rows` is the length of the whole list.
+    """
+    ends = [text.strip() for text in texts.slice(0, 50).to_pylist() if text]
+    if len(ends) < 2 or len(set(ends)) < len(ends) or not all(map(_SERIAL.fullmatch, ends)):
         return False
-    sql = f"""SELECT count(DISTINCT number), count(DISTINCT part['prefix']), min(number), max(number)
+    sql = f"""SELECT count(*), count(DISTINCT number), count(DISTINCT part['prefix']), min(number), max(number)
               FROM (SELECT regexp_extract(trim(value), '^{_SERIAL.pattern}$', ['prefix', 'digits']) AS part,
-                           try_cast(part['digits'] AS BIGINT) AS number FROM input)"""
-    distinct, prefixes, lowest, highest = (column[0].as_py() for column in query(sql, value=texts))
+                           try_cast(part['digits'] AS BIGINT) AS number FROM input WHERE value != '')"""
+    filled, distinct, prefixes, lowest, highest = (column[0].as_py() for column in query(sql, value=texts))
     # A handful of close numbers may be ages or years, unless they count from the start.
-    plausible = len(texts) >= 30 or lowest <= 1
-    return bool(distinct == len(texts) and prefixes == 1 and highest - lowest < 2 * len(texts) and plausible)
+    plausible = filled > len(texts) / 2 and (filled >= 30 or lowest <= 1)
+    return bool(distinct == filled and prefixes == 1 and highest - lowest < 2 * (rows or filled) and plausible)
 
 
 def date_order(texts: Texts) -> parsing.DateOrder | None:
@@ -62,9 +67,9 @@ def date_order(texts: Texts) -> parsing.DateOrder | None:
               FROM (SELECT regexp_extract(value, '^(\d\d?)\D+(\d\d?)\D+\d\d', ['a', 'b']) AS part,
                            try_cast(part['a'] AS INT) AS first, try_cast(part['b'] AS INT) AS second FROM input)"""
     day_first, month_first = (column[0].as_py() for column in query(sql, value=texts.to_arrow()))
-    if day_first > 4 * month_first:
+    if day_first > _NEARLY_ALL * month_first:
         return "day-first"
-    return "month-first" if month_first > 4 * day_first else None
+    return "month-first" if month_first > _NEARLY_ALL * day_first else None
 
 
 def sample_of(written: Values) -> list[str]:
@@ -75,13 +80,14 @@ def sample_of(written: Values) -> list[str]:
 
 
 def _placeholders(written: Values) -> tuple[str, ...]:
-    counts = written.counts
-    least = max(2, written.rows // 2000, np.sort(counts)[-_COMMONEST:].min(initial=0))
-    common = written.texts.take(np.flatnonzero(counts >= least))
+    common = written.texts.take(np.flatnonzero(written.counts >= max(2, written.rows // 2000)))
     pairs = zip(common.strings(), as_code(common).strings(), strict=True)
-    return tuple(
-        sorted(text for text, code in pairs if _PLACEHOLDER.fullmatch(code) or _PLACEHOLDER_EMAIL.fullmatch(text))
-    )
+    return tuple(sorted(text for text, code in pairs if _is_placeholder(text, code)))
+
+
+def _is_placeholder(text: str, code: str) -> bool:
+    found = _PLACEHOLDER.fullmatch(code) or _PLACEHOLDER_EMAIL.fullmatch(text) or _SPREADSHEET_ERROR.fullmatch(text)
+    return bool(found) and text not in _NAMES
 
 
 def _kind(sample: list[str], distinct: int, rows: int) -> Kind:
@@ -96,7 +102,7 @@ def _kind(sample: list[str], distinct: int, rows: int) -> Kind:
         return Kind.COORDINATES
     if with_digits >= 0.7 and _share_of_dates(sample) >= 0.7:
         return Kind.DATE
-    if share(parsing.NUMBER) >= 0.9 and share(r"\+.*|.*\d \d.*") < 0.5:
+    if share(f"{parsing.NUMBER}|{parsing.EXPONENT}") >= 0.9 and share(r"\+.*|.*\d \d.*") < 0.5:
         widths = Counter(len(text) for text in sample if re.fullmatch(r"\d{5,}", text))
         fixed_width = max(widths.values(), default=0) >= 0.8 * len(sample)
         return Kind.CODE if fixed_width or share(r"0\d{3,}|\d{8,}") >= 0.1 else Kind.NUMBER

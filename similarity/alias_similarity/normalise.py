@@ -11,6 +11,8 @@ from alias_similarity.texts import SPACE, Texts
 
 _DROP = 0
 _APOSTROPHES = "'`\u2018\u2019\u02bc"
+# Arabic's short vowels and stretching stroke, and Hebrew's vowel points, which most writers leave out.
+_OPTIONAL_MARKS = {*map(chr, [0x640, *range(0x64B, 0x653), *range(0x5B0, 0x5BE), 0x5C1, 0x5C2])}
 # Latin letters whose stroke or ligature Unicode does not decompose.
 _PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 
@@ -29,7 +31,7 @@ class _Folding(dict[int, str]):
         category = unicodedata.category(character)
         if self._punctuation is not None and (character in _APOSTROPHES or category[0] == "P"):
             folded = "" if character in _APOSTROPHES else self._punctuation
-        elif category == "Cf":
+        elif category == "Cf" or character in _OPTIONAL_MARKS:
             folded = ""
         elif category[0] == "Z" or category == "Cc":
             folded = self._space

@@ -1,23 +1,29 @@
 """Numbers, dates and coordinates out of text. DuckDB does the parsing."""
 
+from decimal import Decimal
 from typing import Literal
 
 import numpy as np
 
 from alias_similarity.arrays import Scores
 from alias_similarity.database import query, to_numpy
-from alias_similarity.normalise import as_words
+from alias_similarity.normalise import as_punctuated, as_words
 from alias_similarity.texts import Texts
 
 DateOrder = Literal["day-first", "month-first"]
 DATE_ORDERS: tuple[DateOrder, ...] = ("day-first", "month-first")
 
 NUMBER = r"[-+]?[$€£¥]? ?[-+]?(?:\d+(?:[.,' ]\d{3})*(?:[.,]\d+)?|[.,]\d+) ?[$€£¥%]?"
+EXPONENT = r"[-+]?\d(?:[.,]\d+[eE][-+]?|[eE][-+])\d\d?"
 COORDINATES = r"\(?(-?\d{1,2}(?:\.\d+)?)[,; ]+(-?\d{1,3}(?:\.\d+)?)\)?"
 _DECIMAL_COMMA = r",(\d{1,2}|\d{4,})\D*$|^\D*0,|\.\d{3},"
 _DECIMAL_POINT = r"\.(\d{1,2}|\d{4,})\D*$|^\D*0\.|,\d{3}\."
 
-_DATES = ["%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %b %d", "%d %b %y"]
+# A two-digit year is tried first, or it would be read as one of the first century.
+_DATES = [
+    each.format(month, year) for each in ("%d {} {}", "{} %d {}") for month in ("%b", "%B") for year in ("%y", "%Y")
+]
+_YEAR_FIRST = ["%Y %m %d", "%Y %b %d"]
 _ORDERED_DATES = {"day-first": ["%d %m %y", "%d %m %Y"], "month-first": ["%m %d %y", "%m %d %Y"]}
 
 
@@ -33,21 +39,38 @@ def _numbers(texts: Texts, expression: str) -> Scores:
 
 
 def as_number(texts: Texts) -> Texts:
-    """One spelling per number, with every digit kept. The column as a whole shows its decimal mark.
+    """One spelling per number, with every digit kept.
+
+    Where `1,200` could be either, the column shows its decimal mark.
 
     >>> as_number(Texts.of(["$1,200.50", "007", "1997.0", "-.5", "N/A"])).strings()
     ['1200.5', '7', '1997', '-0.5', 'n a']
     """
+    words, texts = as_words(texts), _plain_digits(texts)
     tally = ", ".join(f"count(*) FILTER (regexp_matches(value, '{mark}'))" for mark in (_DECIMAL_COMMA, _DECIMAL_POINT))
     commas, points = (column[0].as_py() for column in query(f"SELECT {tally} FROM input", value=texts.to_arrow()))
-    mark = "," if commas > points else "."
+    usual = "," if commas > points else "."
     sql = rf"""
         SELECT CASE WHEN NOT regexp_full_match(value, $re${NUMBER}$re$) OR len(parts) > 2 THEN words
                     ELSE if(contains(value, '-') AND whole || fraction != '', '-', '') || if(whole = '', '0', whole)
                          || if(fraction = '', '', '.' || fraction) END
-        FROM (SELECT value, words, string_split(regexp_replace(value, '[^0-9{mark}]', '', 'g'), '{mark}') AS parts,
+        FROM (SELECT value, words,
+                     CASE WHEN regexp_matches(value, '{_DECIMAL_COMMA}') THEN ','
+                          WHEN regexp_matches(value, '{_DECIMAL_POINT}') THEN '.' ELSE '{usual}' END AS mark,
+                     string_split(replace(regexp_replace(value, '[^0-9.,]', '', 'g'), if(mark = '.', ',', '.'), ''),
+                                  mark) AS parts,
                      ltrim(parts[1], '0') AS whole, rtrim(coalesce(parts[2], ''), '0') AS fraction FROM input)"""
-    return _texts(texts, sql, words=as_words(texts))
+    return _texts(texts, sql, words=words)
+
+
+def _plain_digits(texts: Texts) -> Texts:
+    """ASCII digits, spaces and minus signs, and no exponent."""
+    texts = _texts(as_punctuated(texts), "SELECT replace(value, chr(8722), '-') FROM input")
+    found = query(f"SELECT regexp_full_match(value, '{EXPONENT}')::TINYINT FROM input", value=texts.to_arrow())
+    rows = np.flatnonzero(to_numpy(found.column(0), np.int8))
+    written_out = (f"{Decimal(text.replace(',', '.')):f}" for text in texts.take(rows).strings())
+    # Four more decimals show that the point is no thousands mark.
+    return texts.replace(rows, Texts.of(f"{text}0000" if "." in text else text for text in written_out))
 
 
 def as_date(texts: Texts, order: DateOrder | None) -> Texts:
@@ -64,11 +87,16 @@ def as_date(texts: Texts, order: DateOrder | None) -> Texts:
     }[order]
     sql = rf"""
         SELECT CASE WHEN regexp_full_match(value, '\d{{4}} \d\d \d\d') THEN replace(value, ' ', '-')
-               ELSE coalesce(strftime(coalesce({ordered}, try_strptime(spelt, {_DATES})), '%Y-%m-%d'),
-                             replace(spelt, ' ', '-')) END
+               ELSE coalesce(strftime(if(regexp_matches(spelt, '^\d{{4}} '), try_strptime(spelt, {_YEAR_FIRST}),
+                                         coalesce({ordered}, try_strptime(spelt, {_DATES}))), '%Y-%m-%d'),
+                             replace(padded, ' ', '-')) END
         FROM (SELECT value, regexp_replace(value, '^(\d{{4}})(\d\d)(\d\d)$', '\1 \2 \3') AS spaced,
-                     regexp_replace(spaced, '(\d)(st|nd|rd|th)\b', '\1') AS plain,
-                     regexp_replace(plain, '^(\w+ \w+ \d+)[ t]\d\d? \d\d.*$', '\1') AS spelt FROM input)"""
+                     regexp_replace(spaced, '^(\d+) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日일]', '\1 \2 \3') AS unmarked,
+                     regexp_replace(unmarked, '^(\d\d?)([a-z]{{3}})(\d+)$', '\1 \2 \3') AS parted,
+                     replace(regexp_replace(parted, '(\d)(st|nd|rd|th)( of)?\b', '\1'), 'sept ', 'sep ') AS plain,
+                     regexp_replace(plain, '^(mon|tue|wed|thu|fri|sat|sun)[a-z]* ', '') AS dated,
+                     regexp_replace(dated, '^(\w+ \w+ \d+)[ t]\d\d? \d\d.*$', '\1') AS spelt,
+                     regexp_replace(spelt, '\b(\d)\b', '0\1', 'g') AS padded FROM input)"""
     return _texts(as_words(texts), sql)
 
 
