@@ -20,7 +20,7 @@ from alias_similarity.errors import AliasError
 from alias_similarity.hashing import combine, number
 from alias_similarity.texts import Texts
 
-_LISTED, _IDS_LISTED = 10, 8
+_LISTED, _IDS_LISTED = 5, 8
 
 
 @dataclass(frozen=True, repr=False)

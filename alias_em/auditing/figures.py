@@ -11,6 +11,8 @@ from alias_similarity.errors import AliasError
 
 FORMAT = 1
 FILE = "audit.json"
+CLUSTERING = "clustering"
+_BY_CLUSTERING = "  Clustering errs where a pair's other links outweigh its verdict: see cluster_threshold."
 RECALL_AGAINST = (
     "Recall is measured against the duplicates that a wider search can find: the pairs in the clusters, and those "
     "across two clusters that have rows sharing rare words or values, whatever the rules say of them. A duplicate "
@@ -66,6 +68,7 @@ class Audit:
             "",
             f"Most errors come from {self.causes[0].rule}:" if self.causes else "No answer went against the result.",
             *(f"  {cause}" for cause in self.causes),
+            *[_BY_CLUSTERING] * any(cause.rule == CLUSTERING for cause in self.causes),
             "",
             textwrap.fill(self.recall_against, 100),
         ]

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from alias_em.auditing.answers import AuditAnswers, Given
-from alias_em.auditing.figures import Audit, Cause
+from alias_em.auditing.figures import CLUSTERING, Audit, Cause
 from alias_em.auditing.strata import stratify
 from alias_em.auditing.survey import Draw, Survey
 from alias_em.label_exchange import add_labels
@@ -17,7 +17,6 @@ from alias_engine.rules import DUPLICATE_FROM
 from alias_similarity.arrays import ids
 from alias_similarity.errors import AliasError
 
-CLUSTERING = "clustering"
 _MOST_SKIPS_IN_A_ROW = 500
 
 
