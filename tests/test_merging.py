@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 
 import alias_em
+from alias_em.project import Project, Settings
 from tests.helpers import read_csv, rule, table, write_csv
 
 OUT = table(
@@ -96,6 +97,14 @@ def test_the_command_takes_your_own_function(cli, small_list):
         ["cluster_id", "id", "name", "city", "merged_ids"],
         ["1", read_csv("one.csv")[1][1], "Anna Smith", "LEEDS", "a|b"],
     ]
+
+
+def test_the_project_in_the_folder_names_the_id_column_if_it_fits(cli, small_list):
+    cli("apply list.csv --rules rules.txt --id id -o out.csv")
+    Project("other.alias").remember(Settings(["title"], id="name"))
+    assert "numbers from 1" in cli("merge out.csv -o one.csv").stdout
+    Project("list.alias").remember(Settings(["name", "city"], id="id"))
+    assert 'values of "id"' in cli("merge out.csv -o one.csv").stdout
 
 
 def test_an_empty_list_merges_to_its_header(cli):

@@ -1,6 +1,8 @@
 """One record for each cluster."""
 
+import contextlib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ import pyarrow as pa
 
 from alias_em.clustered import Clustered, Output, Written
 from alias_em.dataset import SIDES, identify
+from alias_em.locations import SUFFIX
 from alias_em.merging.choices import Choice, listed, read_choice
 from alias_em.merging.members import Members
 from alias_em.project import Project
@@ -55,9 +58,11 @@ def merge(
     `take` says how to choose a column's value, and `default` how to choose the others': "frequent", "longest",
     "latest:DATE_COLUMN", "priority:COLUMN=FIRST,SECOND", "all", or a function of the list of a cluster's values.
     `best_row` takes the others from one row: the fullest, or the first by a `default` of latest or priority.
-    A `project` supplies the id column, the placeholders and the date orders.
+    A `project` supplies the id column, the placeholders and the date orders. For a file, it is by default the one in
+    the current folder that was learned on these columns.
     """
-    written, opened = Written(output, encoding), Project(project)
+    written = Written(output, encoding)
+    opened = Project(project) if project else _project_here(written)
     if opened.folder and not opened.folder.is_dir():
         raise AliasError(f"There is no project {opened.folder}.")
     id = id or (output.dataset.id_column if isinstance(output, Clustered) else None) or opened.settings.id
@@ -84,9 +89,19 @@ def merge(
 def _schema(output: Any, project: Project) -> Schema:
     if isinstance(output, Result):
         return output.run.judge.records.schema
-    if project.settings.function_files or not (rules := project.rules()):  # such rules cannot be read without them
-        return Schema()
-    return rules.parse().schema
+    with contextlib.suppress(AliasError):  # rules that call a user's functions cannot be read without them
+        return project.require_rules().parse().schema
+    return Schema()
+
+
+def _project_here(written: Written) -> Project:
+    nearby = (
+        map(Project, filter(Path.is_dir, Path().glob(f"*{SUFFIX}"))) if isinstance(written.table.source, Path) else []
+    )
+    fitting = [
+        each for each in nearby if {*each.settings.columns, *filter(None, [each.settings.id])} == set(written.names)
+    ]
+    return fitting[0] if len(fitting) == 1 else Project(None)
 
 
 def _row_ids(written: Written, id_column: str | None) -> Texts:
