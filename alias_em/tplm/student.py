@@ -69,16 +69,19 @@ class Student:
 
     def held_out(self, answers: Answers) -> dict[Pair, float]:
         scores = self.memory.held_out
-        return {pair: scores[key] for pair in answers if (key := self._key(pair)) in scores}
+        return {pair: scores[key] for pair in answers if (key := self.key(pair)) in scores}
 
     def save(self, folder: Path) -> None:
         self.model.save(folder)
         (folder / _MEMORY).write_text(json.dumps(asdict(self.memory)), encoding="utf-8")
 
+    def key(self, pair: Pair) -> str:
+        return hashlib.blake2b(json.dumps(self._rows(pair), sort_keys=True).encode(), digest_size=8).hexdigest()
+
     def _study(self, answers: Answers, machine_labels: Answers, seed: int) -> bool:
         """Whether there was anything new."""
         memory, random = self.memory, np.random.default_rng([seed, len(answers)])
-        keys, labels = {pair: self._key(pair) for pair in answers}, {**machine_labels, **answers}
+        keys, labels = {pair: self.key(pair) for pair in answers}, {**machine_labels, **answers}
 
         def drawn(pairs: Sequence[Pair], count: float) -> list[Pair]:
             return [pairs[place] for place in random.permutation(len(pairs))[: round(count)]]
@@ -104,6 +107,3 @@ class Student:
     def _is_flat(self, answers: Answers) -> bool:
         classes = [[pair for pair in answers if answers[pair] == each][: _PROBED // 2] for each in (True, False)]
         return all(classes) and bool(np.ptp(self.score([*classes[0], *classes[1]])) < _FLAT)
-
-    def _key(self, pair: Pair) -> str:
-        return hashlib.blake2b(json.dumps(self._rows(pair), sort_keys=True).encode(), digest_size=8).hexdigest()

@@ -5,6 +5,7 @@ Marking changes no result that the rules give alone: a leaf keeps its side of 0.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from scipy.special import expit, logit
@@ -14,11 +15,12 @@ from alias_em.learning.learner import Learner
 from alias_em.learning.pool import Pool
 from alias_em.learning.transitivity import Pair
 from alias_engine.assignment import WEAKEST_ASSIGNED
+from alias_engine.batch import Batch
 from alias_engine.coverage import cut_off_leaves
 from alias_engine.judge import Judge
 from alias_engine.matching import make_plan
-from alias_engine.rules import DUPLICATE_FROM, Comparison, Leaf, Node, Rules, Split, Sum, leaves
-from alias_similarity.arrays import Array, Mask, Scores
+from alias_engine.rules import DUPLICATE_FROM, Comparison, Leaf, Measure, Node, Rules, Split, Sum, leaves
+from alias_similarity.arrays import Ids, Mask, Scores
 
 _SAMPLED_PAIRS = 60_000
 _SHARPNESS = 2.0  # a committee's vote is more timid than its record warrants
@@ -26,7 +28,27 @@ _WORTH_READING = 0.01  # expected errors for each pair
 _BAND_PAIRS, _FEWEST_IN_BAND = 50, 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    """Some of the pairs that the candidates let through."""
+
+    batch: Batch
+    reached: Ids  # each one's leaf
+    chances: Scores  # that it is a duplicate
+    scale: float  # the pairs of the whole list that each stands for
+
+    @classmethod
+    def of(cls, rules: Rules, learner: Learner, seed: int) -> Self:
+        judge = Judge(rules, records := learner.pool.records)
+        reach = rules if rules.candidates is None else replace(rules, tree=Leaf("duplicate", 1))
+        source = make_plan(Judge(reach, records), _WORTH_READING).source
+        left, right = source.sample(_SAMPLED_PAIRS, np.random.default_rng(seed).permutation(len(records)))
+        votes = np.clip(learner.predict(learner.pool.score(left, right)), 1e-6, 1 - 1e-6)
+        batch, scale = judge.batch(left, right), source.size / max(source.size_of(np.unique(left)), 1)
+        return cls(batch, judge.decide(batch), expit(_SHARPNESS * logit(votes)), scale)
+
+
+@dataclass(frozen=True, eq=False)
 class _Offer:
     """A leaf, or the part of it nearest to the other verdict, that could be made unsure."""
 
@@ -37,42 +59,28 @@ class _Offer:
 
 
 def mark_unsure(rules: Rules, learner: Learner, answers: Mapping[Pair, bool], budget: int, seed: int) -> Rules:
-    records, tips = learner.pool.records, leaves(rules.tree)
-    reach = rules if rules.candidates is None else replace(rules, tree=Leaf("duplicate", 1))
-    source = make_plan(Judge(reach, records), _WORTH_READING).source
-    left, right = source.sample(_SAMPLED_PAIRS, np.random.default_rng(seed).permutation(len(records)))
-    scale = source.size / max(source.size_of(np.unique(left)), 1)
-    judge = Judge(rules, records)
-    batch = judge.batch(left, right)
-    reached = judge.decide(batch)
-    ranks = batch.scores(rules.rank_by) if isinstance(rules.rank_by, Sum) else None
-    votes = learner.predict(learner.pool.score(left, right))
-    chances = expit(_SHARPNESS * logit(np.clip(votes, 1e-6, 1 - 1e-6)))
-
+    records, sample = learner.pool.records, _Sample.of(rules, learner, seed)
     nodes: list[Node] = []
-    offers, left_over = [], float(budget)
-    for place, leaf in enumerate(tips):
-        inside, duplicate = np.flatnonzero(reached == place), leaf.probability >= DUPLICATE_FROM
-        if rules.link and leaf.verdict == "unsure" and not duplicate:  # only an unsure leaf this weak is assigned
-            nodes.append(leaf)
-            left_over -= scale * len(inside)
-            continue
-        nodes.append(sure := replace(leaf, verdict="duplicate" if duplicate else "distinct"))
-        if not len(inside) or (rules.link and not duplicate and leaf.probability >= WEAKEST_ASSIGNED):
-            continue
-        errors = 1 - chances[inside] if duplicate else chances[inside]
-        offers.append(_Offer(place, scale * len(inside), errors.mean(), replace(leaf, verdict="unsure")))
-        if ranks is not None and isinstance(rules.rank_by, Sum):
-            offers += _bands(place, sure, rules.rank_by, ranks[inside], errors, scale)
-
-    # A later offer for the same leaf is wider, and costs only the difference.
-    spent = np.zeros(len(tips))
-    for offer in sorted(offers, key=lambda offer: -offer.error_rate):
-        if offer.error_rate >= _WORTH_READING and 0 < (more := offer.pairs - spent[offer.place]) <= left_over:
-            trial = [offer.node if place == offer.place else node for place, node in enumerate(nodes)]
-            if not cut_off_leaves(Judge(replace(rules, tree=_rebuilt(rules.tree, iter(trial))), records), 0):
-                nodes, left_over, spent[offer.place] = trial, left_over - more, offer.pairs
-    return annotated(replace(rules, tree=_rebuilt(rules.tree, iter(nodes))), records, answers, seed)[0]
+    offers: list[_Offer] = []
+    for place, leaf in enumerate(leaves(rules.tree)):
+        if rules.link and leaf.verdict != "duplicate" and WEAKEST_ASSIGNED <= leaf.probability < DUPLICATE_FROM:
+            nodes.append(leaf)  # its verdict decides whether its pairs may be assigned
+            budget -= round(sample.scale * np.count_nonzero(sample.reached == place)) * (leaf.verdict == "unsure")
+        else:
+            nodes.append(
+                sure := replace(leaf, verdict="duplicate" if leaf.probability >= DUPLICATE_FROM else "distinct")
+            )
+            offers += _offers(place, sure, rules.rank_by, sample)
+    offers = sorted((each for each in offers if each.error_rate >= _WORTH_READING), key=lambda each: -each.error_rate)
+    while True:
+        taken = _afford(offers, budget)
+        chosen = (taken[place].node if place in taken else node for place, node in enumerate(nodes))
+        marked = replace(rules, tree=_rebuilt(rules.tree, chosen))
+        # `apply` refuses an unsure leaf that lies mostly outside the candidates.
+        cut = {id(each.leaf) for each in cut_off_leaves(Judge(marked, records), 0)}
+        if not (refused := [offer for offer in taken.values() if cut & set(map(id, leaves(offer.node)))]):
+            return annotated(marked, records, answers, seed)[0]
+        offers = [offer for offer in offers if offer not in refused]
 
 
 def in_unsure_leaves(rules: Rules, pool: Pool) -> Mask:
@@ -81,16 +89,32 @@ def in_unsure_leaves(rules: Rules, pool: Pool) -> Mask:
     return np.asarray(unsure[judge.decide(judge.batch(pool.left, pool.right))])
 
 
-def _bands(place: int, leaf: Leaf, total: Sum, ranks: Scores, errors: Array, scale: float) -> Iterator[_Offer]:
-    """Ever wider bands of a leaf's pairs, by their score, for a leaf that is not worth reading whole."""
-    duplicate, unsure = leaf.verdict == "duplicate", replace(leaf, verdict="unsure")
-    ordered, size = np.sort(ranks) if duplicate else -np.sort(-ranks), max(_BAND_PAIRS / scale, _FEWEST_IN_BAND)
-    while size < len(ranks) / 2:
-        threshold = round(float(ordered[int(size)]), 1) + 0.0
-        if (band := (ranks >= threshold) != duplicate).any():
+def _offers(place: int, leaf: Leaf, total: Measure | None, sample: _Sample) -> Iterator[_Offer]:
+    """The whole leaf, and ever wider bands of it by the weighted sum, in case it is not worth reading whole."""
+    inside, duplicate = sample.reached == place, leaf.verdict == "duplicate"
+    if not inside.any():
+        return
+    errors = 1 - sample.chances[inside] if duplicate else sample.chances[inside]
+    yield _Offer(place, sample.scale * len(errors), errors.mean(), replace(leaf, verdict="unsure"))
+    if not isinstance(total, Sum):
+        return
+    totals, size = sample.batch.scores(total, np.flatnonzero(inside)), max(_BAND_PAIRS / sample.scale, _FEWEST_IN_BAND)
+    ordered = np.sort(totals) if duplicate else -np.sort(-totals)
+    while size < len(totals) / 2:
+        threshold, unsure = round(float(ordered[int(size)]), 1) + 0.0, replace(leaf, verdict="unsure")
+        if (band := (totals >= threshold) != duplicate).any():
             node = Split(Comparison(total, ">=", threshold), *((leaf, unsure) if duplicate else (unsure, leaf)))
-            yield _Offer(place, scale * band.sum(), errors[band].mean(), node)
+            yield _Offer(place, sample.scale * band.sum(), errors[band].mean(), node)
         size *= 4
+
+
+def _afford(offers: list[_Offer], budget: float) -> dict[int, _Offer]:
+    """For each leaf, the widest that is reached in this order. A wider one costs only the difference."""
+    taken: dict[int, _Offer] = {}
+    for offer in offers:
+        if 0 < (more := offer.pairs - (taken[offer.place].pairs if offer.place in taken else 0)) <= budget:
+            taken[offer.place], budget = offer, budget - more
+    return taken
 
 
 def _rebuilt(node: Node, replacements: Iterator[Node]) -> Node:
