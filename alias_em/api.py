@@ -159,16 +159,14 @@ def labels(
 
 def show(project: Location | None = None) -> Rules:
     """A project's current rules. By default, the project is the only one in the current folder."""
-    if project is None:
-        if len(found := sorted(Path().glob(f"*{SUFFIX}"))) != 1:
-            cause = (
-                f"There are several projects here: {', '.join(map(str, found))}."
-                if found
-                else "There is no project here."
-            )
-            raise AliasError(f"{cause} Name one with --project.")
-        project = found[0]
-    return Project(project).require_rules()
+    return Project(only_project() if project is None else project).require_rules()
+
+
+def only_project() -> Path:
+    if len(found := sorted(Path().glob(f"*{SUFFIX}"))) != 1:
+        several = f"There are several projects here: {', '.join(map(str, found))}."
+        raise AliasError(f"{several if found else 'There is no project here.'} Name one with --project.")
+    return found[0]
 
 
 def _project_for(data: Any, project: Location | Project | None, truth: Any, oracle: Oracle | None) -> Project:

@@ -31,7 +31,7 @@ project = click.option(
 id_column = click.option("--id", metavar="COLUMN", help="Column that identifies rows. It is never compared.")
 rules = click.option("--rules", metavar="FILE", help="Use this rules file in place of the project's.")
 encoding = click.option(
-    "--encoding", metavar="NAME", help="Encoding of a CSV file that is not Unicode, such as cp1252."
+    "--encoding", metavar="NAME", help="Encoding of a text file that is not Unicode, such as cp1252."
 )
 shared = _together(
     project,
@@ -43,11 +43,7 @@ shared = _together(
     encoding,
     click.option("-q", "--quiet", is_flag=True, help="Show no progress or messages."),
 )
-learning = _together(
-    click.option(
-        "--labels", type=click.IntRange(0), metavar="N", help="Answers to reach in all. [default: 100; 300 with --tplm]"
-    ),
-    click.option("--truth", metavar="FILE", help="Table of id,entity that answers in your place."),
+starting = _together(
     click.option("--seed", type=click.IntRange(0, 2**31), default=0, metavar="N", help="Random seed. [default: 0]"),
     click.option(
         "--per-round", type=click.IntRange(1), default=2, metavar="N", help="Questions between trainings. [default: 2]"
@@ -72,11 +68,6 @@ learning = _together(
     ),
     click.option("--many-to-one", is_flag=True, help="In a link, let several left rows share a right row."),
     click.option(
-        "--replace-edits",
-        is_flag=True,
-        help="Replace hand edits to the tree that are not pinned. They stay as a version.",
-    ),
-    click.option(
         "--tplm",
         metavar="[MODEL]",
         is_flag=False,
@@ -91,8 +82,22 @@ learning = _together(
         "hybrid-partition-2. [default: hybrid-partition-2]",
     ),
 )
+learning = _together(
+    click.option(
+        "--labels", type=click.IntRange(0), metavar="N", help="Answers to reach in all. [default: 100; 300 with --tplm]"
+    ),
+    click.option("--truth", metavar="FILE", help="Table of id,entity that answers in your place."),
+    starting,
+    click.option(
+        "--replace-edits",
+        is_flag=True,
+        help="Replace hand edits to the tree that are not pinned. They stay as a version.",
+    ),
+)
 reranking = click.option("--rerank", is_flag=True, help="Let the model from `learn --tplm` decide the unsure pairs.")
 outputs = _together(
-    click.option("-o", "--output", metavar="OUT", required=True, help="CSV, TSV or Parquet file to write."),
+    click.option(
+        "-o", "--output", metavar="OUT", required=True, help="File to write: .csv, .tsv, .xlsx, .parquet or .jsonl."
+    ),
     click.option("--pairs", metavar="FILE", help="Also write the pairs that the rules call duplicates."),
 )

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from alias_em.questions import Answer, Question
 from alias_em.terminal.records import side_by_side
+from alias_engine.files import input_was_read
 from alias_similarity.errors import AliasError
 
 _WORDS: dict[str, Answer] = {"yes": True, "no": False, "skip": None, "undo": "undo", "finish": "finish"}
@@ -47,7 +48,7 @@ class TerminalOracle:
     def _next_key(self) -> str:
         """From a pipe or a notebook, a line is a word such as `yes`, or a run of keys."""
         try:
-            if sys.stdin.isatty():
+            if sys.stdin.isatty() or (input_was_read() and sys.stderr.isatty()):  # click then opens the terminal
                 return click.getchar().lower()
             while not self._typed_ahead:
                 for word in input().lower().split():
