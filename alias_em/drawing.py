@@ -11,7 +11,7 @@ from alias_engine.printer import format_condition, format_leaf, format_number
 from alias_engine.rules import Leaf, Node, Rules, Sum, comparisons, conditions
 
 _BOX, _ACROSS, _DOWN, _MARGIN, _PADDING, _LINE = 190, 34, 22, 8, 9, 15
-_CHARACTERS = 26  # that fit on a line of a box
+_CHARACTERS = 28  # that fit on a line of a box
 _INK, _FAINT, _EDGE = "#1c2430", "#566173", "#a9b2c0"
 _COLOURS = {  # fill, border
     "split": ("#ffffff", "#b9c1cd"),
@@ -57,7 +57,7 @@ def svg(
     parts += [_text(_MARGIN, tops[-1] + _LINE * place + 8, line, _FAINT) for place, line in enumerate(lines)]
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
-        'font-family="system-ui, Helvetica, Arial, sans-serif" font-size="12" aria-label="The rules, as a tree">'
+        'font-family="Helvetica, Arial, sans-serif" font-size="12" aria-label="The rules, as a tree">'
         f'<rect class="paper" width="{width}" height="{height}" fill="#ffffff"/>{"".join(parts)}</svg>'
     )
 
@@ -71,7 +71,8 @@ def _place(
     else:
         title, own = sentence(condition_words(node.condition)) + "?", ""
     note = own if notes is None else notes.get(path, "")
-    below = [line for part in note.split("; ") for line in textwrap.wrap(part, _CHARACTERS + 4, max_lines=3)]
+    parts = [note.replace("; ", " · ")] if len(note) < _CHARACTERS + 5 else note.split("; ")
+    below = [line for part in parts for line in textwrap.wrap(part, _CHARACTERS + 5, max_lines=3)]
     boxes[path] = _Box(node, path, column, row, textwrap.wrap(title, _CHARACTERS, max_lines=8), below)
     if isinstance(node, Leaf):
         return row + 1

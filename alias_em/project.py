@@ -60,6 +60,8 @@ class Project:
         with self.lock:
             stored = self._read_settings() if self.folder else self.settings
             self.settings = replace(stored if stored.columns else self.settings, finished=finished)
+            if finished:  # the rules say these now, and may be edited
+                self.settings = replace(self.settings, kinds={}, within=[])
             if self.settings != stored:
                 self.remember(self.settings)
 

@@ -97,6 +97,7 @@ class Session:
         self._skipped: set[Pair] = set()
         self._moves: list[Pair | None] = []  # a skipped pair, or None for an answer
         self._current: Pair | None = None
+        self._labels: list[Label] = []
         self._history: list[tuple[Pair, bool]] = []
         self.answered = 0
         self._load_answers()
@@ -160,7 +161,8 @@ class Session:
             left, right = map(self.dataset.row, self._records.rows.first_rows[list(pair)])
             if self.project.settings.finished:
                 self.project.mark(finished=False)
-            self.project.labels.add(Label(left, right, bool(duplicate), "answer"))
+            self.project.labels.add(label := Label(left, right, bool(duplicate), "answer"))
+            self._labels.append(label)
             self._history = [*self._history, (pair, bool(duplicate))]
             self.answered += 1
         self._moves.append(pair if duplicate is None else None)
@@ -192,7 +194,11 @@ class Session:
 
     def refresh(self) -> None:
         """Take in the answers that others have given to the project meanwhile."""
-        self._load_answers()
+        if self.project.labels.all() != self._labels:
+            self._load_answers()
+
+    def close(self) -> None:
+        """End any work in the background. A plain session has none that would outlast it."""
 
     def add_functions(self, functions: Any) -> None:
         """Learn from these too. Every answer is kept."""
@@ -285,7 +291,8 @@ class Session:
             return Loop(Learner(pool, self._base, self._seed), self._per_round, self._seed) if len(pool) else None
 
     def _load_answers(self) -> None:
-        found = answers_in(self.project.labels.all(), self._records.rows)
+        self._labels = self.project.labels.all()
+        found = answers_in(self._labels, self._records.rows)
         self._history = [(pair, label.duplicate) for pair, label in found]
         self.answered = sum(label.source == "answer" for _, label in found)
 

@@ -8,7 +8,11 @@ from alias_similarity.similarity import Call
 # A function that is not named here, such as a user's own, goes by its name.
 _SCORES = {
     "edit": "spelling match of {}",
-    "jaro_winkler": "name-style match of {}",
+    "name_likeness": "name match of {}",
+    "nearly_same": "near match of {}",
+    "near_rarity": "rarity of what nearly agrees in {}",
+    "shared_by": "rows that share their {}",
+    "jaro_winkler": "start-weighted match of {}",
     "rarity": "rarity of a shared {}",
     "evidence": "weight of evidence in {}",
     "shared_rarity": "rarity of what agrees in {}",

@@ -1,4 +1,4 @@
-"""Seconds from a request of the page to its reply, over HTTP: the next question, and the preview of each kind of edit."""
+"""Seconds from a request of the page to its reply, over HTTP: the next question, and the preview of each edit."""
 
 import argparse
 import statistics

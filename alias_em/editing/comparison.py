@@ -105,12 +105,12 @@ def compare(trial: Trial, before: engine.Rules, after: engine.Rules, text: str, 
             weights = matches.row_pairs(readings[own].records.rows.weights).astype(np.float64)
         else:
             sample = readings[own].sampler.sample(judges[own].rules)
-            kept, sampled = _accepts(judges[own], sample.batch), sampled or not sample.exact
+            kept, sampled = _joins(judges[own], sample.outcomes(judges[own])), sampled or not sample.exact
             batch = Batch(readings[own].records, sample.batch.left[kept], sample.batch.right[kept])
             weights = sample.weights[kept]
         totals.append(round(weights.sum()))
         if readings[0] is readings[1] and not exact:  # so that the sample's remembered scores serve
-            rejected = np.flatnonzero(~_accepts(judges[other], sample.batch)[kept])
+            rejected = np.flatnonzero(~_joins(judges[other], sample.outcomes(judges[other]))[kept])
             flips.append(Flips(round(weights[rejected].sum()), readings[own].examples(batch, rejected, EXAMPLES)))
         else:
             flips.append(_rejected((batch, weights), readings[own], judges[other]))
@@ -128,7 +128,11 @@ def compare(trial: Trial, before: engine.Rules, after: engine.Rules, text: str, 
 
 
 def _accepts(judge: Judge, batch: Batch) -> Mask:
-    return np.asarray(judge.probabilities[judge.decide(batch, engine.DUPLICATE_FROM)] >= engine.DUPLICATE_FROM)
+    return _joins(judge, judge.decide(batch))
+
+
+def _joins(judge: Judge, outcomes: Ids) -> Mask:
+    return np.asarray(judge.probabilities >= engine.DUPLICATE_FROM)[outcomes]
 
 
 def _of_rows(judge: Judge, left: Ids, right: Ids) -> Batch:

@@ -29,7 +29,7 @@ class Support:
 
     def describe(self, exact: bool) -> str:
         pairs = f"{self.pairs:,}" if exact or not self.pairs else f"about {short(self.pairs):,.0f}"
-        answers = f"{self.agreeing} of {self.answers} answers agree" if self.answers else "no answer falls here"
+        answers = f"{self.agreeing} of {self.answers} answers agree" if self.answers else "no answers"
         return f"{pairs} pair{'s' * (self.pairs != 1)}; {answers}"
 
 
@@ -61,7 +61,7 @@ class Inspection:
         self._sample = self._reading.sampler.sample(rules)
         self._paths = leaf_paths(rules.tree)
         judge = Judge(rules, self._reading.records)
-        self._outcomes = judge.decide(self._sample.batch)
+        self._outcomes = self._sample.outcomes(judge)
         self._joins = judge.probabilities >= DUPLICATE_FROM
         self._answered, self._duplicate = trial.answers(self._reading)
         self._answered_leaves = self._answered.leaves(rules.tree)

@@ -4,12 +4,13 @@ Each index is sampled by itself and kept, so that an edit pays only for the inde
 """
 
 import functools
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Hashable, Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from alias_engine.batch import Batch, Savings
+from alias_engine.judge import Judge
 from alias_engine.labels import pair_keys
 from alias_engine.pairs import PairSource
 from alias_engine.planner import indexable_demands, refine, whole_list
@@ -19,7 +20,7 @@ from alias_similarity.arrays import Ids, Scores, ids
 from alias_similarity.compiled import in_parallel
 from alias_similarity.records import Records
 
-_SHORT_LIST = 5000
+_SHORT_LIST, _KEPT_OUTCOMES = 5000, 4
 _PAIRS_PER_INDEX, _PAIRS_PER_INDEX_OF_SHORT_LIST = 20_000, 200_000
 
 
@@ -40,6 +41,17 @@ class Sample:
     weights: Scores  # the pairs of rows that each stands for
     exact: bool
     comparisons: int  # that a run would make, at most
+    _decided: dict[Hashable, Ids] = field(default_factory=dict)
+
+    def outcomes(self, judge: Judge) -> Ids:
+        """The last few are kept: the drawing, the histogram and the preview of one edit all ask for the same."""
+        rules = judge.rules
+        key = rules.tree, rules.candidates, rules.within, rules.always, rules.never
+        found = self._decided.pop(key) if key in self._decided else judge.decide(self.batch)
+        self._decided[key] = found
+        if len(self._decided) > _KEPT_OUTCOMES:
+            del self._decided[next(iter(self._decided))]
+        return found
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,12 @@ from typing import Any
 
 from pydantic import NonNegativeInt
 
-from alias_em.api import LABELS
+from alias_em.api import LABELS, LABELS_WITH_MODEL
 from alias_em.columns import report_columns
 from alias_em.editing.editor import ConflictError
 from alias_em.editing.trial import RowPair
 from alias_em.opinion import Opinion, opinion
+from alias_em.tplm.reranker import has_reranker
 from alias_em.web.pairs import pair_json, pairs_json, shown
 from alias_em.web.workbench import Workbench
 from alias_em.wording import condition_words, field_words, is_ratio, is_yes_no, measure_words, score_words, sentence
@@ -28,6 +29,7 @@ def status(bench: Workbench) -> dict[str, Any]:
         "link": dataset.is_link,
         "project": str(project.folder),
         "has_rules": project.rules() is not None,
+        "has_model": has_reranker(project),
         "learning": bench.learning.state(),
         "running": bench.running.state(),
     }
@@ -54,10 +56,18 @@ def question(bench: Workbench) -> dict[str, Any]:
         session = bench.session
         session.refresh()
         asked, learner = session.question(), session.learner
-        progress = {"answered": session.answered, "usual": LABELS, "yes": sum(said for _, said in session.answers())}
+        progress = {
+            "answered": session.answered,
+            "usual": LABELS_WITH_MODEL if bench.uses_model else LABELS,
+            "uses_model": bench.uses_model,
+            "yes": sum(said for _, said in session.answers()),
+        }
         if not (asked and learner):
             return {"pair": None, **progress}
-        own = {name: getattr(asked, name) for name in ("probability", "earlier_answer", "movement", "settled")}
+        own = {
+            name: getattr(asked, name)
+            for name in ("probability", "earlier_answer", "movement", "settled", "model_status")
+        }
         return {"pair": pair_json(asked), **own, **progress, **_opinion_json(opinion(learner, asked.rows))}
 
 
@@ -97,6 +107,10 @@ def correct(bench: Workbench, rows: tuple[int, int], duplicate: bool) -> None:
         bench.session.correct(rows, duplicate)
 
 
+def use_model(bench: Workbench, on: bool) -> None:
+    bench.learning.start("Loading the language model" if on else "Reading", lambda: bench.use_model(on))
+
+
 def learn(bench: Workbench) -> None:
     bench.learning.start("Drawing the rules", bench.learn)
 
@@ -129,4 +143,4 @@ def _tree_json(node: Node) -> dict[str, Any]:
     return {"words": sentence(condition_words(node.condition)), "y": _tree_json(node.yes), "n": _tree_json(node.no)}
 
 
-CALLS = [status, columns, set_columns, question, answer, undo, answers, correct, learn]
+CALLS = [status, columns, set_columns, question, answer, undo, answers, correct, use_model, learn]

@@ -58,7 +58,7 @@ def clusters(bench: Workbench, search: str = "", start: NonNegativeInt = 0) -> d
 
 def why(bench: Workbench, rows: tuple[int, int]) -> dict[str, Any]:
     outcome = bench.require_outcome()
-    found, rules = outcome.browser.why(*rows), outcome.result.run.judge.rules
+    found, rules = bench.why(rows), outcome.result.run.judge.rules
     steps, node = [], rules.tree
     for step in found.steps:
         assert not isinstance(node, Leaf)

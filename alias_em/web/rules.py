@@ -26,6 +26,7 @@ from alias_engine.rules import DUPLICATE_FROM, Condition, Leaf, Measure, Node, S
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import Column
 
+_EXAMPLES = 6
 Edit = Literal["set_threshold", "set_function", "flip", "prune", "split", "pin", "always", "never", "remove"]
 
 
@@ -62,8 +63,10 @@ def inspect(bench: Workbench, text: str, path: str, part: int = 0) -> dict[str, 
     with bench.editor_lock:
         inspection = bench.editor.inspect(draft)
         histogram = comparison and asdict(inspection.histogram(path, comparison))
-        examples, disagreeing = inspection.examples(path), inspection.disagreeing(path)
-    return {"histogram": histogram, "examples": pairs_json(examples), "disagreeing": pairs_json(disagreeing[:10])}
+        sides = {"Pairs that go yes": path + "y", "Pairs that go no": path + "n"} if comparison else {"Example pairs": path}
+        examples = {title: pairs_json(inspection.examples(each, _EXAMPLES // len(sides))) for title, each in sides.items()}
+        disagreeing = inspection.disagreeing(path)
+    return {"histogram": histogram, "examples": examples, "disagreeing": pairs_json(disagreeing[:_EXAMPLES])}
 
 
 def suggest(bench: Workbench, text: str, path: str) -> list[dict[str, Any]]:

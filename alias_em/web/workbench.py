@@ -1,13 +1,14 @@
 """What one server holds for all its tabs. The project folder is the truth: it is read again for each request."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import alias_em
 from alias_em.auditing import AuditSession
 from alias_em.browsing import Browser
 from alias_em.editing import Editor
+from alias_em.explanation import Explanation
 from alias_em.label_store import Label
 from alias_em.learning.committee import load_libraries
 from alias_em.locations import SUFFIX, default_folder
@@ -34,6 +35,7 @@ class Workbench:
     def __init__(self, data: Any, right: Any, options: dict[str, Any]) -> None:
         self._lists, self._options = (data, right), dict(options)
         self._folder = self._options.pop("project", None) or default_folder(data) or f"list{SUFFIX}"
+        self._model = options.get("tplm") or True
         # Take them in this order. Each guards the object of its name, so that a slow one holds up no other.
         self.session_lock, self.editor_lock, self.outcome_lock = (threading.RLock() for _ in range(3))
         self.learning, self.running = Task(), Task()
@@ -49,9 +51,30 @@ class Workbench:
     def reopen(self, **changes: Any) -> None:
         """Read the list again, with these further options for its session."""
         with self.session_lock, reporting_to(self.learning):
-            session = Session(*self._lists, project=self._folder, **{**self._options, **changes})
+            options = {**self._options, **changes, "project": self._folder}
+            model, strategy = options.pop("tplm", False), options.pop("strategy", None)
+            if model:
+                from alias_em.tplm.session import ModelSession
+
+                options |= {"strategy": strategy} if strategy else {}
+                session: Session = ModelSession(*self._lists, tplm=model, **options)
+            else:
+                session = Session(*self._lists, **options)
+            if earlier := getattr(self, "session", None):
+                earlier.close()
             editor = Editor(*self._lists, project=session.project, functions=session.functions, session=session)
             self.session, self.editor = session, editor
+
+    @property
+    def uses_model(self) -> bool:
+        return bool(self._options.get("tplm"))
+
+    def use_model(self, on: bool) -> None:
+        """Only the command line can name a model. The page gets that one, the project's own, or the default."""
+        model = on and self._model
+        self.reopen(tplm=model)
+        self._options["tplm"] = model
+        self.prepare()
 
     def prepare(self) -> None:
         with self.session_lock:
@@ -68,13 +91,20 @@ class Workbench:
             self.session.finish()
 
     def run(self, rerank: bool) -> None:
-        labels, own = self.project.labels.all(), self.session
-        result = alias_em.apply(
-            *self._lists, project=own.project, functions=own.functions, encoding=self._options.get("encoding")
-        )
-        outcome = Outcome(result, Browser(result, own.project), labels, rerank)
+        labels = self.project.labels.all()
+        result = alias_em.apply(*self._lists, rerank=rerank, **self._shared_options())
+        outcome = Outcome(result, Browser(result, self.project), labels, rerank)
         self.running.check()
         self.outcome = outcome
+
+    def why(self, rows: tuple[int, int]) -> Explanation:
+        outcome = self.require_outcome()
+        found = outcome.browser.why(*rows)
+        if outcome.reranked and found.leaf.startswith("unsure"):  # which takes loading the model
+            (data, right), options = self._lists, {**self._shared_options(), "rules": outcome.result.rules}
+            reranked = alias_em.explain(data, found.left_id, found.right_id, right=right, rerank=True, **options)
+            return replace(reranked, same_cluster=found.same_cluster)
+        return found
 
     def require_outcome(self) -> Outcome:
         if self.outcome is None:
@@ -84,4 +114,15 @@ class Workbench:
     def close(self) -> None:
         for task in (self.running, self.learning):
             task.cancel()
+        self.session.close()
+        for task in (self.running, self.learning):
             task.wait(5)
+
+    def _shared_options(self) -> dict[str, Any]:
+        own = self.session
+        return {
+            "project": own.project,
+            "functions": own.functions,
+            "encoding": self._options.get("encoding"),
+            "quiet": True,
+        }

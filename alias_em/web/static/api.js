@@ -1,4 +1,4 @@
-import { fill, h, meter } from "./dom.js";
+import { fill, h, meter, notify } from "./dom.js";
 
 const token = new URLSearchParams(location.search).get("token");
 
@@ -35,6 +35,15 @@ export async function follow(task, place, ...actions) {
     }
     await new Promise((resume) => setTimeout(resume, pause));
   }
+}
+
+/** Start work on the learner once it is free, and follow it. Gives whether it worked, having said why if not. */
+export async function learnerTask(place, name, given) {
+  await follow("learning", place);
+  await call(name, given);
+  const { error } = await follow("learning", place);
+  if (error) notify(error, "bad");
+  return !error;
 }
 
 /** Wrap calls so that only the newest one's reply is used: an older one never settles. */

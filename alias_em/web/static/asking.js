@@ -1,7 +1,7 @@
 // The question card that labelling and auditing share.
 import { call } from "./api.js";
 import { blank, button, h } from "./dom.js";
-import { pairTable } from "./pairs.js";
+import { MANY_COLUMNS, pairTable } from "./pairs.js";
 
 const CHOICES = [
   { key: "y", label: "Same", style: "yes", duplicate: true },
@@ -10,6 +10,14 @@ const CHOICES = [
   { key: "u", label: "Undo", style: "quiet" },
 ];
 
+const SCROLLS = { ArrowDown: 120, ArrowUp: -120 };
+
+function tally({ fields }) {
+  const total = (state) => fields.filter((field) => field.state === state).length;
+  const hint = fields.length > MANY_COLUMNS ? " · ↑ ↓ to scroll" : "";
+  return h("span.faint", `Columns: ${total("same")} equal, ${total("differs")} different, ${total("blank")} blank${hint}`);
+}
+
 export class Asker {
   /** `prefix` starts the names of the calls, and `draw` shows each new question. */
   constructor(prefix, draw, signal) {
@@ -17,7 +25,9 @@ export class Asker {
     const onKey = (event) => {
       const choice = CHOICES.find(({ key }) => key === event.key.toLowerCase());
       const elsewhere = event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog");
-      if (choice && !elsewhere && !event.repeat) this.choose(choice);
+      if (elsewhere) return;
+      if (choice && !event.repeat) this.choose(choice);
+      else if (event.key in SCROLLS) document.querySelector(".question .scrolls")?.scrollBy(0, SCROLLS[event.key]);
     };
     addEventListener("keydown", onKey, { signal });
   }
@@ -50,7 +60,7 @@ export class Asker {
       });
     return h(
       "section.card.question",
-      pair && h(".card-head", h("h1", "Are these the same?"), note),
+      pair && h(".card-head", h("h1", "Are these the same?"), note || tally(pair)),
       h(".scrolls", pair ? pairTable(pair, lastColumn) : blank("No questions are left", "Every pair has been settled.")),
       h(".row.choices", CHOICES.map(choice)),
     );

@@ -1,4 +1,4 @@
-import { call, follow } from "./api.js";
+import { call, learnerTask } from "./api.js";
 import { button, count, fill, h, meter, notify, percent } from "./dom.js";
 
 const LEFT_OUT = "left out";
@@ -10,15 +10,12 @@ export async function dataView(place, status) {
 
   async function apply() {
     const chosen = [...changes];
-    await follow("learning", place);
-    await call("set_columns", {
+    const changed = await learnerTask(place, "set_columns", {
       kinds: Object.fromEntries(chosen.filter(([, kind]) => kind !== LEFT_OUT)),
       ignore: chosen.filter(([, kind]) => kind === LEFT_OUT).map(([name]) => name),
     });
-    const { error } = await follow("learning", place);
     await dataView(place, status);
-    const done = status.has_rules ? "Changed. Learn the rules again for this to reach them." : "Changed.";
-    notify(error ?? done, error ? "bad" : "");
+    if (changed) notify(status.has_rules ? "Changed. Learn the rules again for this to reach them." : "Changed.");
   }
 
   function drawActions() {

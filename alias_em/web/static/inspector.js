@@ -23,8 +23,10 @@ export async function inspector(view) {
     h("p.faint", `${node.support.replace("; ", " · ")} · line ${node.line}`),
     node.leaf ? leafTools(view, node, functions, edit, pin) : splitTools(view, node, part, found, functions, edit, pin),
     found.disagreeing.length > 0 && [h("h3", "Answers that disagree"), found.disagreeing.map((pair) => pairCard(pair))],
-    h("h3", "Example pairs"),
-    found.examples.length ? found.examples.map((pair) => pairCard(pair)) : h("p.faint", "No pair was found here."),
+    Object.entries(found.examples).map(([heading, pairs]) => [
+      h("h3", heading),
+      pairs.length ? pairs.map((pair) => pairCard(pair)) : h("p.faint", "None was found."),
+    ]),
   ];
 }
 

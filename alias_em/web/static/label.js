@@ -1,29 +1,26 @@
-import { call, follow } from "./api.js";
+import { call, follow, learnerTask } from "./api.js";
 import { Asker } from "./asking.js";
 import { button, count, dialog, fill, h, meter, notify, pager, percent, tabs } from "./dom.js";
 import { pairCard } from "./pairs.js";
 
 let tab = "Trees";
 
-/** Learn from the answers so far. Gives whether that worked. */
-export async function learn(place) {
-  await follow("learning", place);
-  await call("learn");
-  const { error } = await follow("learning", place);
-  if (error) notify(error, "bad");
-  return !error;
-}
-
 export async function labelView(place, status, signal) {
   await follow("learning", place);
   const asker = new Asker("", draw, signal);
 
-  async function finish() {
+  function work(name, given) {
     asker.busy = true;
-    const learned = await learn(place).finally(() => (asker.busy = false));
-    if (!learned) await asker.load();
-    else if (!signal.aborted) location.hash = "rules";
+    return learnerTask(place, name, given).finally(() => (asker.busy = false));
   }
+
+  async function finish() {
+    if (!(await work("learn"))) return asker.load();
+    if (!asker.asked.yes) notify("No answer says same, so the rules join identical rows only.");
+    if (!signal.aborted) location.hash = "rules";
+  }
+
+  const useModel = (on) => work("use_model", { on }).then(() => asker.load());
 
   function draw(asked) {
     const again = asked.pair && asked.earlier_answer !== null;
@@ -37,6 +34,9 @@ export async function labelView(place, status, signal) {
         progress(asked),
         h(
           ".row",
+          asked.uses_model
+            ? button("quiet", "Stop the language model", () => useModel(false))
+            : button("quiet", "Add a language model…", () => offerModel(() => useModel(true))),
           button("", "Review answers", () => review(() => asker.load())),
           button(ready ? "primary" : "", "Learn the rules", finish, { disabled: !asked.answered && !!asked.pair }),
         ),
@@ -52,6 +52,17 @@ export async function labelView(place, status, signal) {
   await asker.load();
 }
 
+function offerModel(accept) {
+  const box = dialog(
+    "Add a language model",
+    h("p", "A language model learns from your answers in the background, and can then decide the pairs that the rules are unsure of."),
+    h("p", "It helps most on free text, such as product titles, and wants about 300 answers."),
+    h("p.faint", "The pretrained model is downloaded once. It runs on this machine, and your rows never leave it."),
+    button("primary", "Add it", () => (box.close(), accept())),
+  );
+  box.classList.add("narrow");
+}
+
 function progress({ answered, usual, yes, movement, settled }) {
   const moved =
     movement == null
@@ -65,8 +76,10 @@ function progress({ answered, usual, yes, movement, settled }) {
 }
 
 function columnScore(scores, field) {
-  const score = scores.find((each) => each.column && each.group === field.name && each.share !== null);
+  const own = scores.filter((each) => each.column && each.group === field.name);
+  if (own.length && own.every(({ value }) => value === "blank")) return field.state !== "blank" && h("span.none", "read as blank");
   if (field.state === "same") return h("span.score", meter(1, "duplicate"), "same");
+  const score = own.find(({ share }) => share !== null);
   return score && h("span.score", { title: score.words }, meter(score.share), score.value);
 }
 
@@ -83,8 +96,9 @@ function committee(asked, redraw) {
       h(".row", h("h2.grow", `${votes.length ? "Prediction" : "First guess"}: ${guess}`), `${percent(probability)} same`),
       votes.length > 0 && [
         h(".votes", votes.map((_, place) => h(`span.${place < ayes ? "duplicate" : ""}`))),
-        h("p.faint", `${ayes} of ${votes.length} trees vote same, and ${votes.length - ayes} different.`),
+        h("p.faint", `${ayes} of ${votes.length} trees vote same. The prediction blends that with a weighted score.`),
       ],
+      asked.model_status && h("p.faint.model", asked.model_status),
     ),
     tabs(["Trees", "Similarities"], tab, choose),
     h(".scrolls.padded", tab === "Trees" ? (trees.length ? trees.map(tree) : early) : similarities(scores)),

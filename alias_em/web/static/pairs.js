@@ -1,6 +1,7 @@
 // Two rows, with their differences marked.
 import { button, count, dialog, h } from "./dom.js";
 
+export const MANY_COLUMNS = 12;
 const MOST_DIFFERENCES = 4;
 const isEmpty = (field) => field.values.every((pieces) => !pieces.length);
 const value = (pieces) =>
@@ -14,7 +15,7 @@ export function pairTable(pair, last) {
   const empty = pair.fields.filter(isEmpty).map((field) => field.name);
   return [
     h(
-      `table.pair.${filled.length > 12 ? "dense" : ""}`,
+      `table.pair.${filled.length > MANY_COLUMNS ? "dense" : ""}`,
       h("thead", h("tr", h("th"), pair.ids.map((id) => h("th", `Row ${id}`)), last && h("th.last", last.title))),
       h("tbody", filled.map((field) => line(field, last && h("td.last", last.content(field))))),
     ),

@@ -22,34 +22,42 @@ export async function resultsView(place, status) {
 
 class ResultsView {
   constructor(place, status) {
-    Object.assign(this, { place, status, search: "", start: 0, chosen: new Map(), fetch: newestOnly() });
+    Object.assign(this, { place, status, search: "", start: 0, rerank: false, chosen: new Map(), fetch: newestOnly() });
     Object.assign(this, { list: h(".scrolls.clusters"), bar: h(".row.draft-bar") });
   }
 
   async run() {
-    await call("run");
+    await call("run", { rerank: this.rerank });
     await this.open(true);
   }
 
   async open(justRun = false) {
     const { error } = await follow("running", this.place, button("", "Cancel", () => call("cancel")));
     const summary = await call("summary");
+    if (!justRun) this.rerank = summary?.reranked ?? this.status.has_model;
     const problem = error && (justRun || !summary) && h("p.banner.bad", error);
     if (!summary) {
       const text = `The saved rules are run on all ${count(this.status.rows, "row")}. Your answers bind the result.`;
-      return fill(this.place, problem, blank("Find the duplicates", text, button("primary", "Run", () => this.run())));
+      const run = button("primary", "Run", () => this.run());
+      return fill(this.place, problem, blank("Find the duplicates", text, this.modelSwitch(() => {}), run));
     }
     const stale = h("span.grow", "The rules or your answers have changed since this run.");
     fill(
       this.place,
       problem,
       summary.stale && h(".row.banner", stale, button("primary", "Run again", () => this.run())),
-      h(".page-head", figures(summary), h(".row", this.searchBox(), downloads())),
+      h(".page-head", figures(summary), h(".row", this.modelSwitch(() => this.run()), this.searchBox(), downloads())),
       h("section.card", this.list, this.bar),
     );
     this.notes = summary.notes;
     this.chosen.clear();
     await this.load(this.start);
+  }
+
+  modelSwitch(then) {
+    const onchange = ({ target }) => ((this.rerank = target.checked), then());
+    const box = h("input", { type: "checkbox", checked: this.rerank, onchange });
+    return this.status.has_model && h("label.row", box, "Language model decides unsure pairs");
   }
 
   searchBox() {

@@ -1,13 +1,14 @@
-import { call, follow, newestOnly } from "./api.js";
+import { call, follow, learnerTask, newestOnly } from "./api.js";
 import { changeDetails, changeTags } from "./changes.js";
 import { conditionBuilder } from "./conditions.js";
 import { blank, button, dialog, fill, h, notify, tabs, waiting } from "./dom.js";
 import { Draft } from "./draft.js";
 import { inspector } from "./inspector.js";
-import { learn } from "./label.js";
+import { TextEditor } from "./text.js";
 
 const TABS = ["Node", "Text", "Always / never", "Versions"];
 const TYPING_PAUSE = 300;
+const SMALLEST_SCALE = 0.9; // of a tree that is wider than its card: beyond that, it scrolls
 
 export async function rulesView(place, status, signal) {
   if (status.has_rules) return new RulesView(place, status, signal).open();
@@ -23,9 +24,7 @@ class RulesView {
     Object.assign(this, { describe: newestOnly(), preview: newestOnly(), edits: Promise.resolve() });
     Object.assign(this, { banner: h(""), canvas: h(".scrolls.canvas"), tabs: h(""), bar: h(".row.draft-bar") });
     Object.assign(this, { panel: h(".scrolls.padded.panel"), problem: h("p.banner.bad", { hidden: true }) });
-    this.editor = h("textarea", { spellcheck: "false", wrap: "off", "aria-label": "rules.txt" });
-    this.editor.addEventListener("input", () => this.typed());
-    this.editor.addEventListener("click", () => this.followCursor());
+    this.editor = new TextEditor((text) => this.typed(text), (line) => this.followCursor(line));
     addEventListener("focus", () => this.saved && this.reload(), { signal });
   }
 
@@ -59,15 +58,15 @@ class RulesView {
     return done.then(() => this.refresh());
   }
 
-  typed() {
-    this.draft.set(this.editor.value, !this.typing);
+  typed(text) {
+    this.draft.set(text, !this.typing);
     clearTimeout(this.typing);
     this.typing = setTimeout(() => ((this.typing = null), this.refresh()), TYPING_PAUSE);
   }
 
   async refresh() {
     const { text, begunFrom, changed } = this.draft;
-    if (this.editor.value !== text) this.editor.value = text;
+    this.editor.show(text);
     this.drawBar(changed && waiting("Counting…"));
     try {
       Object.assign(this, { tree: await this.describe("describe", { text }), text });
@@ -93,6 +92,7 @@ class RulesView {
 
   showProblem(message) {
     Object.assign(this.problem, { textContent: message, hidden: false });
+    this.editor.show(this.draft.text, Number(message.match(/line (\d+)/)?.[1]));
     if (!this.tree) fill(this.canvas);
     this.canvas.classList.add("outdated");
     this.drawBar(this.draft.changed && h("span.faint", "The text has a mistake."));
@@ -101,7 +101,7 @@ class RulesView {
 
   drawTree() {
     const drawing = new DOMParser().parseFromString(this.tree.svg, "image/svg+xml").documentElement;
-    drawing.style.minWidth = `${drawing.getAttribute("width") * 0.8}px`;
+    drawing.style.minWidth = `${drawing.getAttribute("width") * SMALLEST_SCALE}px`;
     for (const node of drawing.querySelectorAll(".node")) {
       node.setAttribute("tabindex", 0);
       node.setAttribute("role", "button");
@@ -114,21 +114,12 @@ class RulesView {
   select(path, part = 0, clicked = true) {
     Object.assign(this, { path, part });
     for (const node of this.canvas.querySelectorAll(".node")) node.classList.toggle("chosen", node.dataset.path === path);
-    if (clicked && this.tab === "Text") this.showLine(this.tree.nodes[path].line);
+    if (clicked && this.tab === "Text") this.editor.goTo(this.tree.nodes[path].line);
     else if (clicked) this.panel.scrollTop = 0;
     return this.show(clicked && this.tab !== "Text" ? "Node" : this.tab);
   }
 
-  showLine(line) {
-    const lines = this.editor.value.split("\n");
-    const start = lines.slice(0, line - 1).join("\n").length + 1;
-    this.editor.focus();
-    this.editor.setSelectionRange(start, start + (lines[line - 1]?.length ?? 0));
-    this.editor.scrollTo(0, (this.editor.scrollHeight * line) / lines.length - this.editor.clientHeight / 2);
-  }
-
-  followCursor() {
-    const line = this.editor.value.slice(0, this.editor.selectionStart).split("\n").length;
+  followCursor(line) {
     const [path] = Object.entries(this.tree?.nodes ?? {}).find(([, node]) => node.line === line) ?? [];
     if (path === undefined) return;
     this.select(path, 0, false);
@@ -138,7 +129,7 @@ class RulesView {
   async show(tab) {
     this.tab = tab;
     fill(this.tabs, tabs(TABS, tab, (name) => this.show(name)));
-    if (tab === "Text") return this.editor.isConnected || fill(this.panel, this.editor);
+    if (tab === "Text") return this.editor.element.isConnected || fill(this.panel, this.editor.element);
     if (tab === "Versions") return fill(this.panel, this.versions());
     if (!this.tree) return fill(this.panel);
     const content = await (tab === "Node" ? inspector(this) : this.exceptions());
@@ -225,7 +216,7 @@ class RulesView {
     ];
     const resting = [
       h("span.grow.faint", "Saved. Click a box to see its pairs and change it."),
-      button("", "Learn again", () => learn(this.place).finally(() => this.open())),
+      button("", "Learn again", () => learnerTask(this.place, "learn").finally(() => this.open())),
       h("a.button.primary", { href: "#results" }, "See the results"),
     ];
     fill(this.bar, this.draft.changed ? editing : resting);
