@@ -16,7 +16,7 @@ from alias_similarity.arrays import Array, Ragged
 from alias_similarity.compiled import in_parallel
 from alias_similarity.errors import AliasError
 
-_MOST_ANSWERS = 400  # from one split
+_MOST_ANSWERS = 400  # from one split or join
 
 
 @dataclass(frozen=True)
@@ -67,12 +67,20 @@ class Browser:
         return self._say([*itertools.islice(every, _MOST_ANSWERS), *self._answered_between(leaving, staying)], False)
 
     def join(self, first: int, second: int) -> int:
-        """Say that two rows are duplicates, and take back any answers that kept their clusters apart."""
+        """Say that two rows are duplicates, each of the other's whole cluster, whatever earlier answers said.
+
+        In a link it is said of the two rows alone, which then leave any other partners.
+        """
         rows = self._checked_pair(first, second)
         a, b = self._records.record_of_row[list(rows)].tolist()
         if a == b:
             raise AliasError("These rows are identical in every compared column, so an answer cannot join them.")
-        return self._say([(a, b), *self._answered_between(*map(self._records_in, self._of_row[list(rows)]))], True)
+        if self._result.dataset.is_link:
+            return self._say([(a, b)], True)
+        these, those = map(self._records_in, self._of_row[list(rows)])
+        ties = [(a, b), *((a, each) for each in sorted(those)), *((each, b) for each in sorted(these))]
+        pairs = [*ties[:_MOST_ANSWERS], *self._answered_between(these, those)]
+        return self._say([pair for pair in pairs if pair[0] != pair[1]], True)
 
     def _search(self, search: str) -> Array:
         """The rows that hold every word, in any column and any letter case."""

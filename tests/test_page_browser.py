@@ -11,7 +11,7 @@ import alias_em
 from tests.helpers import lacking, read_csv, rule, write_csv
 from tests.page_client import serve, small_project  # noqa: F401
 
-PATIENCE = 120_000  # milliseconds: the first run compiles
+PATIENCE = 30_000  # milliseconds: the first run compiles
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +63,7 @@ def save(tab):
 
 
 def test_the_whole_journey(serve, visit, people, people_files):  # noqa: F811
-    tab, entity = visit(serve("people.csv", id="id")), dict(people[1].to_numpy())
+    tab, entity = visit(serve("people.csv", id="id")), dict(people[1].astype(str).to_numpy())
 
     expect(tab.locator("tr", has_text="dob")).to_contain_text("1900-01-01")
     tab.get_by_label("Kind of city").select_option("left out")
@@ -76,7 +76,9 @@ def test_the_whole_journey(serve, visit, people, people_files):  # noqa: F811
     answer(tab, entity, range(4, 40))
     expect(tab.locator(".label-progress")).to_contain_text("The last ten answers moved")
     expect(tab.locator(".voter")).to_have_count(3)
-    assert tab.locator("div.twig.lit").all_inner_texts()[0].lower().endswith(tab.locator(".voter .tag").first.inner_text())
+    assert (
+        tab.locator("div.twig.lit").all_inner_texts()[0].lower().endswith(tab.locator(".voter .tag").first.inner_text())
+    )
     press(tab, "Review answers")
     for _ in range(2):  # change the newest, and change it back
         other = tab.locator(".pair-card").first.locator("[aria-pressed=false]")

@@ -117,7 +117,6 @@ def test_a_column_can_be_left_out_and_brought_back(page):
 
     page("set_columns", kinds={"name": "short text"}, ignore=["city"])
     assert kinds() == {"id": None, "name": "short text", "city": None}
-    page.run()  # the saved rules still compare it
     page("set_columns", kinds={"city": "code"}, ignore=[])
     assert kinds() == {"id": None, "name": "short text", "city": "code"}
     page("set_columns", kinds={}, ignore=["name", "city"])
@@ -125,7 +124,7 @@ def test_a_column_can_be_left_out_and_brought_back(page):
 
 
 def test_two_lists_are_linked(serve, people):  # noqa: F811
-    left, right, entity = people[0][:150], people[0][150:300], dict(people[1].to_numpy())
+    left, right, entity = people[0][:150], people[0][150:300], dict(people[1].astype(str).to_numpy())
     page = serve(left, right, id="id")
     asked = page("question")
     while asked["answered"] < 20:

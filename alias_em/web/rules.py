@@ -63,8 +63,12 @@ def inspect(bench: Workbench, text: str, path: str, part: int = 0) -> dict[str, 
     with bench.editor_lock:
         inspection = bench.editor.inspect(draft)
         histogram = comparison and asdict(inspection.histogram(path, comparison))
-        sides = {"Pairs that go yes": path + "y", "Pairs that go no": path + "n"} if comparison else {"Example pairs": path}
-        examples = {title: pairs_json(inspection.examples(each, _EXAMPLES // len(sides))) for title, each in sides.items()}
+        sides = (
+            {"Pairs that go yes": path + "y", "Pairs that go no": path + "n"} if comparison else {"Example pairs": path}
+        )
+        examples = {
+            title: pairs_json(inspection.examples(each, _EXAMPLES // len(sides))) for title, each in sides.items()
+        }
         disagreeing = inspection.disagreeing(path)
     return {"histogram": histogram, "examples": examples, "disagreeing": pairs_json(disagreeing[:_EXAMPLES])}
 

@@ -15,11 +15,11 @@ from pydantic import ConfigDict, ValidationError, validate_call
 from starlette.applications import Starlette
 from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
-from starlette.middleware import Middleware
-from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
+from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Route
+from starlette.types import Message, Receive, Scope, Send
 
 from alias_em.editing.editor import ConflictError
 from alias_em.web import labelling, results, rules
@@ -65,9 +65,17 @@ class Server:
             Route("/api/{name}", self._call, methods=["POST"]),
             Route("/download/{name}", self._download),
         ]
-        guard = Middleware(BaseHTTPMiddleware, dispatch=self._guard)
-        app = Starlette(routes=routes, middleware=[guard], max_body_size=_MOST_BYTES)
-        config = uvicorn.Config(app, log_config=None, ws="none", proxy_headers=False, timeout_graceful_shutdown=2)
+        self._app = Starlette(routes=routes, max_body_size=_MOST_BYTES)
+        config = uvicorn.Config(
+            self._guard,
+            interface="asgi3",
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            log_config=None,
+            access_log=False,  # an address holds the token
+            timeout_graceful_shutdown=2,
+        )
         self._server = uvicorn.Server(config)
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)
         self._thread.start()
@@ -90,21 +98,24 @@ class Server:
     def __repr__(self) -> str:
         return self.url
 
-    async def _guard(self, request: Request, onward: RequestResponseEndpoint) -> Response:
+    async def _guard(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        objection = self._objection(Request(scope))
+        await (PlainTextResponse(objection, 403) if objection else self._app)(scope, receive, send_with_headers)
+
+    def _objection(self, request: Request) -> str | None:
         """The page's own scripts and styles hold no data, and are all that needs no token."""
         host, origin = request.headers.get("host"), request.headers.get("origin")
         token = request.headers.get("x-token") or request.query_params.get("token", "")
-        response: Response
         if host not in self._hosts or origin not in (None, f"http://{host}"):
-            response = PlainTextResponse("This page answers only at the address that alias-em printed.", 403)
-        elif request.scope["path"].startswith("/static/") or secrets.compare_digest(
-            token.encode(), self._token.encode()
-        ):
-            response = await onward(request)
-        else:
-            response = PlainTextResponse("Open the whole address that alias-em printed, with its token.", 403)
-        response.headers.update(_HEADERS)
-        return response
+            return "This page answers only at the address that alias-em printed."
+        if request.scope["path"].startswith("/static/") or secrets.compare_digest(token.encode(), self._token.encode()):
+            return None
+        return "Open the whole address that alias-em printed, with its token."
 
     def _asset(self, request: Request) -> Response:
         path = self._assets.get(request.path_params["name"])
