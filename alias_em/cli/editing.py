@@ -14,6 +14,7 @@ from alias_em.cli.output import echo
 @options.lists
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Port on 127.0.0.1. [default: any]")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
+@options.starting
 @options.shared
 def ui(no_browser: bool, **given: Any) -> None:
     """Do the whole job in a browser.
