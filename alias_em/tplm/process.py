@@ -60,6 +60,9 @@ class ModelProcess:
                 "The language model's process ended, perhaps for lack of memory. Any answers are saved: run the same "
                 "command to go on, or name a smaller model."
             ) from None
+        except KeyboardInterrupt:
+            self.close()  # or the next request would get this one's reply
+            raise
         if "error" in reply:
             raise AliasError(reply["error"])
         return reply["value"]
