@@ -40,9 +40,8 @@ def read(path: Path, source: Source, encoding: str | None) -> pa.Table:
     check_width(len(layout.names), source)
     if "\0" in "".join(layout.names):
         raise AliasError(f"{source} is not a text file. Give it its format's ending, or name its --encoding.")
-    # DuckDB takes the first line break for the file's line end, even inside quotes, and may then find no rows.
-    if codecs.lookup(encoding).name in ("utf-8", "utf-8-sig") and not (layout.wrapped or layout.spaced):
-        with suppress(duckdb.InvalidInputException, pa.ArrowException, OSError):
+    if _looks_regular(path, encoding, layout):
+        with suppress(duckdb.Error, pa.ArrowException, OSError):
             return _read_regular(path, layout.names, layout.separator, layout.rows_above)
     with tempfile.TemporaryDirectory(prefix="alias-em-") as folder:
         copy = Path(folder, "regular.csv")
@@ -85,6 +84,19 @@ def _sample(path: Path, source: Source, encoding: str) -> list[str]:
     return sample
 
 
+def _looks_regular(path: Path, encoding: str, layout: Layout) -> bool:
+    """False for the files that DuckDB would misread without a word.
+
+    It takes the first line break for the line end even inside quotes, and drops a last line longer than its buffer.
+    """
+    if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig") or layout.wrapped or layout.spaced:
+        return False
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - MOST_ROW_BYTES, 0))
+        ending = file.read()
+    return len(ending) < MOST_ROW_BYTES or b"\n" in ending[:-2] or b"\r" in ending[:-2]
+
+
 def _read_regular(path: Path, names: list[str], separator: str, skip: int, longest: int = MOST_ROW_BYTES) -> pa.Table:
     columns = {f"c{place}": "VARCHAR" for place in range(len(names))}
     sql = f"""FROM read_csv(?, delim = ?, skip = ?, max_line_size = ?, columns = {columns}, header = true,
@@ -92,7 +104,7 @@ def _read_regular(path: Path, names: list[str], separator: str, skip: int, longe
                             hive_partitioning = false)"""
     with connect() as connection:
         rows = connection.sql(sql, params=[glob.escape(str(path.resolve())), separator, skip, longest])
-        return fetch(rows).rename_columns(names)
+        return fetch(connection, rows).rename_columns(names)
 
 
 def _rows(text: Iterator[str], source: Source, layout: Layout, quoted: bool) -> Iterator[list[str]]:

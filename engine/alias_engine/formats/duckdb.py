@@ -27,7 +27,7 @@ def read(path: Path, source: Source, encoding: str | None) -> pa.Table:
             connection.execute("SET enable_progress_bar = false; SET enable_external_access = false")
             rows = connection.sql(_query(connection, source))
             check_width(len(rows.columns), source)
-            return fetch(rows)
+            return fetch(connection, rows)
     except duckdb.Error as error:
         cause = str(error).partition("\n\n")[0]
         if "set lock" in cause or "handle conflict" in cause or isinstance(error, duckdb.ConnectionException):
