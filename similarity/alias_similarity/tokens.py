@@ -17,6 +17,7 @@ from alias_similarity.texts import SPACE
 from alias_similarity.values import Values, frozen_tally, rarity_in_bits
 
 WORDS, NUMBERS = 0, -1  # any greater unit is the length of an n-gram
+_MOST_SELECTED = 1000  # a value with more tokens is sorted beforehand: selection takes the square of their number
 _BYTES_PER_CHUNK = 1 << 17
 _FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 
@@ -62,6 +63,9 @@ class Tokens:
         allowance outside the other, the rarest token that they share is in both prefixes.
         """
         sets = self.sets.take(values)
+        for row in np.flatnonzero(sets.sizes() > _MOST_SELECTED):
+            tokens = sets.items[sets.offsets[row] : sets.offsets[row + 1]]
+            tokens[:] = tokens[np.lexsort((tokens, self._ranks[tokens]))]
         offsets = np.zeros_like(sets.offsets)
         _keep_rarest(sets.offsets, sets.items, self._ranks, weights, allowance, offsets)
         return Ragged(offsets, sets.items[: offsets[-1]].copy())
@@ -239,11 +243,12 @@ def _keep_rarest(
     kept = 0
     for row in range(len(allowance)):
         weight = 0.0
+        unsorted_end = offsets[row + 1] if offsets[row + 1] - offsets[row] <= _MOST_SELECTED else 0
         for first in range(offsets[row], offsets[row + 1]):
             if weight > allowance[row]:
                 break
             best, best_rank = first, ranks[tokens[first]]
-            for position in range(first + 1, offsets[row + 1]):
+            for position in range(first + 1, unsorted_end):
                 rank = ranks[tokens[position]]
                 if rank < best_rank or (rank == best_rank and tokens[position] < tokens[best]):
                     best, best_rank = position, rank
