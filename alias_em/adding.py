@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from alias_em.api import only_project
 from alias_em.clustered import Clustered, Written
 from alias_em.dataset import Dataset
 from alias_em.label_store import Label, answers_in, locate
-from alias_em.locations import SUFFIX
 from alias_em.project import Project
 from alias_em.result import Result
 from alias_em.rules_file import Location, Rules, as_functions, as_list, as_rules
@@ -129,15 +128,6 @@ def _join(
         replace(changes, kept=changes.kept + changes.retired - retired, retired=retired),
         counts,
     )
-
-
-def only_project() -> Path:
-    if len(found := sorted(Path().glob(f"*{SUFFIX}"))) != 1:
-        cause = (
-            f"There are several projects here: {', '.join(map(str, found))}." if found else "There is no project here."
-        )
-        raise AliasError(f"{cause} Name one with --project, or a --rules file.")
-    return found[0]
 
 
 def _clusters_of(records: Ids, labels: list[Label], whole: Records, old: Written) -> Array:

@@ -36,7 +36,7 @@ def main() -> None:
     parser.add_argument("sets", nargs="*", default=list(BEST_PEER))
     parser.add_argument("--training", type=int, default=100, help="answers that the rules are learned from")
     parser.add_argument("--answers", type=int, default=100)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[2, 3, 4], help="one set of rules for each")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[5, 6, 7], help="one set of rules for each")
     parser.add_argument("--runs", type=int, default=50, help="audits of each set of rules")
     given = parser.parse_args()
     heading("Set", "Precision", "Covered", "Mean width", f"Width at most {NARROW}", "Recall", "Covered", "Mean width")

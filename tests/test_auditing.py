@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.special import expit, logit
 
 import alias_em
 from alias_em.auditing import AuditSession
@@ -124,5 +125,5 @@ def test_a_damaged_file_of_answers_is_named_and_kept(cli, small_list):
 
 def test_the_draws_of_the_rates_agree_with_their_means_and_with_many_answers():
     rates = Rates(AMONG_JOINED, np.array([1000, 3, 1000]), np.array([100, 0, 300]))
-    assert rates.draws(np.random.default_rng(0)).mean(axis=0) == pytest.approx(rates.means(), abs=0.01)
-    assert rates.means()[[0, 2]] == pytest.approx([0.1, 0.3], abs=0.02)
+    assert expit(logit(rates.draws(np.random.default_rng(0))).mean(axis=0)) == pytest.approx(rates.likely(), abs=0.01)
+    assert rates.likely()[[0, 2]] == pytest.approx([0.1, 0.3], abs=0.02)

@@ -35,7 +35,7 @@ class Prior:
 
 AMONG_JOINED = Prior.of(start=-1.5, fall=0.55, spread=0.8, jumps=0.1)
 # Each of these strata is twice the last. Misses are finite, so once they are rare they thin out faster than that.
-AMONG_APART = Prior.of(start=-0.5, fall=np.clip(0.4 - 0.12 * _LOG_ODDS, 0.4, 1.25), spread=0.6, jumps=0.05)
+AMONG_APART = Prior.of(start=-0.5, fall=np.clip(0.4 - 0.105 * _LOG_ODDS, 0.4, 1.2), spread=0.6, jumps=0.05)
 
 
 class Rates:
@@ -49,11 +49,12 @@ class Rates:
             row /= row.sum()
             belief = row @ self._step
 
-    def means(self) -> Scores:
+    def likely(self) -> Scores:
+        """Each rate at its mean log-odds. A plain mean would be ruled by its unlikely high values."""
         beliefs = self._so_far.copy()
         for place in reversed(range(len(beliefs) - 1)):
             beliefs[place] *= self._step @ (beliefs[place + 1] / (self._so_far[place] @ self._step + 1e-300))
-        return np.asarray(beliefs @ _RATES)
+        return np.asarray(1 / (1 + np.exp(-(beliefs @ _LOG_ODDS))))
 
     def draws(self, random: np.random.Generator) -> Array:
         """Likely sets of rates, one to a row."""

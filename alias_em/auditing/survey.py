@@ -1,7 +1,7 @@
 """Which pair to ask about next, and what the answers so far say of the whole result."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -37,7 +37,7 @@ class _Side:
 
     def neediest(self) -> int:
         """Answers go where the errors seem to be: between Neyman's allocation and their expected number."""
-        rates = self._rates().means()
+        rates = self._rates().likely()
         need = self.sizes * (rates * (1 - rates)) ** 0.75 / (self.asked + 0.5)
         return int(np.where(self.drawn < self.lengths, need, -1).argmax())
 
@@ -91,7 +91,13 @@ class Survey:
             if duplicate == (not draw.together)
         ]
         precision = _estimate(right, self.found - right, self._sides[True])
-        return precision, _estimate(right, missed, self._sides[False]), faults
+        recall = _estimate(right, missed, self._sides[False])
+        if self._sides[False].is_open:
+            # The answers go where misses are dense, and cannot rule out a thin spread elsewhere: the rule of three.
+            recall = replace(
+                recall, low=min(recall.low, round(recall.value * recall.answers / (recall.answers + 3), 4))
+            )
+        return precision, recall, faults
 
     def _count(self, draw: Draw, duplicate: bool | None, step: int) -> None:
         side = self._sides[draw.together]

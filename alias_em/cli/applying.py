@@ -60,7 +60,7 @@ def add(output: str, changes: str | None, **given: Any) -> None:
 
     Without --rules or --project, the project is the only one in the current folder.
     """
-    from alias_em.adding import only_project
+    from alias_em.api import only_project
     from alias_em.locations import check_outputs
 
     given["project"] = given["project"] or (None if given["rules"] else only_project())
