@@ -166,7 +166,7 @@ def test_saving_extends_the_candidates(people):
     with pytest.raises(alias_em.AliasError, match="cuts off"):
         alias_em.apply(people[0], rules=draft, id="id")
     change = editor.preview(draft)
-    assert 'same("city")' in change.notes[0]
+    assert "same city" in change.notes[0]
     assert 'candidates = [same("email"), same("city")]' in editor.save(draft).rules.text
     assert len(alias_em.apply(people[0], project="P", id="id").pairs) == change.after
 
@@ -184,6 +184,12 @@ def test_the_best_suggested_split_repairs_a_pruned_tree(editor):
     best = editor.suggest("", pruned)[0]
     change = editor.preview(pruned.split("", best.condition))
     assert change.gained.count + change.lost.count < change.before / 3
+
+
+def test_no_split_is_suggested_where_nothing_is_in_doubt(editor):
+    rules = editor.rules.prune("", duplicate=False).split("", "word_cosine(ALL) >= 0.02")
+    assert editor.inspect(rules).support()["n"].pairs > 100
+    assert editor.suggest("n", rules) == []
 
 
 def test_every_version_is_kept_and_can_be_restored(editor):

@@ -14,8 +14,6 @@ from alias_em.rules_file import Location, Rules, as_functions, as_rules
 from alias_em.versions import Version
 from alias_em.wording import condition_words, is_yes_no
 from alias_engine.parser import parse_measure
-from alias_engine.printer import format_condition
-from alias_engine.rules import Condition
 from alias_similarity.errors import AliasError
 
 if TYPE_CHECKING:
@@ -103,7 +101,7 @@ class Editor:
         sampler = self._trial.reading(new.parsed).sampler
         keys = missing_keys(new.parsed, sampler, checked=old.parsed)
         new = new.with_candidates(keys) if keys else new
-        notes = [f"Saving adds a candidate, so that the edit is not cut off: {_told(key)}." for key in keys]
+        notes = [f"Saving adds a candidate, so that the edit is not cut off: {condition_words(key)}." for key in keys]
         notes += [f"These rules cannot be run. {why}"] if (why := why_not_feasible(new.parsed, sampler)) else []
         return replace(compare(self._trial, old.parsed, new.parsed, changed_lines(old, new), exact=False), notes=notes)
 
@@ -130,7 +128,3 @@ class Editor:
     def restore(self, version: int) -> Version:
         """Make an earlier version the current one. That is a new version, so it can be undone too."""
         return self.project.restore(version)
-
-
-def _told(key: Condition) -> str:
-    return f"{condition_words(key)} (`{format_condition(key)}`)"

@@ -18,7 +18,8 @@ from alias_similarity.fields import columns_of
 from alias_similarity.similarity import Call
 
 _BINS = 40
-_PAIRS_TO_SUGGEST_FROM, _THRESHOLDS_TRIED = 2000, 24
+_PAIRS_TO_SUGGEST_FROM, _THRESHOLDS_TRIED = 1000, 24
+_LEAST_FOR_YES, _LEAST_GAP = 0.3, 0.1  # or a split would only part like from like
 
 
 @dataclass(frozen=True)
@@ -116,10 +117,15 @@ class Inspection:
         if len(places) < 2:
             return []
         whole = self._sample.weights[places]
-        drawn = places[:: len(places) // _PAIRS_TO_SUGGEST_FROM + 1]
+        # A large distinct leaf hides its few duplicates among its most alike pairs, so those are all taken.
+        order = np.argsort(-Judge(self._rules, batch.records).ranks(batch, places), kind="stable")
+        steps = np.full(len(places), len(places) // _PAIRS_TO_SUGGEST_FROM + 1)
+        steps[order[:_PAIRS_TO_SUGGEST_FROM]] = 1
+        taken = np.arange(len(places)) % steps == 0
+        drawn, weights = places[taken], (whole * steps)[taken]
         rows, theirs = self._reading.records.rows, pool.records.rows.record_of_row
         scores = pool.score(*(theirs[rows.first_rows[side[drawn]]] for side in (batch.left, batch.right)))
-        targets, weights = learner.predict(scores), self._sample.weights[drawn]
+        targets = learner.predict(scores)
         offered: dict[Measure, Array] = {
             call: row for call, row in zip(pool.calls, scores, strict=True) if _readable(call, list(rows.columns))
         }
@@ -168,8 +174,9 @@ def _best_split(
     passing = alike >= cuts[:, None].astype(alike.dtype)
     yes, yes_sum = passing @ weights, passing @ (weights * targets)
     no, no_sum = weights.sum() - yes, weights @ targets - yes_sum
-    gap = yes_sum / np.maximum(yes, 1e-9) - no_sum / np.maximum(no, 1e-9)
-    gains = np.where((gap > 0) & passing.any(axis=1) & ~passing.all(axis=1), gap**2 * yes * no, 0)
+    likely = yes_sum / np.maximum(yes, 1e-9)
+    gap = likely - no_sum / np.maximum(no, 1e-9)
+    gains = np.where((likely >= _LEAST_FOR_YES) & (gap >= _LEAST_GAP) & ~passing.all(axis=1), gap**2 * yes * no, 0)
     if not gains[best := int(np.argmax(gains))]:
         return None
     return gains[best], Comparison(call, ">=" if sign > 0 else "<=", sign * float(cuts[best]) + 0.0), passing[best]

@@ -77,7 +77,7 @@ def why(bench: Workbench, rows: tuple[int, int]) -> dict[str, Any]:
         "steps": steps,
         "leaf": {"words": leaf_words(node), "verdict": node.verdict},
         "together": found.same_cluster,
-        "conclusion": whole.rpartition("\n\n")[2].splitlines(),
+        "conclusion": whole.rpartition("\n\n")[2].replace("`", "").splitlines(),
         "details": whole,
     }
 

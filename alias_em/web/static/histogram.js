@@ -70,7 +70,8 @@ export function histogram({ edges, duplicates, others, missing, answers }, part,
       ".legend",
       h("span.duplicate", "duplicates"),
       h("span.distinct", "other pairs"),
-      `Dots are your answers. Log scale.${missing ? ` Blank: ${count(missing, "pair")}.` : ""}`,
+      "Dots are your answers. Log scale.",
+      missing > 0 && h("", `Not shown: ${count(missing, "pair")} with a blank.`),
     ),
   );
 }

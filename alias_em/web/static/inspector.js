@@ -66,7 +66,7 @@ function leafTools(view, node, functions, edit, pin) {
         ],
         () => split(each.code),
       );
-    fill(list, found.length ? found.map(suggestion) : h("p.faint", "No question tells these pairs apart."));
+    fill(list, found.length ? found.map(suggestion) : h("p.faint", "None: the committee sees no question that parts these pairs."));
   }
 
   const flip = button("", `Flip to ${node.joins ? "distinct" : "duplicate"}`, () => edit("flip"));

@@ -66,7 +66,7 @@ function offerModel(accept) {
 function progress({ answered, usual, yes, movement, settled }) {
   const moved =
     movement == null
-      ? "After about twenty answers, this shows how much the result still moves."
+      ? "More answers will show how much the result still moves."
       : `The last ten answers moved ${percent(movement, 1)} of the result.${settled ? " More are unlikely to help." : ""}`;
   return h(
     ".label-progress",

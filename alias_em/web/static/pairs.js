@@ -40,7 +40,7 @@ export function pairCard(pair, ...actions) {
     h(
       ".row",
       button("link", title, () => dialog(title, pairTable(pair))),
-      more > 0 && h("span.faint", `${count(more, "more difference")}`),
+      more > 0 && h("span.faint.more", { title: count(more, "more difference") }, `+${more} more`),
       h("span.grow"),
       actions.length ? actions : pair.answer !== null && answerTag(pair.answer),
     ),
