@@ -171,6 +171,12 @@ def test_saving_extends_the_candidates(people):
     assert len(alias_em.apply(people[0], project="P", id="id").pairs) == change.after
 
 
+def test_the_preview_warns_of_an_edit_too_slow_to_run(editor, monkeypatch):
+    monkeypatch.setattr("alias_em.editing.reach.MOST_COMPARISONS", 150_000)
+    assert editor.preview(editor.rules.always('same("email")')).problem is None
+    assert "cannot be run" in editor.preview(editor.rules.always('present("zip")')).problem
+
+
 def test_the_nodes_hold_every_answer_and_a_histogram_all_their_pairs(editor):
     inspection, rules = editor.inspect(), editor.rules
     support, histogram = inspection.support(), inspection.histogram("", rules.comparison("", 0)[2])

@@ -11,7 +11,7 @@ import alias_em
 from tests.helpers import lacking, read_csv, rule, write_csv
 from tests.page_client import serve, small_project  # noqa: F401
 
-PATIENCE = 30_000  # milliseconds: the first run compiles
+PATIENCE = 120_000  # milliseconds: the first run compiles
 
 
 @pytest.fixture(scope="module")

@@ -45,6 +45,7 @@ class Diff:
     agreeing: int  # answers that the new rules agree with
     text: str  # the changed lines, as a unified diff
     notes: list[str] = field(default_factory=list)
+    problem: str | None = None  # why the new rules cannot be run, if they cannot
 
     def __repr__(self) -> str:
         about = "" if self.exact else "about "
@@ -56,7 +57,7 @@ class Diff:
             lines.append(f"The new rules agree with {self.agreeing:,} of your {self.answers:,} answers.")
             for pairs, change in ((self.now_disagree, "disagree"), (self.now_agree, "agree")):
                 lines += [f"Answers that now {change}: {len(pairs):,}", *_listed(pairs[:EXAMPLES])] if pairs else []
-        return "\n".join([*lines, *self.notes])
+        return "\n".join([*lines, *self.notes, *filter(None, [self.problem])])
 
 
 def diff(

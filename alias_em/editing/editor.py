@@ -102,8 +102,8 @@ class Editor:
         keys = missing_keys(new.parsed, sampler, checked=old.parsed)
         new = new.with_candidates(keys) if keys else new
         notes = [f"Saving adds a candidate, so that the edit is not cut off: {condition_words(key)}." for key in keys]
-        notes += [f"These rules cannot be run. {why}"] if (why := why_not_feasible(new.parsed, sampler)) else []
-        return replace(compare(self._trial, old.parsed, new.parsed, changed_lines(old, new), exact=False), notes=notes)
+        change = compare(self._trial, old.parsed, new.parsed, changed_lines(old, new), exact=False)
+        return replace(change, notes=notes, problem=why_not_feasible(new.parsed, sampler))
 
     def save(self, rules: Rules | Location, note: str = "") -> Version:
         """Make these the project's rules, with any `candidates` that they need. The old ones stay as a version."""

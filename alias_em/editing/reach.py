@@ -28,13 +28,16 @@ def missing_keys(rules: Rules, sampler: Sampler, checked: Rules | None = None) -
 
 
 def why_not_feasible(rules: Rules, sampler: Sampler) -> str | None:
-    """What `apply` would say in refusing rules that need too many comparisons."""
-    if sampler.sample(rules).comparisons > MOST_COMPARISONS:
-        try:
-            check_feasible(plan(rules, sampler.records, DUPLICATE_FROM), rules, sampler.records)
-        except AliasError as error:
-            return str(error)
-    return None
+    """Whether `apply` would refuse the rules. Its plan may divide a loose index, so a high count is checked by that."""
+    if sampler.sample(rules).comparisons <= MOST_COMPARISONS:
+        return None
+    needed = sum(index.groups.pairs for index in plan(rules, sampler.records, DUPLICATE_FROM))
+    if needed <= MOST_COMPARISONS:
+        return None
+    return (
+        f"These rules cannot be run: they need {needed:,} comparisons, and the limit is {MOST_COMPARISONS:,}. "
+        "Give the edited part a test that few pairs pass, such as the same email."
+    )
 
 
 def _keys(rules: Rules, sampler: Sampler, matches: int) -> list[Condition]:

@@ -11,7 +11,7 @@ export function changeTags(change) {
     tag("duplicate", gained.count, `${about(change, gained.count)} become duplicates`),
     tag("lost", lost.count, `${about(change, lost.count)} become distinct`),
     tag("unsure", against.count, `${count(against.count, "answer")} now disagree${against.count === 1 ? "s" : ""}`),
-    change.notes.length > 0 && h("span.tag.unsure", count(change.notes.length, "note")),
+    change.problem && h("span.tag.lost", { title: change.problem }, "Too slow to run"),
   ];
 }
 
@@ -26,6 +26,7 @@ export function changeDetails(change) {
       `Duplicate pairs: ${about(change, change.before)} before, ${about(change, change.after)} after. `,
       change.answers > 0 && `The rules then agree with ${change.agreeing} of your ${count(change.answers, "answer")}.`,
     ),
+    change.problem && h("p.banner.bad", change.problem),
     change.notes.map((note) => h("p.banner", note)),
     section("Answers that now disagree", change.now_disagree),
     section("Examples that become duplicates", change.gained),
