@@ -1,4 +1,4 @@
-"""The rules drawn in plain words, as SVG. A yes leads right and a no leads down, so a long tree stays narrow."""
+"""The rules drawn in plain words, as SVG. A yes leads right and a no leads down, unless that is too wide."""
 
 import html
 import re
@@ -11,7 +11,8 @@ from alias_engine.printer import format_condition, format_leaf, format_number
 from alias_engine.rules import Leaf, Node, Rules, Sum, comparisons, conditions
 
 _BOX, _ACROSS, _DOWN, _MARGIN, _PADDING, _LINE = 190, 34, 22, 8, 9, 15
-_CHARACTERS = 28  # that fit on a line of a box
+_CHARACTERS, _NOTE_CHARACTERS = 28, 33  # that fit on a line of a box
+_COLUMNS = 4  # that fit on a laptop's screen, or a printed page
 _INK, _FAINT, _EDGE = "#1c2430", "#566173", "#a9b2c0"
 _COLOURS = {  # fill, border
     "split": ("#ffffff", "#b9c1cd"),
@@ -36,20 +37,18 @@ class _Box:
         return 2 * _PADDING + _LINE * (len(self.title) + len(self.notes))
 
 
-def svg(
-    rules: Rules, notes: Mapping[str, str] | None = None, pinned: Collection[str] = (), footnotes: bool = True
-) -> str:
+def svg(rules: Rules, notes: Mapping[str, str] | None = None, pinned: Collection[str] = ()) -> str:
     """A self-contained picture. `notes` and `pinned` name nodes by their paths from the root, such as "yn".
 
     Without `notes`, each leaf shows its own. The footnotes give the sums, `within`, `always` and `never`.
     """
-    boxes: dict[str, _Box] = {}
-    rows = _place(rules.tree, "", 0, 0, notes, boxes)
+    placed = _layout(rules.tree, "", 0, 0, max(_COLUMNS, _least_columns(rules.tree)))
+    boxes = {each[1]: _worded(*each, notes) for each in placed}
     tops = [_MARGIN]
-    for row in range(rows):
+    for row in range(placed[-1][3] + 1):
         tops.append(tops[-1] + max(box.height for box in boxes.values() if box.row == row) + _DOWN)
     columns = max(box.column for box in boxes.values()) + 1
-    lines = _footnotes(rules, (_CHARACTERS + 4) * max(columns, 3)) if footnotes else []
+    lines = _footnotes(rules, (_CHARACTERS + 4) * max(columns, 3))
     width = _left(max(columns, 3) if lines else columns) - _ACROSS + _MARGIN
     height = tops[-1] - _DOWN + _MARGIN + (_DOWN + _LINE * len(lines) if lines else 0)
     parts = [_edges(box, boxes, tops) for box in boxes.values() if not isinstance(box.node, Leaf)]
@@ -62,23 +61,33 @@ def svg(
     )
 
 
-def _place(
-    node: Node, path: str, column: int, row: int, notes: Mapping[str, str] | None, boxes: dict[str, _Box]
-) -> int:
-    """Returns the first row that is still free."""
+def _layout(node: Node, path: str, column: int, row: int, columns: int) -> list[tuple[Node, str, int, int]]:
+    """Each node with its path, column and row. The last is in the lowest row."""
+    placed = [(node, path, column, row)]
+    if isinstance(node, Leaf):
+        return placed
+    branches = [(node.yes, path + "y"), (node.no, path + "n")]
+    right, down = branches if column + 1 + _least_columns(node.yes) <= columns else branches[::-1]
+    placed += _layout(*right, column + 1, row, columns)
+    return placed + _layout(*down, column, placed[-1][3] + 1, columns)
+
+
+def _least_columns(node: Node) -> int:
+    if isinstance(node, Leaf):
+        return 1
+    narrower, wider = sorted(map(_least_columns, (node.yes, node.no)))
+    return max(narrower + 1, wider)
+
+
+def _worded(node: Node, path: str, column: int, row: int, notes: Mapping[str, str] | None) -> _Box:
     if isinstance(node, Leaf):
         title, own = leaf_words(node) + (f" · {node.probability:.0%}" if 0 < node.probability < 1 else ""), node.note
     else:
         title, own = sentence(condition_words(node.condition)) + "?", ""
     note = own if notes is None else notes.get(path, "")
-    parts = [note.replace("; ", " · ")] if len(note) < _CHARACTERS + 5 else note.split("; ")
-    below = [line for part in parts for line in textwrap.wrap(part, _CHARACTERS + 5, max_lines=3)]
-    boxes[path] = _Box(node, path, column, row, textwrap.wrap(title, _CHARACTERS, max_lines=8), below)
-    if isinstance(node, Leaf):
-        return row + 1
-    return _place(
-        node.no, path + "n", column, _place(node.yes, path + "y", column + 1, row, notes, boxes), notes, boxes
-    )
+    parts = [note.replace("; ", " · ")] if len(note) < _NOTE_CHARACTERS else note.split("; ")
+    below = [line for part in parts for line in textwrap.wrap(part, _NOTE_CHARACTERS, max_lines=3)]
+    return _Box(node, path, column, row, textwrap.wrap(title, _CHARACTERS, max_lines=8), below)
 
 
 def _left(column: int) -> int:
@@ -87,13 +96,17 @@ def _left(column: int) -> int:
 
 def _edges(box: _Box, boxes: Mapping[str, _Box], tops: list[int]) -> str:
     x, y = _left(box.column), tops[box.row]
-    across, down, below = y + _PADDING + _LINE // 2 + 2, x + 24, tops[boxes[box.path + "n"].row]
-    lines = f"M{x + _BOX} {across}h{_ACROSS}m-6 -4l6 4l-6 4M{down} {y + box.height}V{below}m-4 -6l4 6l4 -6"
-    return (
-        f'<path d="{lines}" fill="none" stroke="{_EDGE}" stroke-width="1.3"/>'
-        + _text(x + _BOX + 5, across - 6, "yes", _FAINT, 'font-size="10.5"')
-        + _text(down + 9, y + box.height + 14, "no", _FAINT, 'font-size="10.5"')
+    right, lower = sorted((boxes[box.path + turn] for turn in "yn"), key=lambda each: each.row)
+    across, down = y + _PADDING + _LINE // 2 + 2, x + 24
+    return _edge(right, f"M{x + _BOX} {across}h{_ACROSS}m-6 -4l6 4l-6 4", x + _BOX + 5, across - 6) + _edge(
+        lower, f"M{down} {y + box.height}V{tops[lower.row]}m-4 -6l4 6l4 -6", down + 9, y + box.height + 14
     )
+
+
+def _edge(target: _Box, line: str, x: int, y: int) -> str:
+    word, colour = ("yes", "#1f7f4d") if target.path.endswith("y") else ("no", "#a8483f")
+    label = _text(x, y, word, colour, 'font-size="10.5" font-weight="600"')
+    return f'<path d="{line}" fill="none" stroke="{_EDGE}" stroke-width="1.3"/>{label}'
 
 
 def _box(box: _Box, top: int, pinned: bool) -> str:

@@ -232,12 +232,12 @@ class Session:
         if before and not outdated:
             self._base = replace(self._base, always=before.parsed.always, never=before.parsed.never)
         fresh, project, note = self._draw_rules(), self.project, f"from {len(self._history):,} answers"
-        text = relearned(before, fresh, self._loop.learner.pool if self._loop else None) if before else None
+        versions = [(self._draft(each.rules), each.how in ("learned", "proposed")) for each in project.versions()]
+        text = relearned(before, fresh, self._loop.learner.pool if self._loop else None, versions) if before else None
         rules = Rules(text or format_rules(fresh), self._origin(), tuple(self._functions))
         with project.lock:
             current = self._current_rules()
-            learned = [self._draft(each.rules) for each in project.versions() if each.how in ("learned", "proposed")]
-            edited = current and (outdated or current != before or has_hand_edits(current, learned))
+            edited = current and (outdated or current != before or has_hand_edits(current, versions))
             self.proposal = (
                 project.history.add(rules.text, "proposed", note) if edited and not self._replace_edits else None
             )

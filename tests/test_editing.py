@@ -239,10 +239,13 @@ def test_learning_again_keeps_what_is_pinned_and_the_comments(people, editor):
 
 def test_an_edit_under_a_pin_does_not_stop_learning(people, editor):
     first = leaf_paths(editor.rules.parsed.tree)[0]
-    editor.save(editor.rules.split(first, 'present("dob")').pin(first))
+    own_key = 'same(suffix("street", 11))'
+    pinned = editor.rules.split(first, 'present("dob")').pin(first)
+    editor.save(pinned.text.replace("candidates = [", f"candidates = [{own_key},"))
     relearn(people)
     assert editor.versions()[-1].how == "learned"
     assert 'present("dob"):  # pinned' in editor.rules.text
+    assert own_key in editor.rules.text
 
 
 def test_a_never_saved_during_a_session_is_learned_around(people, editor):
@@ -261,6 +264,15 @@ def test_the_drawing_is_well_formed_and_its_text_stays_text():
     assert "Same <script>&" in "".join(root.itertext())
     assert "<b>mine</b>" in "".join(root.itertext())
     assert alias_em.Rules("not rules")._repr_svg_() is None
+
+
+def test_a_deep_tree_is_drawn_narrow_with_no_box_on_another():
+    draft = alias_em.Rules(rule('same("a")')).edit()
+    for depth in range(1, 9):
+        draft = draft.split("y" * depth, f'same("c{depth}")')
+    boxes = ElementTree.fromstring(draft.svg()).findall(".//*[@class='box']")
+    assert len({(box.get("x"), box.get("y")) for box in boxes}) == len(boxes) == 19
+    assert len({box.get("x") for box in boxes}) == 4
 
 
 def test_the_commands(cli, small_list):

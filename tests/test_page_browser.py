@@ -96,6 +96,8 @@ def test_the_whole_journey(serve, visit, people, people_files):  # noqa: F811
     press(tab, "See them")
     expect(tab.locator("dialog")).to_contain_text("Examples that become distinct")
     press(tab, "Close")
+    tab.locator(".node").first.click()
+    press(tab, "Prune to distinct")
     press(tab, "Split…")
     tab.locator(".suggestion").first.click()
     expect(tab.get_by_role("button", name="Prune to distinct")).to_be_visible()

@@ -12,14 +12,14 @@ from alias_em.learning.weighted_sum import short
 from alias_em.wording import is_distance, is_ratio, is_yes_no
 from alias_engine.judge import Judge
 from alias_engine.printer import format_condition
-from alias_engine.rules import DUPLICATE_FROM, Comparison, Measure, Rules, Sum, leaves
+from alias_engine.rules import DUPLICATE_FROM, Comparison, Condition, Measure, Not, Rules, Sum, leaves
 from alias_similarity.arrays import Array, Ids, Mask, Scores
 from alias_similarity.fields import columns_of
 from alias_similarity.similarity import Call
 
 _BINS = 40
 _PAIRS_TO_SUGGEST_FROM, _THRESHOLDS_TRIED = 1000, 24
-_LEAST_FOR_YES, _LEAST_GAP = 0.3, 0.1  # or a split would only part like from like
+_LEAST_FOR_YES, _MOST_FOR_NO, _LEAST_GAP = 0.4, 0.6, 0.15  # or a split would only part like from like
 
 
 @dataclass(frozen=True)
@@ -131,11 +131,13 @@ class Inspection:
         }
         offered |= {each: batch.scores(each, drawn) for each in self._rules.measures() if isinstance(each, Sum)}
         splits = [found for call, row in offered.items() if (found := _best_split(call, row, targets, weights))]
-        suggestions = []
-        for _, comparison, mask in sorted(splits, key=lambda each: -each[0])[:count]:
-            passing = round(whole[batch.holds(comparison, places)].sum())
+        suggestions, different = [], dict[bytes, tuple[Condition, Mask]]()
+        for _, condition, mask in sorted(splits, key=lambda each: -each[0]):
+            different.setdefault(mask.tobytes(), (condition, mask))
+        for condition, mask in list(different.values())[:count]:
+            passing = round(whole[batch.holds(condition, places)].sum())
             means = (float(np.average(targets[side], weights=weights[side])) for side in (mask, ~mask))
-            suggestions.append(Suggestion(format_condition(comparison), passing, round(whole.sum()) - passing, *means))
+            suggestions.append(Suggestion(format_condition(condition), passing, round(whole.sum()) - passing, *means))
         return suggestions
 
     def _at(self, path: str, outcomes: Ids) -> Array:
@@ -161,22 +163,27 @@ def _edges(measure: Measure, scores: Scores, joined: Scores, threshold: float) -
     return np.linspace(low, max(high, low + max(1, abs(low) / 100)), _BINS + 1)
 
 
-def _best_split(
-    call: Measure, scores: Array, targets: Scores, weights: Scores
-) -> tuple[float, Comparison, Mask] | None:
-    sign, alike = _sign(call), _sign(call) * scores
-    if np.isnan(alike).all():
+def _best_split(measure: Measure, scores: Array, targets: Scores, weights: Scores) -> tuple[float, Condition, Mask] | None:
+    """Its gain, its condition, and the pairs that pass."""
+    sign, missing = _sign(measure), np.isnan(scores)
+    alike, levels = sign * scores, np.linspace(0, 1, _THRESHOLDS_TRIED)
+    if missing.all():
         return None
-    levels = np.linspace(0, 1, _THRESHOLDS_TRIED)
-    known = [each[~np.isnan(each)] for each in (alike, alike[targets >= 0.3])]
-    points = np.unique(np.concatenate([np.quantile(each, levels, method="lower") for each in known if len(each)]))
+    known = [each for each in (alike[~missing], alike[~missing & (targets >= _LEAST_FOR_YES)]) if len(each)]
+    points = np.concatenate([np.quantile(each, levels, method="lower") for each in known])
     cuts = np.unique([short(float(point)) for point in points])
-    passing = alike >= cuts[:, None].astype(alike.dtype)
+    if not len(cuts := cuts[cuts.astype(alike.dtype) > known[0].min()]):
+        return None
+    plain = alike >= cuts[:, None].astype(alike.dtype)
+    passing = np.vstack([plain, plain | missing])
     yes, yes_sum = passing @ weights, passing @ (weights * targets)
     no, no_sum = weights.sum() - yes, weights @ targets - yes_sum
-    likely = yes_sum / np.maximum(yes, 1e-9)
-    gap = likely - no_sum / np.maximum(no, 1e-9)
-    gains = np.where((likely >= _LEAST_FOR_YES) & (gap >= _LEAST_GAP) & ~passing.all(axis=1), gap**2 * yes * no, 0)
+    above, below = yes_sum / np.maximum(yes, 1e-9), no_sum / np.maximum(no, 1e-9)
+    sensible = (above >= _LEAST_FOR_YES) & (below <= _MOST_FOR_NO) & (above - below >= _LEAST_GAP)
+    gains = np.where(sensible & ~passing.all(axis=1), (above - below) ** 2 * yes * no, 0)
     if not gains[best := int(np.argmax(gains))]:
         return None
-    return gains[best], Comparison(call, ">=" if sign > 0 else "<=", sign * float(cuts[best]) + 0.0), passing[best]
+    threshold = sign * float(cuts[best % len(cuts)]) + 0.0
+    if best >= len(cuts):  # or blank
+        return gains[best], Not(Comparison(measure, "<" if sign > 0 else ">", threshold)), passing[best]
+    return gains[best], Comparison(measure, ">=" if sign > 0 else "<=", threshold), passing[best]

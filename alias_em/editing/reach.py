@@ -5,11 +5,10 @@ from dataclasses import replace
 from alias_em.editing.nodes import leaf_paths, with_node
 from alias_em.editing.sampling import Sampler
 from alias_engine.coverage import cut_off_leaves
-from alias_engine.feasibility import MOST_COMPARISONS, check_feasible
+from alias_engine.feasibility import MOST_COMPARISONS
 from alias_engine.judge import Judge
 from alias_engine.planner import plan
 from alias_engine.rules import DUPLICATE_FROM, And, Condition, Leaf, Rules, paths
-from alias_similarity.errors import AliasError
 
 _MANY_MATCHES = 10**6  # with which `apply` overlooks a few stray pairs
 

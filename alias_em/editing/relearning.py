@@ -19,7 +19,7 @@ from alias_similarity.arrays import Array
 from alias_similarity.errors import AliasError
 
 
-def has_hand_edits(current: Draft, learned: Sequence[Draft]) -> bool:
+def has_hand_edits(current: Draft, versions: Sequence[tuple[Draft, bool]]) -> bool:
     """Whether what learning replaces differs from every version that learning wrote."""
     rules, free = current.parsed, _free_paths(current)
     if rules == replace(rules, tree=Leaf("distinct", 0), candidates=None, rank_by=None, cluster_threshold=0.5):
@@ -31,19 +31,26 @@ def has_hand_edits(current: Draft, learned: Sequence[Draft]) -> bool:
         keys = None if current.source.pins else own.candidates  # a pinned edit may have extended them
         return [nodes.get(path) for path in free], remarks, keys, own.rank_by, own.cluster_threshold
 
-    return not any(replaced(each) == replaced(current) for each in reversed(learned) if _parses(each))
+    return not any(replaced(each) == replaced(current) for each, learned in reversed(versions) if learned and _parses(each))
 
 
-def relearned(current: Draft, fresh: Rules, pool: Pool | None) -> str:
-    """The text of the fresh rules, with the comments and the pinned parts of the current ones."""
+def relearned(current: Draft, fresh: Rules, pool: Pool | None, versions: Sequence[tuple[Draft, bool]]) -> str:
+    """The text of the fresh rules, with the comments and the pinned parts of the current ones.
+
+    Each of the `versions`, oldest first, comes with whether learning wrote it.
+    """
     old, free = current.parsed, _free_paths(current)
     kept = {path: each for path, each in current.source.remarks.items() if not path.startswith(tuple(free))}
     if current.source.pins:
-        fresh = _around_pins(old, free, fresh, pool)
+        first_learned: dict[Condition, bool] = {}
+        for version, learned in (each for each in versions if _parses(each[0])):
+            first_learned = dict.fromkeys(version.parsed.candidates or (), learned) | first_learned
+        own_keys = [key for key in old.candidates or () if not first_learned.get(key)]
+        fresh = _around_pins(old, free, fresh, pool, own_keys)
     return current.source.rewritten(old, fresh, kept)
 
 
-def _around_pins(old: Rules, free: list[str], fresh: Rules, pool: Pool | None) -> Rules:
+def _around_pins(old: Rules, free: list[str], fresh: Rules, pool: Pool | None, own_keys: list[Condition]) -> Rules:
     tree = old.tree
     for path in free:
         tree = with_node(tree, path, Leaf("distinct", 0))
@@ -66,10 +73,10 @@ def _around_pins(old: Rules, free: list[str], fresh: Rules, pool: Pool | None) -
     if fresh.candidates is None or old.candidates is None:
         return replace(fresh, tree=tree, candidates=None if len(pinned_matches) else fresh.candidates)
     keys = list(fresh.candidates)
-    for key in old.candidates:  # the pinned leaves keep the pairs that they had
+    for key in old.candidates:  # the user's own stay, and the pinned leaves keep the pairs that they had
         missed = pinned_matches[~batch.holds(Or(tuple(keys)), pinned_matches)]
         usable = set(Rules(tree, candidates=(key,)).columns()) <= set(pool.records.rows.columns)
-        keys += [key] if usable and batch.holds(key, missed).any() else []
+        keys += [key] if usable and key not in keys and (key in own_keys or batch.holds(key, missed).any()) else []
     rules = replace(fresh, tree=tree, candidates=tuple(keys))
     return replace(rules, candidates=(*keys, *missing_keys(rules, Sampler(pool.records))))
 

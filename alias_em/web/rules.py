@@ -174,7 +174,8 @@ def _diff_json(change: Diff) -> dict[str, Any]:
     flips = {"gained": change.gained, "lost": change.lost}
     return {
         **{
-            name: getattr(change, name) for name in ("before", "after", "exact", "answers", "agreeing", "notes", "problem", "text")
+            name: getattr(change, name)
+            for name in ("before", "after", "exact", "answers", "agreeing", "notes", "problem", "text")
         },
         **{name: {"count": each.count, "examples": pairs_json(each.examples)} for name, each in flips.items()},
         "now_disagree": {"count": len(change.now_disagree), "examples": pairs_json(change.now_disagree[:50])},

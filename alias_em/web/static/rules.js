@@ -8,7 +8,7 @@ import { TextEditor } from "./text.js";
 
 const TABS = ["Node", "Text", "Always / never", "Versions"];
 const TYPING_PAUSE = 300;
-const SMALLEST_SCALE = 0.9; // of a tree that is wider than its card: beyond that, it scrolls
+const SMALLEST_SCALE = 0.8; // of a tree that is wider than its card: beyond that, it scrolls
 
 export async function rulesView(place, status, signal) {
   if (status.has_rules) return new RulesView(place, status, signal).open();
