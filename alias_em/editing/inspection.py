@@ -163,7 +163,9 @@ def _edges(measure: Measure, scores: Scores, joined: Scores, threshold: float) -
     return np.linspace(low, max(high, low + max(1, abs(low) / 100)), _BINS + 1)
 
 
-def _best_split(measure: Measure, scores: Array, targets: Scores, weights: Scores) -> tuple[float, Condition, Mask] | None:
+def _best_split(
+    measure: Measure, scores: Array, targets: Scores, weights: Scores
+) -> tuple[float, Condition, Mask] | None:
     """Its gain, its condition, and the pairs that pass."""
     sign, missing = _sign(measure), np.isnan(scores)
     alike, levels = sign * scores, np.linspace(0, 1, _THRESHOLDS_TRIED)

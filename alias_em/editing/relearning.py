@@ -31,7 +31,9 @@ def has_hand_edits(current: Draft, versions: Sequence[tuple[Draft, bool]]) -> bo
         keys = None if current.source.pins else own.candidates  # a pinned edit may have extended them
         return [nodes.get(path) for path in free], remarks, keys, own.rank_by, own.cluster_threshold
 
-    return not any(replaced(each) == replaced(current) for each, learned in reversed(versions) if learned and _parses(each))
+    return not any(
+        replaced(each) == replaced(current) for each, learned in reversed(versions) if learned and _parses(each)
+    )
 
 
 def relearned(current: Draft, fresh: Rules, pool: Pool | None, versions: Sequence[tuple[Draft, bool]]) -> str:
