@@ -80,7 +80,7 @@ class Soak:
         self._held: dict[str, list[Label]] = {"label": [], "save": []}
         # Each worker is forked from a process that has only done the imports.
         self._processes = multiprocessing.get_context("forkserver")
-        self._processes.set_forkserver_preload(["benchmarks.kills", "alias_em.session", "sklearn.ensemble", "numba"])
+        self._processes.set_forkserver_preload(["alias_em.api", "alias_em.session", "sklearn.ensemble", "numba"])
 
     def kill(self, job: Callable[[Path, Acknowledge], None]) -> Counter[str]:
         """Start the job, kill it within a step or two of its first, and check what it left."""

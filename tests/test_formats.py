@@ -146,6 +146,14 @@ def test_an_excel_formula_reads_as_its_saved_result():
     assert rows_of("list.xlsx")[1:] == [["Ann", 1], ["Bob", 2]]
 
 
+def test_a_type_that_a_format_lacks_is_spelt_out_or_refused():
+    data = duckdb.sql("SELECT INTERVAL 1 DAY AS wait, 'ab'::BLOB AS bytes").to_arrow_table()
+    write_file(data, Path("out.xlsx"))
+    assert rows_of("out.xlsx")[1] == ["1 day", "ab"]
+    with pytest.raises(alias_em.AliasError, match="Make that column text"):
+        write_file(data, Path("out.parquet"))
+
+
 def test_json_values_come_back_as_they_were():
     lines = [
         '{"name":"ann","n":1,"big":123456789012345678901234,"exact":0.12345678901234567890123,"tags":[1,{"a":"é"}]}',
@@ -224,6 +232,7 @@ def test_whatever_a_csv_writer_wrote_is_read_back(rows, end, mixed, separator):
         ("list.jsonl", b'{"a": 1, "a": 2}\n', "line 1: An object has the same key twice"),
         ("list.jsonl", b'{"a": "Zo\xeb"}\n', "line 1: This is not UTF-8"),
         ("list.jsonl", b'{"a": "\\ud83d"}\n', "half of a character"),
+        ("list.jsonl", b'{"a": 1e999999999999999999999}', "line 1: A number is too large"),
         ("list.jsonl", b"", "is empty"),
         ("list.xlsx", b"a,b\n1,2\n", "cannot be read as an Excel workbook"),
         ("list.xls", b"", "Use .xlsx or .csv"),

@@ -20,6 +20,7 @@ from alias_engine.formats.cells import Columns, as_text, is_long
 from alias_engine.formats.layout import SAMPLE_ROWS, find_header
 from alias_engine.limits import check_width
 from alias_engine.source import Source
+from alias_similarity.database import query
 from alias_similarity.errors import AliasError, unknown
 
 MOST_ROWS, MOST_CHARACTERS = 1_048_576, 32_767  # Excel's own limits
@@ -48,6 +49,7 @@ def read(path: Path, source: Source, encoding: str | None) -> pa.Table:
 def write(table: pa.Table, draft: Path, target: Source) -> None:
     if len(table) >= MOST_ROWS:
         raise AliasError(f"{target}: a sheet holds {MOST_ROWS - 1:,} rows, not {len(table):,}. Write CSV or Parquet.")
+    table = pa.Table.from_arrays(list(map(_spelt_out, table.columns)), table.column_names)
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("Sheet1")
     sheet.freeze_panes = "A2"
@@ -138,6 +140,13 @@ def _table(rows: Iterator[list[Any]], source: Source) -> pa.Table:
     table = columns.table(names + [""] * (columns.width - len(names)))
     margin = next(place for place, name in enumerate(names) if name or table.column(place).null_count < len(table))
     return table.select(range(margin, table.num_columns))
+
+
+def _spelt_out(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Bytes and intervals as CSV has them, and not as Python prints them."""
+    if column.type in (pa.binary(), pa.large_binary(), pa.month_day_nano_interval()):
+        return query("SELECT value::VARCHAR FROM input", value=column).column(0)
+    return column
 
 
 def _cell(sheet: Any, value: Any, place: str) -> Any:

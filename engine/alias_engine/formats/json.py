@@ -83,6 +83,8 @@ def _parse(text: str, source: Source, line: int) -> Any:
         raise AliasError(f"{source}, line {line + error.lineno - 1}: {cause} Write one object a line.") from None
     except RecursionError:
         raise AliasError(f"{source}, line {line}: This nests too deeply to read.") from None
+    except ArithmeticError:
+        raise AliasError(f"{source}, line {line}: A number is too large to read. Put it in quotes.") from None
     except ValueError as error:
         raise AliasError(f"{source}, line {line}: {str(error).partition(';')[0]}") from None
 

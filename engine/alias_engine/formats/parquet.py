@@ -23,4 +23,7 @@ def read(path: Path, source: Source, encoding: str | None) -> pa.Table:
 
 
 def write(table: pa.Table, draft: Path, target: Source) -> None:
-    pq.write_table(table, draft)
+    try:
+        pq.write_table(table, draft)
+    except pa.ArrowNotImplementedError as error:
+        raise AliasError(f"{target} cannot be written: {error}. Make that column text, or write CSV.") from None
