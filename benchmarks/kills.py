@@ -99,7 +99,7 @@ class Soak:
                 steps.append(ours.recv())
         worker.join()
         require(worker.exitcode == -9, f"The worker ended by itself, with {worker.exitcode}.")
-        unfinished = [*self.folder.rglob(f".*.{worker.pid}-*.part"), *self.folder.rglob("*-journal")]
+        unfinished = [*self.folder.rglob(f".*.{worker.pid}-*.part"), *self.folder.glob(f"{job.__name__}.*/*-journal")]
         if job is apply:
             self.check_outputs()
         else:
