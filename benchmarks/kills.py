@@ -49,7 +49,7 @@ def label(folder: Path, acknowledge: Acknowledge) -> None:
 
 
 def save(folder: Path, acknowledge: Acknowledge) -> None:
-    """Does nothing but write to a project, so that most kills fall inside a write."""
+    """Does nothing but save to a project, so that many kills fall inside a write."""
     project = Project(folder / "save.alias")
     for turn in count(len(project.labels.all())):
         project.remember(replace(Settings(), id=str(turn)))
