@@ -209,6 +209,11 @@ def _job(data: Any, right: Any, rerank: bool, **options: Any) -> Iterator[tuple[
     functions = as_functions(options.pop("functions", ()))
     job = Job(data, right, functions=functions, **options)
     reranker = Reranker(job.project, job.records, [*job.text.functions, *functions], job.reporter)
+    if job.dataset.is_link and not reranker.fusion.weight:
+        # A link's rules were fitted to who wins a partner, which the committee's own score does not know.
+        job.reporter.say(f"{reranker.fusion} The rules' result stands.")
+        yield job, None
+        return
     with contextlib.closing(reranker):
         yield job, reranker
 

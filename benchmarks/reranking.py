@@ -1,19 +1,31 @@
 """Wrong and missed pairs on a whole list: by the rules, re-ranked by the committee alone, and by `--rerank`."""
 
 import argparse
-import json
-import shutil
 import tempfile
 from pathlib import Path
 
 import alias_em
+from alias_em.job import Job
+from alias_em.tplm.reranker import Reranker
+from alias_engine.execution import run
+from alias_engine.labels import Labels
+from alias_engine.reranking import SecondOpinion
 from benchmarks.lists import Listing, public_lists
 from benchmarks.report import heading, row
 
 
-def errors(listing: Listing, project: Path, rerank: bool) -> str:
-    found = alias_em.evaluate(alias_em.apply(*listing.files, project=project, rerank=rerank), listing.truth)
+def errors(result: alias_em.Result, listing: Listing) -> str:
+    found = alias_em.evaluate(result, listing.truth)
     return f"{found.predicted_pairs + found.true_pairs - 2 * found.correct_pairs} (F1 {found.f1:.3f})"
+
+
+def compare(listing: Listing, project: Path) -> list[object]:
+    job = Job(*[*listing.files, None][:2], project=project)
+    reranker = Reranker(job.project, job.records, [], job.reporter)
+    alone = run(job.rules, job.records, Labels.of(job.answers), opinion=SecondOpinion("committee", reranker.committee))
+    plain, reranked = (alias_em.apply(*listing.files, project=project, rerank=rerank) for rerank in (False, True))
+    results = plain, alias_em.Result(job.dataset, job.text, alone), reranked
+    return [*(errors(result, listing) for result in results), reranker.fusion.weight]
 
 
 def main() -> None:
@@ -28,15 +40,10 @@ def main() -> None:
     for listing in map(public_lists().__getitem__, given.sets):
         for seed in given.seeds:
             with tempfile.TemporaryDirectory() as scratch:
-                project, copy = Path(given.keep or scratch, f"{listing.name}-{seed}"), Path(scratch, "committee")
+                project = Path(given.keep or scratch, f"{listing.name}-{seed}")
                 options = {"labels": given.labels, "seed": seed, "tplm": given.model or True, "project": project}
                 alias_em.learn(*listing.files, id="id", truth=listing.truth, **options)
-                settings_file = Path(shutil.copytree(project, copy), "reranker", "reranker.json")
-                settings = json.loads(settings_file.read_text(encoding="utf-8"))
-                weight, settings["fusion"]["weight"] = settings["fusion"]["weight"], 0
-                settings_file.write_text(json.dumps(settings), encoding="utf-8")
-                cells = errors(listing, project, False), errors(listing, copy, True), errors(listing, project, True)
-                row(listing.name, seed, *cells, weight)
+                row(listing.name, seed, *compare(listing, project))
 
 
 if __name__ == "__main__":

@@ -189,6 +189,15 @@ def test_a_model_without_weight_is_not_loaded_and_the_user_is_told(project, cli)
     assert "committee" in applied.stdout
 
 
+def test_in_a_link_a_model_without_weight_leaves_the_rules_result(project, cli):
+    change_settings(fusion={"weight": 0, "checks": 50}, link=True)
+    link = "apply people.csv people.csv --id id --project linked --rules people.alias/rules.txt -o"
+    shutil.copytree("people.alias/reranker", "linked/reranker")
+    cli(link, "plain.csv")
+    assert "The rules' result stands" in cli(link, "reranked.csv", "--rerank").stderr
+    assert read_csv("reranked.csv") == read_csv("plain.csv")
+
+
 def test_learning_goes_on_from_the_saved_model(project, cli):
     def taught():
         return json.loads(Path("people.alias/reranker/model/lessons.json").read_text())

@@ -107,11 +107,18 @@ class Reranker:
             return np.empty(0)
         if not self.fusion.weight:
             self._reporter.say(f"{self.fusion} The committee alone re-ranks {len(left):,} unsure pairs.")
-            return self._committee(left, right)
-        return self.fusion(self._committee(left, right), self._log_odds(left, right))
+            return self.committee(left, right)
+        return self.fusion(self.committee(left, right), self._log_odds(left, right))
+
+    def committee(self, left: Ids, right: Ids) -> Scores:
+        parts = (slice(start, start + _COMMITTEE_CHUNK) for start in range(0, len(left), _COMMITTEE_CHUNK))
+        scores = (
+            np.stack([self._records.score(call, left[part], right[part]) for call in self._calls]) for part in parts
+        )
+        return np.concatenate([self._vote.probabilities(self._scale(each)) for each in scores])
 
     def explain(self, left: Ids, right: Ids) -> Reranked:
-        committee, weight = self._committee(left, right), self.fusion.weight
+        committee, weight = self.committee(left, right), self.fusion.weight
         log_odds = self._read(left, right) if weight else np.zeros(1)
         model = float(expit(log_odds[0])) if weight else None
         return Reranked(
@@ -126,13 +133,6 @@ class Reranker:
     def _model(self) -> ModelProcess:
         with self._reporter.step("Loading the language model"):
             return ModelProcess(str((self._folder / _MODEL).resolve()))
-
-    def _committee(self, left: Ids, right: Ids) -> Scores:
-        parts = (slice(start, start + _COMMITTEE_CHUNK) for start in range(0, len(left), _COMMITTEE_CHUNK))
-        scores = (
-            np.stack([self._records.score(call, left[part], right[part]) for call in self._calls]) for part in parts
-        )
-        return np.concatenate([self._vote.probabilities(self._scale(each)) for each in scores])
 
     def _read(self, left: Ids, right: Ids) -> Scores:
         return self._model.score([rows_of(self._records, pair) for pair in zip(left, right, strict=True)])
