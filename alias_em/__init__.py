@@ -4,13 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from alias_em.adding import add
     from alias_em.api import apply, dedupe, explain, labels, learn, plan, show
+    from alias_em.auditing import Audit, AuditSession, audit
+    from alias_em.editing import Diff, Editor, diff
     from alias_em.evaluation import Evaluation, evaluate
     from alias_em.explanation import Explanation
+    from alias_em.lookup import Index
+    from alias_em.merging import merge
     from alias_em.questions import Question
     from alias_em.result import Result
     from alias_em.rules_file import Rules
     from alias_em.session import Session
+    from alias_em.web import ui
     from alias_similarity.errors import AliasError
     from alias_similarity.user import similarity
 
@@ -62,8 +68,8 @@ _HOMES = {
     "diff": "alias_em.editing",
     "evaluate": "alias_em.evaluation",
     "merge": "alias_em.merging",
-    "ui": "alias_em.web",
     "similarity": "alias_similarity.user",
+    "ui": "alias_em.web",
 }
 
 

@@ -3,10 +3,11 @@
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 import pyarrow as pa
 
+from alias_em import spark
 from alias_em.dataset import Dataset, read_tables
 from alias_em.explanation import Explanation, explain_pair
 from alias_em.job import Job
@@ -28,10 +29,11 @@ from alias_similarity.spill import memory_limit
 
 if TYPE_CHECKING:
     from alias_em.session import Session
+    from alias_em.spark.result import SparkResult
     from alias_em.tplm.reranker import Reranker
 
 LABELS, LABELS_WITH_MODEL = 100, 300
-_SHARED_OPTIONS = ("id", "ignore", "functions", "encoding", "quiet")
+_SHARED_OPTIONS = ("id", "ignore", "functions", "encoding", "quiet", "engine", "master")
 
 
 def learn(
@@ -44,6 +46,8 @@ def learn(
     project: Location | Project | None = None,
     tplm: Location | bool = False,
     strategy: str | None = None,
+    engine: str | None = None,
+    master: str | None = None,
     **options: Any,
 ) -> Rules:
     """Ask until the project holds `labels` answers, and return the rules. See `Session` for the other options.
@@ -58,6 +62,13 @@ def learn(
         raise AliasError("Pass truth or oracle, not both.")
     labels = (LABELS_WITH_MODEL if tplm else LABELS) if labels is None else labels
     opened, by_hand = _project_for(data, project, truth, oracle), truth is None and oracle is None
+    if spark.wanted(engine, master, data, right):
+        spark.refuse(
+            tplm=tplm, strategy=strategy, seed_pairs=options.get("seed_pairs"), encoding=options.get("encoding")
+        )
+        if truth is not None and not (options.get("id") or opened.settings.id):
+            raise AliasError("On Spark, --truth needs --id.")
+        options["master"] = master
     with _session(data, right, tplm, strategy, by_hand, project=opened, **options) as session:
         if truth is not None:
             oracle = truth_oracle(truth, session.dataset)
@@ -68,6 +79,10 @@ def learn(
         return session.finish()
 
 
+@overload
+def apply(data: Any, right: Any = None, *, engine: Literal["spark"], **options: Any) -> "SparkResult": ...
+@overload
+def apply(data: Any, right: Any = None, **options: Any) -> Result: ...
 def apply(
     data: Any,
     right: Any = None,
@@ -76,15 +91,23 @@ def apply(
     memory: str | int | None = None,
     previous: Any = None,
     rerank: bool = False,
+    engine: str | None = None,
+    master: str | None = None,
     **options: Any,
-) -> Result:
+) -> "Result | SparkResult":
     """Run `rules`, or the `project`'s, on a list, or on two to link them. A project's answers bind the result.
 
     The other options are `id`, `ignore`, `functions`, `encoding` and `quiet`. `brute_force` tests every pair
     without indexes, for the same result. `memory`, such as "4GB", is a limit to stay under by spilling to disk.
     `previous` is an earlier output, whose cluster ids are kept. `rerank` lets the project's language model decide
-    the pairs in unsure leaves.
+    the pairs in unsure leaves. A Spark DataFrame, or `engine="spark"` with a `master`, runs on Spark.
     """
+    if spark.wanted(engine, master, data, right):
+        encoding = options.get("encoding")
+        spark.refuse(brute_force=brute_force, memory=memory, previous=previous, rerank=rerank, encoding=encoding)
+        from alias_em.spark import applying
+
+        return applying.apply(data, right, master, **options)
     with memory_limit(memory), _job(data, right, rerank, **options) as (job, reranker):
         opinion = reranker.opinion if reranker else None
         outcome = run(job.rules, job.records, Labels.of(job.answers), brute_force, job.reporter, opinion)
@@ -92,9 +115,13 @@ def apply(
     return result if previous is None else result.with_ids_of(previous)
 
 
+@overload
+def dedupe(data: Any, right: Any = None, *, engine: Literal["spark"], **options: Any) -> "SparkResult": ...
+@overload
+def dedupe(data: Any, right: Any = None, **options: Any) -> Result: ...
 def dedupe(
     data: Any, right: Any = None, *, project: Location | None = None, previous: Any = None, **options: Any
-) -> Result:
+) -> "Result | SparkResult":
     """`learn`, unless the project has finished rules, and then `apply`. With `tplm`, it re-ranks."""
     opened = _project_for(data, project, options.get("truth"), options.get("oracle"))
     unfinished = opened.rules() is None or (opened.settings.columns and not opened.settings.finished)
@@ -106,7 +133,7 @@ def dedupe(
         )
     rerank = bool(options.get("tplm")) and _has_reranker(opened)
     shared = {name: options[name] for name in _SHARED_OPTIONS if name in options}
-    return apply(data, right, project=opened, previous=previous, rerank=rerank, **shared)
+    return cast(Result, apply(data, right, project=opened, previous=previous, rerank=rerank, **shared))
 
 
 def explain(
@@ -195,6 +222,10 @@ def _session(
             yield session
     elif strategy:
         raise AliasError("--strategy picks the questions for a language model. Pass --tplm too.")
+    elif "master" in options:
+        from alias_em.spark.learning import SampledSession
+
+        yield SampledSession(data, right, **options)
     else:
         yield Session(data, right, **options)
 

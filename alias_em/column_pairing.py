@@ -36,7 +36,8 @@ def pair_by_content(
     sides = []
     for table, taken in (left, named), (right, named.values()):
         free = [name for name in table.names if name not in (*taken, *left_out)]
-        sides.append({name: _words(table, name) for name in free if not numbers_the_rows(table.text(name))})
+        free = [name for name in free if not numbers_the_rows(table.text(name), table.sampled_from)]
+        sides.append({name: _words(table, name) for name in free})
     overlaps = {
         (name, other): len(mine & theirs)
         / np.sqrt(len(mine) * len(theirs) * min(len(left), len(right)) / max(len(left), len(right)))

@@ -126,7 +126,10 @@ class Dataset:
         return [
             name
             for name, names in self.columns.items()
-            if all(numbers_the_rows(table.text(each)) for table, each in zip(self.tables, names, strict=True))
+            if all(
+                numbers_the_rows(table.text(each), table.sampled_from)
+                for table, each in zip(self.tables, names, strict=True)
+            )
         ]
 
     def infer_records(self, base: Rules) -> Records:

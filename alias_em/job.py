@@ -9,6 +9,7 @@ from alias_em.locations import default_folder
 from alias_em.project import Project
 from alias_em.rules_file import Location, Rules, as_functions, as_list, as_rules
 from alias_em.terminal.reporter import reporter_for
+from alias_engine.table import Table
 from alias_similarity.errors import AliasError
 
 
@@ -37,7 +38,7 @@ class Job:
         if self.rules.link and right is None:
             raise AliasError(f"{self.text.origin} links two lists. Name the second list too.")
         with self.reporter.step("Reading"):
-            tables = read_tables(data, right, encoding)
+            tables = self._read(data, right, encoding)
             if rules is None:
                 project.check_mode(linking=right is not None)
             ignored = [
@@ -47,11 +48,20 @@ class Job:
                 tables, id or project.settings.id, [*ignored, *as_list(ignore)], self.rules.right_columns
             )
             self.records = self.dataset.records_for(self.rules)
-        labels = project.labels.all()
+        self._find_answers()
+
+    def _read(self, data: Any, right: Any, encoding: str | None) -> list[Table]:
+        return read_tables(data, right, encoding)
+
+    def _find_answers(self) -> None:
+        labels = self.project.labels.all()
         found = answers_in(labels, self.records.rows)
         self.answers = {pair: label.duplicate for pair, label in found}
-        if unused := len(labels) - len(found):
+        self.report_unused(len(labels), len(found))
+
+    def report_unused(self, answers: int, used: int) -> None:
+        if unused := answers - used:
             self.reporter.say(
-                f"{unused:,} of the project's {len(labels):,} answers are about rows that this list lacks "
+                f"{unused:,} of the project's {answers:,} answers are about rows that this list lacks "
                 "or cannot tell apart."
             )

@@ -2,7 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,13 +12,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from alias_similarity.arrays import Hashes
+from alias_similarity.arrays import Ids, ids
 from alias_similarity.errors import AliasError
+from alias_similarity.places import Places
 from alias_similarity.records import DistinctRows, fingerprint
 from alias_similarity.texts import Texts
 
 FORMAT = 1
-_NOWHERE = -1
 _SCHEMA = f"""
     CREATE TABLE IF NOT EXISTS labels (
         number INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -93,40 +94,39 @@ class LabelStore:
 
 
 def locate(labels: list[Label], rows: DistinctRows) -> list[tuple[int, int] | None]:
-    """Each label's two records, or None if one of them is not in this list."""
+    """Each label's two records, or None if this list lacks one of them, or cannot tell it from another."""
+    found = _holders(labels, rows)
+    return [(a[0], b[0]) if len(a) == len(b) == 1 else None for a, b in zip(found[::2], found[1::2], strict=True)]
+
+
+def mentioned(labels: list[Label], rows: DistinctRows) -> Ids:
+    """The records that some label may be about."""
+    return ids(sorted({record for records in _holders(labels, rows) for record in records}))
+
+
+def _holders(labels: list[Label], rows: DistinctRows) -> list[list[int]]:
+    """For each left and right row in turn, the records that have its values."""
     ends = [values for label in labels for values in (label.left, label.right)]
     shared = [tuple(name for name in rows.columns if name in values) for values in ends]
-    found = [_NOWHERE] * len(ends)
-    for names in set(filter(None, shared)):  # the list may have gained columns since some answers were given
-        records = _find(labels, rows, names)
-        found = [record if own == names else other for record, other, own in zip(records, found, shared, strict=True)]
-    return [pair if _NOWHERE not in pair else None for pair in zip(found[::2], found[1::2], strict=True)]
+    # The list may have gained columns since some answers were given.
+    found = {names: _find(ends, rows, names) for names in set(filter(None, shared))}
+    return [found[names][place] if names else [] for place, names in enumerate(shared)]
 
 
-def fingerprints_of(labels: list[Label], columns: Iterable[str], linking: bool) -> Hashes:
-    """Of each label's left row and then its right, over these columns."""
-    ends = [values for label in labels for values in (label.left, label.right)]
-    texts = {}
-    for name in columns:
+def _find(ends: list[Mapping[str, str]], rows: DistinctRows, names: tuple[str, ...]) -> list[list[int]]:
+    texts, linking, prints = {}, rows.right_start is not None, rows.fingerprints
+    for name in names:
         written = Texts.of(values.get(name, "") for values in ends).to_arrow()
         texts[name] = Texts.from_arrow(pa.chunked_array([pc.utf8_trim_whitespace(written)]))
-    return fingerprint(texts, np.arange(len(ends)) % 2 == 1 if linking else None)
-
-
-def _find(labels: list[Label], rows: DistinctRows, names: tuple[str, ...]) -> list[int]:
-    """For each left and right row in turn, the only record that has its values in these columns."""
-    linking, prints = rows.right_start is not None, rows.fingerprints
-    wanted = fingerprints_of(labels, names, linking)
+    wanted = fingerprint(texts, np.arange(len(ends)) % 2 == 1 if linking else None)
     if len(names) < len(rows.columns):
         on_right = np.arange(len(prints)) >= (rows.right_start or 0) if linking else None
         prints = fingerprint({name: rows.columns[name].take(rows.first_rows) for name in names}, on_right)
-    maybe = np.zeros(1 << 16, np.bool_)
-    maybe[wanted % len(maybe)] = True
-    near = np.flatnonzero(maybe[prints.astype(np.uint16)])
-    record_of: dict[int, int] = {}
+    near = np.flatnonzero(Places(wanted).of(prints) >= 0)
+    records_of = defaultdict(list)
     for each, record in zip(prints[near].tolist(), near.tolist(), strict=True):
-        record_of[each] = _NOWHERE if each in record_of else record
-    return [record_of.get(each, _NOWHERE) for each in wanted.tolist()]
+        records_of[each].append(record)
+    return [records_of[each] for each in wanted.tolist()]
 
 
 def answers_in(labels: list[Label], rows: DistinctRows) -> list[tuple[tuple[int, int], Label]]:

@@ -28,6 +28,7 @@ from alias_em.terminal.reporter import reporter_for
 from alias_em.versions import Version
 from alias_engine import rules as engine
 from alias_engine.printer import format_rules
+from alias_engine.table import Table
 from alias_similarity.errors import AliasError
 from alias_similarity.records import Records
 from alias_similarity.similarity import Similarity
@@ -75,14 +76,14 @@ class Session:
         self.proposal: Version | None = None  # what `finish` set aside, so as not to overwrite a hand edit
         self._base, settings = starting_point(self.project, given, self._functions)
         with self._reporter.step("Reading"):
-            tables = read_tables(data, right, encoding)
+            tables = self._read(data, right, encoding)
             self.project.check_mode(linking=right is not None)
             paired = self._base.right_columns
             if right is not None and not self.project.settings.columns:
                 paired = pair_by_content(tables[0], tables[1], paired, [settings.id, *settings.ignore])
             self.dataset = Dataset(tables, settings.id, settings.ignore, paired)
             self.project.check_columns(list(self.dataset.columns), self.dataset.title, settings.id)
-            self._records = self.dataset.infer_records(self._base)
+            self._records = self._infer_records()
         self._base = replace(self._base, schema=self._records.schema, right_columns=self.dataset.right_columns)
         default_calls(self._records, self._functions)  # so that a mistake in them is met before anything is saved
         seeds = [] if seed_pairs is None else read_labels(seed_pairs, self.dataset)
@@ -255,6 +256,12 @@ class Session:
             earlier = f" The earlier ones are kept in {project.folder / 'history'}." if current else ""
             self._reporter.say(f"Rules {note} are in {rules.origin}.{earlier}")
         return rules
+
+    def _read(self, data: Any, right: Any, encoding: str | None) -> list[Table]:
+        return read_tables(data, right, encoding)
+
+    def _infer_records(self) -> Records:
+        return self.dataset.infer_records(self._base)
 
     def _draw_rules(self) -> engine.Rules:
         answers = dict(self._history)

@@ -68,15 +68,20 @@ def figures(measured: Measured) -> list[str]:
     return [f"{measured.seconds:.1f} s", f"{measured.gigabytes:.2f} GB"]
 
 
-def beside_splink(rows: int, runs: int, *options: str) -> None:
-    """Splink gets its best threshold in hindsight, found on a million rows."""
-    listing, million = generated("customers", rows), generated("customers", MILLION)
+def splink_model(listing: Listing) -> tuple[Path, str]:
+    """Trained on the list, with the threshold that is best in hindsight on a million rows."""
+    million = generated("customers", MILLION)
     for each in (million, listing):
         if not (model := each.folder / "splink.json").exists():
             measure(SPLINK, "train", *each.files, model)
     if not (tuned := million.folder / "splink-threshold.txt").exists():
         tuned.write_text(measure(SPLINK, "tune", *million.files, million.folder / "splink.json", million.truth).output)
-    theirs, threshold = CACHE / "splink.csv", tuned.read_text().split()[-3]
+    return model, tuned.read_text().split()[-3]
+
+
+def beside_splink(rows: int, runs: int, *options: str) -> None:
+    listing, theirs = generated("customers", rows), CACHE / "splink.csv"
+    model, threshold = splink_model(listing)
     commands = {
         "Splink": [SPLINK, "apply", *listing.files, model, theirs, "--threshold", threshold],
         " ".join(["alias-em", *options]): applying(listing, learn(listing), *options),

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import alias_em
+from alias_em import spark
 from alias_em.cli import options
 from alias_em.cli.auditing import audit
 from alias_em.cli.merging import merge
@@ -23,6 +24,7 @@ _report = click.option("--report", metavar="FILE.html", help="Also write a page 
 @_changes
 @_report
 @options.learning
+@options.engine
 @options.shared
 def dedupe(**given: Any) -> None:
     """Learn, unless the project has rules, and then apply.
@@ -42,6 +44,7 @@ def dedupe(**given: Any) -> None:
 @options.reranking
 @click.option("--brute-force", is_flag=True, help="Test every pair without indexes. The result is the same.")
 @click.option("--memory", metavar="SIZE", help="Spill to disk to stay under this much memory, such as 4GB.")
+@options.engine
 @options.shared
 def apply(**given: Any) -> None:
     """Run the rules, and write every row with its cluster."""
@@ -87,6 +90,8 @@ def _write(
 
     if changes and not previous:
         raise click.UsageError("--changes needs --previous OLD_OUT.")
+    if given["engine"] == "spark":
+        spark.refuse(previous=previous, report=report)
     read = _inputs(given["project"] or default_folder(given["data"]), given)
     check_outputs([output, pairs, changes, report], read)
     check_outputs([pairs, changes, report], [previous])  # OUT may replace it, as it carries its ids on

@@ -83,6 +83,7 @@ def demo(folder: str) -> None:
 @main.command()
 @options.lists
 @options.learning
+@options.engine
 @options.shared
 def learn(**given: Any) -> None:
     """Ask questions, and write rules to the project.

@@ -95,6 +95,10 @@ learning = _together(
     ),
 )
 reranking = click.option("--rerank", is_flag=True, help="Let the model from `learn --tplm` decide the unsure pairs.")
+engine = _together(
+    click.option("--engine", type=click.Choice(["duckdb", "spark"]), help="Where to run. [default: duckdb]"),
+    click.option("--master", metavar="URL", help="Spark's master. [default: local[*]]"),
+)
 outputs = _together(
     click.option(
         "-o", "--output", metavar="OUT", required=True, help="File to write: .csv, .tsv, .xlsx, .parquet or .jsonl."

@@ -33,11 +33,11 @@ class KeyChooser:
 
     def __init__(self, records: Records, seed: int) -> None:
         self._records = records
-        self._sample = ids(np.sort(np.random.default_rng(seed).permutation(len(records))[:_SAMPLE_RECORDS]))
+        self._sample = ids(np.sort(records.in_random_order(seed)[:_SAMPLE_RECORDS]))
         self._keys = _possible_keys(records)
         found = in_parallel(lambda key: signatures(key, records, self._sample), self._keys)
         self._signatures = dict(zip(self._keys, found, strict=True))
-        self._size = max(len(records), _SHORT_LIST)
+        self._size = max(records.size_of_list, _SHORT_LIST)
         self._comparisons = functools.cache(self._count_comparisons)
 
     def cover(self, left: Ids, right: Ids, weights: Scores) -> tuple[Condition, ...]:
@@ -105,7 +105,7 @@ class KeyChooser:
     def _overhead(self, key: tuple[Alike, ...]) -> float:
         each = max(len(self._signatures[part].items) for part in key) / len(self._sample)
         tokenising = sum(3 for part in key if part.call.option)
-        return self._size + len(self._records) * (max(each - 1, 0) / 2 + tokenising)
+        return self._size + self._records.size_of_list * (max(each - 1, 0) / 2 + tokenising)
 
     def _cost(self, key: tuple[Alike, ...]) -> float:
         return self._overhead(key) + self._comparisons(key)
@@ -124,7 +124,7 @@ class KeyChooser:
         else:
             on_right = np.bincount(groups, self._sample[owners] >= boundary)
             pairs = on_right @ (sizes - on_right)
-        return float(pairs * (len(self._records) / len(self._sample)) ** 2)
+        return float(pairs * (self._records.size_of_list / len(self._sample)) ** 2)
 
 
 def _possible_keys(records: Records) -> list[Alike]:
@@ -136,9 +136,9 @@ def _possible_keys(records: Records) -> list[Alike]:
         equal += [column, *(Derived(how, column, length) for how, length in _SHORTENINGS.get(kind, []))]
         texts += [column] if kind in (Kind.SHORT_TEXT, Kind.LONG_TEXT) else []
     several = [("rare_words", field, *choice) for field in texts for choice in ((1, 1), (3, 1), (3, 2), (6, 2))]
-    if len(records) <= _LONG_LIST or len(texts) * 2 >= len(records.schema.kinds) or len(equal) < 10:
+    if records.size_of_list <= _LONG_LIST or len(texts) * 2 >= len(records.schema.kinds) or len(equal) < 10:
         several += [("rare_words", ALL, *choice) for choice in ((3, 1), (6, 1), (4, 2), (7, 2))]
-    if len(records) <= _LONG_LIST:
+    if records.size_of_list <= _LONG_LIST:
         several += [("rare_words", ALL, 12, 2), ("rare_words", ALL, 12, 1)]
         several += [("rare_ngrams", field, count, 1) for field in (*texts[:3], ALL) for count in (8, 24)]
     hot = [field for field in equal if isinstance(field, Column) and records.values(field).counts.max() > _CAPS[2]]

@@ -12,6 +12,7 @@ from scipy.special import expit, logit
 
 from alias_em.learning.annotation import annotated
 from alias_em.learning.learner import Learner
+from alias_em.learning.one_thread import one_blas_thread
 from alias_em.learning.pool import Pool
 from alias_em.learning.transitivity import Pair
 from alias_em.learning.tree import fit_tree
@@ -39,6 +40,7 @@ class Learned:
     rows_not_reached: int
 
 
+@one_blas_thread()
 def distil(learner: Learner, answers: Mapping[Pair, bool], seed: int) -> Learned:
     pool, random = learner.pool, np.random.default_rng(seed)
     learner.train(answers, _FINAL_TREES)
@@ -87,7 +89,7 @@ def _fit(learner: Learner, random: np.random.Generator) -> Rules:
 
 def _handicaps(pool: Pool) -> Scores:
     """How many times as good as a free function each must be. Time matters little on a short list."""
-    urgency = min(len(pool.records) / _LONG_LIST, 1) ** 1.5
+    urgency = min(pool.records.size_of_list / _LONG_LIST, 1) ** 1.5
     costs = np.array([pool.records.cost(call) for call in pool.calls])
     return np.asarray(np.minimum(1 + costs * urgency * _HANDICAP_PER_NANOSECOND, _MOST_HANDICAP))
 

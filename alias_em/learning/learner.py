@@ -9,6 +9,7 @@ import numpy as np
 from alias_em.learning.candidates import KeyChooser
 from alias_em.learning.committee import TREES, Committee, Features, Scale
 from alias_em.learning.features import call
+from alias_em.learning.one_thread import one_blas_thread
 from alias_em.learning.pool import Pool
 from alias_em.learning.transitivity import Pair, inferred
 from alias_engine.assignment import winners
@@ -18,7 +19,7 @@ from alias_similarity.arrays import Array, Ids, Mask, Scores
 from alias_similarity.compiled import Once
 from alias_similarity.fields import ALL
 
-_INFERRED_WEIGHT = 0.5
+_INFERRED_WEIGHT, _MOST_INFERRED = 0.5, 5000
 _GIVEN_EXAMPLES, _GIVEN_WEIGHT = 20, 0.1
 _LIKENESS = [call(name, ALL) for name in ("word_cosine", "word_containment", "evidence")]
 
@@ -55,8 +56,13 @@ class Learner:
         self._answered = list(answers)
         if not answers:  # so that the first question need not wait for scikit-learn to load
             self.probabilities = self.likeness().astype(np.float64)
-            return
-        labels = Labels.of({**answers, **inferred(answers)})
+        else:
+            self._train(answers, trees)
+
+    @one_blas_thread()
+    def _train(self, answers: Mapping[Pair, bool], trees: int) -> None:
+        follow = list(inferred(answers).items())  # in large clusters, hundreds for each answer
+        labels = Labels.of({**answers, **dict(follow[:: len(follow) // _MOST_INFERRED + 1])})
         new = self.pool.locate(labels.left, labels.right) < 0
         self.add(labels.left[new], labels.right[new], self.pool.score(labels.left[new], labels.right[new]))
         known = self.pool.locate(labels.left, labels.right)

@@ -29,7 +29,8 @@ class Pool:
         random = np.random.default_rng(seed)
         self._filled = records.values(ALL, distinct=False).codes >= 0
         filled = ids(np.flatnonzero(self._filled))
-        self.anchors = ids(np.sort(random.permutation(filled)[:MOST_ANCHORS]))
+        drawn = records.in_random_order(seed)
+        self.anchors = ids(np.sort(drawn[self._filled[drawn]][:MOST_ANCHORS]))
         if len(filled) > 1:
             demands = indexable_demands(within, records) if within else []
             neighbourhoods = Neighbourhoods(records, self.anchors, list(demands[0]) if len(demands) == 1 else [])

@@ -23,7 +23,7 @@ def inferred(answers: Mapping[Pair, bool]) -> dict[Pair, bool]:
     for members in dict.fromkeys(entity.values()):
         if members not in doubtful:
             found |= dict.fromkeys(itertools.combinations(sorted(members[:_MOST_MEMBERS]), 2), True)
-    for first, second in apart:
+    for first, second in dict.fromkeys(apart):
         if first not in doubtful and second not in doubtful:
             for a, b in itertools.product(first[:_MOST_MEMBERS], second[:_MOST_MEMBERS]):
                 found[min(a, b), max(a, b)] = False

@@ -20,6 +20,7 @@ MOST_LEAVES = 16
 SURE_DUPLICATE, SURE_DISTINCT = 0.8, 0.1
 _MOST_THRESHOLDS = 62
 _LEAST_GAIN = 0.0003  # of the error of a tree with one leaf
+_LEAST_PAIRS = 1.5  # a split that puts fewer right is not worth reading, unless the list is tiny
 # For these, a score is missing just when a value is, so that a split can say `or missing(...)`.
 _MISSING_WITH_VALUE = (
     "same",
@@ -68,7 +69,8 @@ def fit_tree(measures: Sequence[Measure], scores: Array, targets: Scores, weight
         return _Branch(pairs, gains[with_missing, row, cut], (int(row), int(cut) + 2, bool(with_missing)))
 
     mean = np.average(targets, weights=weights)
-    least_gain = _LEAST_GAIN * float(weights @ (targets - mean) ** 2) + 1e-9
+    error = float(weights @ (targets - mean) ** 2)
+    least_gain = max(_LEAST_GAIN * error, min(_LEAST_PAIRS, error / 100), 1e-9)
     tips = [root := branch(np.arange(len(targets)))]
     while len(tips) < MOST_LEAVES and (best := max(tips, key=lambda tip: tip.gain)).gain > least_gain:
         row, first_bin, with_missing = best.cut

@@ -21,22 +21,22 @@ def side_by_side(left: Mapping[str, str], right: Mapping[str, str], left_id: str
     for title in (left_id, "", right_id):
         table.add_column(Text(printable(title)), overflow="fold")
     for name in left:
-        a, b = _shown(left[name]), _shown(right[name])
+        a, b = shown(left[name]), shown(right[name])
         if a and b:
-            marked = _marked(a, b)
+            sides = marked(a, b)
             sign = "=" if left[name].strip().casefold() == right[name].strip().casefold() else "≠"
-            table.add_row(Text(printable(name)), marked[0], sign, marked[1])
+            table.add_row(Text(printable(name)), sides[0], sign, sides[1])
         elif a or b:
             table.add_row(Text(printable(name)), Text(a), "", Text(b))
     return table
 
 
-def _shown(value: str) -> str:
+def shown(value: str) -> str:
     text = " ".join(printable(value[: 4 * _LONGEST]).split())
     return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…"
 
 
-def _marked(a: str, b: str) -> tuple[Text, Text]:
+def marked(a: str, b: str) -> tuple[Text, Text]:
     """By character where the values are close, as after a typo, and otherwise by word."""
     close = SequenceMatcher(None, a.lower(), b.lower(), autojunk=False).ratio() >= 0.75
     pieces = [list(value) if close else re.findall(r"\w+|\W", value) for value in (a, b)]

@@ -20,7 +20,8 @@ class _Worker:
             from alias_em.tplm.devices import choose_device
         except ImportError as error:
             raise AliasError(
-                f'The language model needs torch and transformers ({error}). Run: pip install "alias-em[tplm]". '
+                f"The language model needs torch and transformers ({error}). "
+                'In alias-em\'s folder, run: pip install ".[tplm]". '
                 "The rules work without them."
             ) from None
         torch.set_num_threads(min(thread_count(), torch.get_num_threads()))

@@ -28,7 +28,7 @@ def pair_json(pair: Shown) -> dict[str, Any]:
         state = (
             "blank" if not (a and b) else "same" if left.strip().casefold() == right.strip().casefold() else "differs"
         )
-        sides = records._marked(a, b) if state == "differs" else (Text(a), Text(b))
+        sides = records.marked(a, b) if state == "differs" else (Text(a), Text(b))
         fields.append({"name": name, "state": state, "values": [_pieces(side) for side in sides]})
     own = {name: getattr(pair, name, None) for name in ("rows", "answer")}
     return {"ids": [pair.left_id, pair.right_id], "fields": fields, **own}
@@ -39,7 +39,7 @@ def pairs_json(pairs: Iterable[Shown]) -> list[dict[str, Any]]:
 
 
 def shown(value: str) -> str:
-    return records._shown(value)
+    return records.shown(value)
 
 
 def _pieces(text: Text) -> list[tuple[str, bool]]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from alias_engine.judge import Judge
-from alias_engine.matching import Matches
 from alias_engine.pairs import PairSource
 from alias_engine.planner import indexable_demands, refine, whole_list
 from alias_engine.printer import format_condition
@@ -34,8 +33,8 @@ class CutOff:
     reached: int  # all the sampled pairs that reach it
 
 
-def check_coverage(judge: Judge, matches: Matches) -> None:
-    for cut in cut_off_leaves(judge, len(matches)):
+def check_coverage(judge: Judge, matches: int) -> None:
+    for cut in cut_off_leaves(judge, matches):
         raise AliasError(
             f"{judge.rules.origin}, {cut.leaf.name}: candidates cuts off {len(cut.left):,} of the {cut.reached:,} "
             f"sampled pairs that reach this leaf. Add this to candidates: {format_condition(cut.key)}"

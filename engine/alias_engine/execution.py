@@ -77,7 +77,7 @@ def run(
     with reporter.step("Clustering"):
         clusters = meanwhile(
             lambda: _group(judge, search.matches, labels),
-            lambda: None if brute_force else check_coverage(plain, search.matches),
+            lambda: None if brute_force else check_coverage(plain, len(search.matches)),
         )
     return Run(judge, labels, search, clusters)
 

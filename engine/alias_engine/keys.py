@@ -38,13 +38,13 @@ class Key:
         return Ragged(other.offsets, combine(other.items, equal.items[equal.offsets[other.owners()]]))
 
 
-def keys_for(rules: Rules, whole: Records) -> list[Key]:
-    """A duplicate pair shares a signature of one of them. A newcomer may lack any value, so none is assumed."""
-    leaves = [And(path) for leaf, path in paths(rules.tree) if leaf.probability >= DUPLICATE_FROM]
+def keys_for(rules: Rules, whole: Records, least: float = DUPLICATE_FROM, of_copies: bool = True) -> list[Key]:
+    """A pair as likely as `least` shares a signature. A newcomer may lack any value, so none is assumed."""
+    leaves = [And(path) for leaf, path in paths(rules.tree) if leaf.probability >= least]
     reached = Or(tuple(leaves) if rules.candidates is None or not leaves else rules.candidates)
     wanted = And((Or((*rules.always, reached)), *([rules.within] if rules.within else [])))
     keys = in_parallel(lambda demand: _best_key(demand, whole), loosest(alternatives(wanted, lambda key: False)))
-    return [Key()] if Key() in keys else [_by_content_of_row(), *keys]
+    return [Key()] if Key() in keys else [*([_by_content_of_row()] * of_copies), *keys]
 
 
 def sharing(keys: Sequence[Key], whole: Records, others: Records) -> Ids:
@@ -119,4 +119,4 @@ def _partners(key: Key, whole: Records) -> float:
     """About how many records one shares a signature with."""
     sample = every(whole)[:: len(whole) // _SAMPLE_RECORDS + 1].copy()
     sizes = np.bincount(number(key(whole, sample).items)[0])
-    return float(sizes @ (sizes - 1)) / max(len(sample), 1) ** 2 * len(whole)
+    return float(sizes @ (sizes - 1)) / max(len(sample), 1) ** 2 * whole.row_count

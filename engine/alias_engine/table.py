@@ -26,6 +26,8 @@ def is_pandas(source: Any) -> bool:
 
 
 class Table:
+    sampled_from: int | None = None  # the rows of the whole list, if these are a sample of it
+
     def __init__(self, arrow: pa.Table, source: Any, title: str) -> None:
         self.arrow, self.source, self.title = arrow, source, title
         check_width(arrow.num_columns, title)

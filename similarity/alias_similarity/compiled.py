@@ -63,7 +63,8 @@ def _njit() -> Callable[..., Any]:
 
 def thread_count() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return int(os.environ.get("ALIAS_EM_THREADS") or cores or 1)
+    one_of_many = "SPARK_REUSE_WORKER" in os.environ  # Spark runs a worker process on each core
+    return int(os.environ.get("ALIAS_EM_THREADS") or (1 if one_of_many else cores or 1))
 
 
 def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:

@@ -63,16 +63,17 @@ class Records(Frequencies):
         rows: DistinctRows,
         schema: Schema,
         other_kinds: Mapping[str, Kind] | None = None,
-        frequencies: "Records | None" = None,
+        whole: "Records | None" = None,
+        frozen: bool = True,
     ) -> None:
         """`other_kinds` is for columns that rules name although `ALL` leaves them out.
 
-        With `frequencies`, rarity is that of another list and not of these rows.
+        With `whole`, values are read as in that list. If `frozen`, rarity is that list's too.
         """
-        self._frequencies = frequencies
+        self._whole, self._frequencies = whole, whole if frozen else None
         self.rows = rows
         self.schema = schema
-        self._kinds = {**(other_kinds or {}), **schema.kinds}
+        self.kinds = {**(other_kinds or {}), **schema.kinds}
         self._cache = Once()
 
     def __len__(self) -> int:
@@ -88,9 +89,18 @@ class Records(Frequencies):
     def count(self, subject: Subject) -> tuple[Hashes, Scores]:
         return subject.counter(*(self.values(*source) for source in subject.sources), *subject.options)
 
-    def reading(self, rows: DistinctRows) -> "Records":
-        """Other rows, read as these are and scored by this list's frequencies."""
-        return Records(rows, self.schema, self._kinds, self if self._frequencies is None else self._frequencies)
+    def reading(self, rows: DistinctRows, frozen: bool = True) -> "Records":
+        """Other rows, read as these are and, if `frozen`, scored by this list's frequencies."""
+        return Records(rows, self.schema, self.kinds, self if self._whole is None else self._whole, frozen)
+
+    @property
+    def size_of_list(self) -> int:
+        """In records. It is more than there are here, if these are a sample."""
+        return len(self)
+
+    def in_random_order(self, seed: int) -> Ids:
+        """Records of which any first few are an even sample of the list."""
+        return ids(np.random.default_rng(seed).permutation(len(self)))
 
     def score(self, call: Call, left: Ids, right: Ids) -> Scores:
         scores = self.scorer(call).score(left, right)
@@ -109,7 +119,7 @@ class Records(Frequencies):
 
     def values(self, field: Field, form: Form | None = None, distinct: bool = True) -> Values:
         """Joined texts are nearly all different, so they are made `distinct` only for those who need that."""
-        if isinstance(field, Column) and form is self._kinds[field.name].form:
+        if isinstance(field, Column) and form is self.kinds[field.name].form:
             form = None
         distinct = distinct or not isinstance(field, Joined | WholeRecord)
 
@@ -149,7 +159,7 @@ class Records(Frequencies):
         return Values.join([self.values(part, form) for part in parts])
 
     def _normalise(self, name: str, form: Form | None) -> Values:
-        whole, used = self._frequencies or self, form or self._kinds[name].form
+        whole, used = self._whole or self, form or self.kinds[name].form
         normalise, blanks = whole._cache.get((name, form), lambda: whole._normaliser(name, form))
         if used in (Form.DATE, Form.NUMBER):  # slow enough to do once per value
             written = self.rows.written(name)
@@ -164,7 +174,7 @@ class Records(Frequencies):
         """With the hashes of what counts as blank once it has run."""
 
         def normalise(texts: Texts) -> Texts:
-            return (form or self._kinds[name].form).apply(texts, self.schema.date_order.get(name))
+            return (form or self.kinds[name].form).apply(texts, self.schema.date_order.get(name))
 
         blanks = Texts.of(() if form else self.schema.treat_as_missing.get(name, ()))
         return normalise, np.unique(Texts.of([""]).followed_by(normalise(blanks) if blanks else blanks).hashes())

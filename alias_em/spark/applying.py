@@ -1,0 +1,140 @@
+"""One run on Spark: count, shuffle by signature and match, connect, then shuffle by component and cluster."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark import cloudpickle
+
+from alias_em.job import Job
+from alias_em.label_store import answers_in, mentioned
+from alias_em.rules_file import Rules, as_functions
+from alias_em.spark import files
+from alias_em.spark.census import Brief, Counts, picked, repeated, row_numbers
+from alias_em.spark.connection import session_for, translated
+from alias_em.spark.result import SparkResult
+from alias_em.spark.routing import worth_sending
+from alias_em.spark.spread import Spread, gathered
+from alias_em.spark.tasks import ALONE, Work
+from alias_engine.linkage import components
+from alias_engine.table import Table
+from alias_similarity.arrays import Array, Hashes, ids
+from alias_similarity.errors import AliasError
+from alias_similarity.frequencies import Tally
+from alias_similarity.hashing import combine
+from alias_similarity.texts import Texts
+
+Answers = dict[tuple[int, int], bool]
+
+
+def spread_out(data: Any, right: Any, master: str | None) -> Spread:
+    spark = session_for(master, data, right)
+    return Spread([files.read(spark, each) for each in (data, right) if each is not None])
+
+
+class _SampleJob(Job):
+    """The rules are checked against a sample of the list, which also shows how its columns are to be read."""
+
+    def __init__(self, data: Any, right: Any, master: str | None, **options: Any) -> None:
+        self._master = master
+        super().__init__(data, right, **options)
+
+    def _read(self, data: Any, right: Any, encoding: str | None) -> list[Table]:
+        self.spread = spread_out(data, right, self._master)
+        return self.spread.sample_tables()
+
+    def _find_answers(self) -> None:
+        """They are looked for in the whole list."""
+
+
+def apply(data: Any, right: Any, master: str | None, functions: Any = (), **options: Any) -> SparkResult:
+    with translated():
+        functions = as_functions(functions)
+        job = _SampleJob(data, right, master, functions=functions, **options)
+        spread, step = job.spread, job.reporter.step
+        parts = spread.parts(
+            {name: job.dataset.columns[name] for name in job.records.rows.columns}, job.dataset.id_column
+        )
+        try:
+            with step("Counting"):
+                work = _counted(job, parts, cloudpickle.dumps([*job.text.functions, *functions]))
+                answers = _answers(job, parts, work)
+            with step("Comparing"):
+                component, compared = _connected(spread, parts, work, answers)
+            with step("Clustering"):
+                shared, tasks = spread.context.broadcast(component), spread.tasks_for((component != ALONE).sum())
+                wholes = gathered(parts.flatMap(lambda part: work.value.by_component(part, shared.value, tasks)), tasks)
+                found = wholes.map(lambda whole: work.value.cluster(whole, answers)).collect()
+        finally:
+            parts.unpersist()
+            spread.release()
+    pairs = wholes.map(lambda whole: work.value.result(whole, answers).pairs)
+    return SparkResult(spread, job.text, found, compared, pairs)
+
+
+def _counted(job: _SampleJob, parts: Any, functions: bytes) -> Any:
+    """The broadcast `Work`. Ids are counted with the frequencies, as each must occur once in its list."""
+    spread = job.spread
+    brief = Brief.of(job.records, spread.rows, spread.left_rows)
+    subjects, before, left_rows = brief.subjects(job.rules.calls()), spread.context.broadcast(brief), spread.left_rows
+    column, title = job.dataset.id_column, job.dataset.title
+
+    def id_hashes(part: pa.Table) -> tuple[Hashes, Hashes]:
+        texts = Texts.from_arrow(part["id"])
+        if not texts.sizes().all():
+            raise AliasError(
+                f'{title}: row {row_numbers(part)[texts.sizes().argmin()] + 1} has a blank id in "{column}".'
+            )
+        return texts.hashes(), combine(texts.hashes(), row_numbers(part) >= (left_rows or 0))
+
+    def count(part: pa.Table) -> Iterator[Counts]:
+        anywhere, in_own_list = id_hashes(part)
+        for hashes in (anywhere[: None if left_rows else 0], in_own_list[: None if column else 0]):
+            yield hashes, np.ones(len(hashes), np.uint32)
+        yield from before.value.census.count_in(part, subjects)
+
+    (on_both_sides, _), (twice, _), *counts = repeated(parts, count, len(subjects) + 2)
+    if len(twice):
+        first = twice[0]
+        id = parts.flatMap(lambda part: part["id"].filter(id_hashes(part)[1] == first).to_pylist()).first()
+        raise AliasError(f'{title}: the id "{id}" is repeated. Each row needs its own; or leave --id out.')
+    brief = replace(brief, counts=dict(zip(subjects, counts, strict=True)))
+    return spread.context.broadcast(Work(brief, Rules(job.text.text, job.text.origin), functions, on_both_sides))
+
+
+def _answers(job: _SampleJob, parts: Any, work: Any) -> Answers:
+    """The project's answers, each between the first rows of two records."""
+    if not (labels := job.project.labels.all()):
+        return {}
+    table = picked(
+        parts, work.value.brief, lambda part: work.value.brief.census.first_rows(part, partial(mentioned, labels))
+    )
+    rows = work.value.brief.census.rows_of(table)
+    row_of = row_numbers(table)[rows.first_rows].tolist()
+    found = [((row_of[a], row_of[b]), label.duplicate) for (a, b), label in answers_in(labels, rows)]
+    job.report_unused(len(labels), len(found))
+    return dict(found)
+
+
+def _connected(spread: Spread, parts: Any, work: Any, answers: Answers) -> tuple[Array, int]:
+    """For each record's first row, the first row that matches and answers connect it to, or ALONE."""
+    size, keys = spread.rows_per_task, work.value.keys
+    counts = repeated(parts, lambda part: work.value.count_signatures(part), len(keys))
+    kept, copies = worth_sending(keys, counts, size)
+    shared = spread.context.broadcast(Tally(*kept))
+    # A record with several signatures goes to each task once, so few tasks take few copies.
+    tasks = spread.tasks_for(copies if spread.rows > size else spread.rows)
+    met = gathered(parts.flatMap(lambda part: work.value.route(part, shared.value, size, tasks)), tasks)
+    found = met.map(lambda table: work.value.connect(table)).collect()
+    links = [(left, right) for left, right, _ in found]
+    links.append((ids([a for a, _ in answers]), ids([b for _, b in answers])))
+    matches = sum(len(left) for left, _, _ in found)
+    spread.context.runJob(parts, lambda own: [work.value.check_coverage(part, matches) for part in own], [0])
+    component, involved = components(spread.rows, links), np.zeros(spread.rows, np.bool_)
+    for left, right in links:
+        involved[left] = involved[right] = True
+    component[~involved] = ALONE
+    return component, sum(compared for _, _, compared in found)

@@ -1,0 +1,144 @@
+"""The frequencies of a list that no one machine holds: each task counts its part, and Spark adds the counts up."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from alias_similarity.arrays import Array, Hashes, Ragged, Scores
+from alias_similarity.compiled import Once
+from alias_similarity.database import to_arrow, to_numpy
+from alias_similarity.fields import Column
+from alias_similarity.frequencies import Subject, Tally
+from alias_similarity.hashing import number
+from alias_similarity.kinds import Kind, Schema
+from alias_similarity.records import DistinctRows, Records
+from alias_similarity.similarity import Call
+from alias_similarity.texts import Texts
+
+Counts = tuple[Hashes, Array]
+
+
+class Repeats(Tally):
+    """Holds only what occurs more than once. Whatever else a record of the list has, that record alone has."""
+
+    def counts_of(self, wanted: Hashes) -> Scores:
+        return np.maximum(super().counts_of(wanted), 1)
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What a task must know of the whole list. A sample stands for it in how values are read."""
+
+    sample: Mapping[str, Texts]
+    sample_left_rows: int | None
+    schema: Schema
+    kinds: Mapping[str, Kind]
+    rows: int
+    left_rows: int | None
+    counts: Mapping[Hashable, Counts] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, sample: Records, rows: int, left_rows: int | None) -> Self:
+        first_right = sample.rows.right_start
+        on_left = None if first_right is None else int(sample.rows.weights[:first_right].sum())
+        return cls(sample.rows.columns, on_left, sample.schema, sample.kinds, rows, left_rows)
+
+    @cached_property
+    def census(self) -> "Census":
+        """Each process makes its own."""
+        return Census(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Brief, tuple(getattr(self, each.name) for each in fields(self))
+
+    def subjects(self, calls: Iterable[Call]) -> list[Subject]:
+        """What must be counted for these calls to score as they would on the whole list."""
+        census = Census(self)
+        records, first = census.reading(census.rows), np.zeros(min(len(census), 1), np.int32)
+        for call in calls:
+            records.score(call, first, first)
+        for name in self.sample:  # for whether identical rows say enough
+            _ = records.values(Column(name)).counts
+        return list(census.asked)
+
+
+class Census(Records):
+    """What was not counted only orders an index, for which the sample's counts serve as well."""
+
+    def __init__(self, brief: Brief) -> None:
+        super().__init__(DistinctRows.of(brief.sample, brief.sample_left_rows), brief.schema, brief.kinds)
+        self.brief, self._tallies = brief, Once()
+        self.asked: dict[Subject, None] = {}
+
+    @property
+    def row_count(self) -> int:
+        return self.brief.rows
+
+    def tally(self, subject: Subject) -> Tally:
+        self.asked[subject] = None
+        if subject not in self.brief.counts:
+            return super().tally(subject)
+        return self._tallies.get(subject, lambda: Repeats(*self.brief.counts[subject]))
+
+    def rows_of(self, part: pa.Table) -> DistinctRows:
+        columns = {name: Texts.from_arrow(part[str(place)]) for place, name in enumerate(self.brief.sample)}
+        boundary = self.brief.left_rows
+        return DistinctRows.of(columns, None if boundary is None else int(row_numbers(part).searchsorted(boundary)))
+
+    def read(self, part: pa.Table) -> Records:
+        return self.reading(self.rows_of(part))
+
+    def first_rows(self, part: pa.Table, choose: Callable[[DistinctRows], Array]) -> pa.Table:
+        """One row for each of the part's records that are chosen."""
+        rows = self.rows_of(part)
+        return part.take(to_arrow(rows.first_rows[choose(rows)]))
+
+    def count_in(self, part: pa.Table, subjects: Sequence[Subject]) -> Iterator[Counts]:
+        """By the part's own frequencies."""
+        records = self.reading(self.rows_of(part), frozen=False)
+        return map(records.count, subjects)
+
+
+def row_numbers(part: pa.Table) -> Array:
+    return to_numpy(part["row"], np.int64)
+
+
+def picked(parts: Any, brief: Brief, pick: Callable[[pa.Table], pa.Table]) -> pa.Table:
+    """A few rows from each part, on the driver and in order."""
+    texts = ["id", *map(str, range(len(brief.sample)))]
+    nothing = pa.schema([("row", pa.int64()), *((name, pa.large_string()) for name in texts)]).empty_table()
+    return pa.concat_tables([nothing, *parts.map(pick).collect()]).sort_by("row")
+
+
+def repeated(parts: Any, count: Callable[[pa.Table], Iterable[Counts]], kinds: int) -> list[Counts]:
+    """For each of the kinds of thing that `count` counts in a part, those that the whole list has more than once."""
+    tasks = parts.getNumPartitions()
+
+    def deal(part: pa.Table) -> Iterator[tuple[int, tuple[int, Counts]]]:
+        for kind, (hashes, counts) in enumerate(map(_added_up, ([each] for each in count(part)))):
+            hands = Ragged.of_owners((hashes >> np.uint64(33)).astype(np.int32) % tasks, np.arange(len(hashes)), tasks)
+            for task in range(tasks):
+                yield task, (kind, (hashes[hands[task]], counts[hands[task]]))
+
+    def add_up(hands: Iterable[tuple[int, tuple[int, Counts]]]) -> Iterator[list[Counts]]:
+        own = [hand for _, hand in hands]
+        totals = (_added_up([counts for each, counts in own if each == kind]) for kind in range(kinds))
+        yield [(hashes[counts > 1], counts[counts > 1]) for hashes, counts in totals]
+
+    found = parts.flatMap(deal).partitionBy(tasks, int).mapPartitions(add_up).collect()
+    return [_end_to_end([each[kind] for each in found]) for kind in range(kinds)]
+
+
+def _end_to_end(pieces: Sequence[Counts]) -> Counts:
+    hashes, counts = zip((np.empty(0, np.uint64), np.empty(0, np.uint32)), *pieces, strict=True)
+    return np.concatenate(hashes), np.concatenate(counts)
+
+
+def _added_up(pieces: Sequence[Counts]) -> Counts:
+    hashes, counts = _end_to_end(pieces)
+    numbers, firsts = number(hashes)
+    return hashes[firsts], np.bincount(numbers, counts).astype(np.uint32)

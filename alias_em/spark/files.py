@@ -1,0 +1,81 @@
+"""CSV and Parquet in and out of Spark, with every value as it was written."""
+
+import os
+import re
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from alias_engine.files import replacing
+from alias_engine.formats.layout import SAMPLE_ROWS, find_layout
+from alias_engine.names import usable_names
+from alias_engine.source import Format, Source
+from alias_similarity.errors import AliasError
+
+_CSV = {"header": True, "escape": '"', "ignoreLeadingWhiteSpace": False, "ignoreTrailingWhiteSpace": False}
+
+
+@dataclass(frozen=True)
+class Side:
+    """One list."""
+
+    frame: Any  # with columns c0, c1..., so that no name of the user's reaches SQL
+    written: list[str]
+    title: str
+    from_text: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return usable_names(self.written)
+
+
+def is_remote(location: Any) -> bool:
+    return isinstance(location, str) and bool(re.match(r"\w{2,}:/", location))
+
+
+def read(spark: Any, data: Any) -> Side:
+    if hasattr(data, "sparkSession"):
+        return Side(_by_position(data), data.columns, "the list")
+    if not isinstance(data, str | os.PathLike):
+        raise AliasError(f"On Spark, a list is a Spark DataFrame, CSV or Parquet, not {type(data).__name__}.")
+    remote, path = is_remote(data), Path(data)
+    if not (remote or path.exists()):
+        raise AliasError(f"There is no file {data}.")
+    first = next((each for each in sorted(path.glob("[!._]*")) if each.is_file()), path) if path.is_dir() else path
+    source = Source.named(first)
+    location = data if remote else "file://" + re.sub(r"([][*?{}\\])", r"\\\1", path.resolve().as_posix())
+    if source.format is Format.PARQUET or (remote and source.format is None):
+        frame = spark.read.parquet(location)
+        return Side(_by_position(frame), frame.columns, str(data))
+    if source.format not in (Format.DELIMITED, None):
+        raise AliasError(f"{data}: Spark reads CSV and Parquet here, not {source.suffix} files.")
+    lines = [f"{row[0]}\n" for row in spark.read.text(location).take(SAMPLE_ROWS)]
+    if (layout := find_layout(lines)) is None or layout.rows_above or layout.spaced:
+        raise AliasError(f"{data}: on Spark, a CSV file begins with its header, and has no space after a separator.")
+    schema = ", ".join(f"c{place} string" for place in range(len(layout.names)))
+    frame = spark.read.csv(location, schema, sep=layout.separator, multiLine=True, mode="FAILFAST", **_CSV)
+    return Side(frame, layout.names, str(data), from_text=True)
+
+
+def write(frame: Any, location: str | os.PathLike[str]) -> None:
+    """One file at a local path. At a URI, a new folder of parts, written by all the workers."""
+    target = Source(Path(location))
+    if target.format not in (Format.DELIMITED, Format.PARQUET, None) or target.is_gzipped:
+        raise AliasError(f"{location}: Spark writes CSV and Parquet here, not {target.path.suffix} files.")
+    options = {"format": "csv", "sep": "\t" if target.suffix == ".tsv" else ",", "emptyValue": "", **_CSV}
+    options = {"format": "parquet"} if target.format is Format.PARQUET else options
+    if is_remote(location):
+        frame.write.save(location, **options)
+        return
+    with replacing(target.path) as draft, tempfile.TemporaryDirectory(dir=draft.parent, prefix=".alias-em-") as folder:
+        frame.coalesce(1).write.save(f"file://{Path(folder).as_posix()}/parts", **options)
+        if not (parts := list(Path(folder, "parts").glob("part-*"))):
+            raise AliasError(f"The workers do not share the folder of {location}. Write to a URI, such as hdfs://...")
+        mode = draft.stat().st_mode
+        parts[0].replace(draft)
+        draft.chmod(mode)
+
+
+def _by_position(frame: Any) -> Any:
+    return frame.toDF(*(f"c{place}" for place in range(len(frame.columns))))

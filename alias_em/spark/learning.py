@@ -1,0 +1,135 @@
+"""Learning on a list in Spark. Only a grouped sample comes back, with the frequencies of the values that it holds."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from alias_em.dataset import Dataset
+from alias_em.label_store import Label, mentioned
+from alias_em.learning.features import default_calls
+from alias_em.learning.neighbours import Neighbourhoods
+from alias_em.learning.pool import MOST_ANCHORS
+from alias_em.session import Session
+from alias_em.spark.applying import spread_out
+from alias_em.spark.census import Brief, Census, Counts, Repeats, picked, repeated, row_numbers
+from alias_em.spark.connection import translated
+from alias_engine.table import Table
+from alias_similarity.arrays import Array, Hashes, Ids, ids
+from alias_similarity.database import to_arrow
+from alias_similarity.frequencies import Subject, Tally
+from alias_similarity.places import Places
+from alias_similarity.records import DistinctRows, Records
+
+_NEIGHBOURS = 12
+
+
+class SampledSession(Session):
+    """It starts from an even sample, which shows the columns' kinds, and then fetches the anchors' neighbours."""
+
+    def __init__(self, data: Any, right: Any = None, *, master: str | None = None, **options: Any) -> None:
+        self._master = master
+        with translated():
+            super().__init__(data, right, **options)
+
+    def _read(self, data: Any, right: Any, encoding: str | None) -> list[Table]:
+        self._spread = spread_out(data, right, self._master)
+        return self._spread.sample_tables()
+
+    def _infer_records(self) -> Records:
+        spread, even, id_column = self._spread, super()._infer_records(), self.dataset.id_column
+        columns = {name: self.dataset.columns[name] for name in even.rows.columns}
+        parts, brief = spread.parts(columns, id_column), Brief.of(even, spread.rows, spread.left_rows)
+        in_order = even.rows.fingerprints[np.random.default_rng(self._seed).permutation(len(even))]
+        sample = _grouped_sample(parts, brief, in_order, self.project.labels.all())
+        cuts = row_numbers(sample).searchsorted([0, *(starts[-1] for starts in spread.starts)]).tolist()
+        tables = []
+        for at, side in enumerate(spread.sides):
+            own = sample.slice(cuts[at], cuts[at + 1] - cuts[at]).drop_columns(["row"] if id_column else ["row", "id"])
+            names = [*filter(None, [id_column]), *(names[at] for names in columns.values())]
+            tables.append(Table(own.rename_columns(names), None, f"a sample of {side.title}"))
+        self.dataset = Dataset(tables, id_column, (), {name: names[-1] for name, names in columns.items()})
+        census = _Fetching(brief, parts, self.dataset.distinct_rows(columns))
+        census.fetch(brief.subjects(default_calls(even, self._functions)))
+        return _Grouped(census, in_order, round(spread.rows * len(even) / max(even.row_count, 1)))
+
+
+def _grouped_sample(parts: Any, brief: Brief, even: Hashes, labels: list[Label]) -> pa.Table:
+    """The even sample, the rows that answers are about, and the nearest rows to the first of the even sample."""
+    if brief.rows <= len(next(iter(brief.sample.values()))):
+        return picked(parts, brief, lambda part: part)
+    shared = parts.context.broadcast(brief)
+
+    def is_known(rows: DistinctRows) -> Array:
+        return np.union1d(np.flatnonzero(np.isin(rows.fingerprints, even)), mentioned(labels, rows))
+
+    known = picked(parts, brief, lambda part: shared.value.census.first_rows(part, is_known))
+    drawn = brief.census.first_rows(known, lambda rows: np.isin(rows.fingerprints, even[:MOST_ANCHORS]))
+    anchors = parts.context.broadcast(drawn)
+
+    def nearest(*tables: pa.Table) -> pa.Table:
+        table = _once_each([anchors.value, *tables])
+        census = shared.value.census
+        records = census.reading(census.rows_of(table), frozen=False)
+        own = ids(records.rows.record_of_row[row_numbers(table).searchsorted(row_numbers(anchors.value))])
+        _, found = Neighbourhoods(records, own, []).nearest(_NEIGHBOURS, 0, 0)
+        return table.take(to_arrow(records.rows.first_rows[np.unique(found)]))
+
+    # In a fixed order, as the nearest of the nearest depend on what they are found among.
+    near = parts.map(nearest)
+    while (tasks := near.getNumPartitions()) > 1:
+        dealt = near.mapPartitionsWithIndex(lambda at, own: ((at // 8, table) for table in own))
+        near = dealt.partitionBy((tasks + 7) // 8, int).values().glom().filter(len).map(lambda own: nearest(*own))
+    return _once_each([known, *near.collect()])
+
+
+def _once_each(tables: Sequence[pa.Table]) -> pa.Table:
+    table = pa.concat_tables(tables)
+    return table.take(to_arrow(np.unique(row_numbers(table), return_index=True)[1]))
+
+
+class _Fetching(Census):
+    """Counts in Spark what it is asked for, but only for the values and tokens that the sample has."""
+
+    def __init__(self, brief: Brief, parts: Any, sample: DistinctRows) -> None:
+        super().__init__(brief)
+        self.sample, self._parts, self._shared = (
+            self.reading(sample, frozen=False),
+            parts,
+            parts.context.broadcast(brief),
+        )
+
+    def tally(self, subject: Subject) -> Tally:
+        return self._tallies.get(subject, lambda: self._count([subject])[0])
+
+    def fetch(self, subjects: Sequence[Subject]) -> None:
+        for subject, tally in zip(subjects, self._count(subjects), strict=True):
+            self._tallies.get(subject, partial(lambda each: each, tally))
+
+    def _count(self, subjects: Sequence[Subject]) -> list[Tally]:
+        shared, wanted = self._shared, self._parts.context.broadcast([self.sample.count(each)[0] for each in subjects])
+
+        def count(part: pa.Table) -> Iterator[Counts]:
+            for own, (hashes, counts) in zip(wanted.value, shared.value.census.count_in(part, subjects), strict=True):
+                kept = Places(own).of(hashes) >= 0
+                yield hashes[kept], counts[kept]
+
+        with translated():
+            return [Repeats(*counts) for counts in repeated(self._parts, count, len(subjects))]
+
+
+class _Grouped(Records):
+    """Only some of its records are an even sample of the list. The others are their neighbours."""
+
+    def __init__(self, census: _Fetching, even: Hashes, size: int) -> None:
+        super().__init__(census.sample.rows, census.schema, census.kinds, census)
+        self._even, self._size = Places(self.rows.fingerprints).of(even), size
+
+    @property
+    def size_of_list(self) -> int:
+        return self._size
+
+    def in_random_order(self, seed: int) -> Ids:
+        return self._even

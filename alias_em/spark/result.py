@@ -1,0 +1,132 @@
+"""The outcome of a run on Spark, as Spark DataFrames."""
+
+import pickle
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import functions as sql
+from pyspark.sql.types import DoubleType, LongType, StructField, StructType
+
+from alias_em.dataset import SIDES
+from alias_em.locations import check_outputs
+from alias_em.result import Summary
+from alias_em.rules_file import Location, Rules
+from alias_em.spark import files
+from alias_em.spark.connection import translated
+from alias_em.spark.spread import Spread, checks_of, marked, rows_of
+from alias_em.spark.tasks import Clustered
+from alias_engine.clustering import Clusters
+from alias_engine.names import free_name
+from alias_similarity.database import to_arrow
+from alias_similarity.errors import AliasError
+
+_PAIRS = "left_id string, right_id string, probability double, rule string"
+
+
+class SparkResult:
+    def __init__(self, spread: Spread, rules: Rules, found: Sequence[Clustered], compared: int, pairs: Any) -> None:
+        self.rules, self._spread, self._pairs = rules, spread, pairs
+        names, confidence = np.arange(spread.rows, dtype=np.int32), np.full(spread.rows, np.nan)
+        for each in found:
+            names[each.rows], confidence[each.rows] = each.first_rows, each.confidence
+        self._clusters = Clusters.named(names, confidence)
+        taken = [name for side in spread.sides for name in (*side.names, *side.written)]
+        wanted = ["cluster_id", "confidence", "source"][: 1 + len(spread.sides)]
+        self.added_columns = {name: free_name(name, taken) for name in wanted}
+        sizes, per_rule = np.bincount(self._clusters.of_row), Counter[str]()
+        for each in found:
+            per_rule.update(each.summary.pairs_per_rule)
+        notes = [
+            f'The list has its own "{name}", so the added one is "{new}".'
+            for name, new in self.added_columns.items()
+            if new != name
+        ]
+        notes += _merged(note for each in found for note in each.summary.notes)
+        self.summary = Summary(spread.rows, len(sizes), int(sizes.max(initial=0)), compared, dict(per_rule), notes)
+
+    @cached_property
+    def table(self) -> Any:
+        """Every row, in order and unchanged, with `cluster_id` and `confidence`. A link adds `source`."""
+        spread, added = self._spread, list(self.added_columns.values())
+        shared = spread.context.broadcast((self._clusters, spread.checks))
+        frames = [_with_clusters(spread, at, shared) for at in range(len(spread.sides))]
+        if len(frames) == 1:
+            return frames[0].toDF(*spread.sides[0].written, *added)
+        # Two lists share the columns that have one name, as text if their types differ.
+        own = [dict(zip(side.names, side.frame.dtypes, strict=True)) for side in spread.sides]
+        types = {name: {each[name][1] for each in own if name in each} for side in own for name in side}
+
+        def stackable(at: int) -> Any:
+            columns = [
+                (sql.col(own[at][name][0]) if name in own[at] else sql.lit(None)).cast(
+                    min(kinds) if len(kinds) == 1 else "string"
+                )
+                for name, kinds in types.items()
+            ]
+            return frames[at].select(*columns, "cluster_id", "confidence", sql.lit(SIDES[at])).toDF(*types, *added)
+
+        return stackable(0).union(stackable(1))
+
+    @cached_property
+    def pairs(self) -> Any:
+        """The pairs of rows that the rules call duplicates, in no particular order."""
+
+        def unpack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+            for blob in (blob for batch in batches for blob in batch[0].to_pylist()):
+                table = pickle.loads(blob)
+                types = [pa.string(), pa.string(), pa.float64(), pa.string()]
+                yield from table.cast(pa.schema(zip(table.column_names, types, strict=True))).to_batches(100_000)
+
+        blobs = self._pairs.map(lambda table: (pickle.dumps(table),))
+        spark = self._spread.sides[0].frame.sparkSession
+        return spark.createDataFrame(blobs, "pairs binary").mapInArrow(unpack, _PAIRS)
+
+    def write(self, path: Location) -> None:
+        """One CSV or Parquet file at a local path; at a URI, a new folder of parts."""
+        self._write(self.table, path)
+
+    def write_pairs(self, path: Location) -> None:
+        self._write(self.pairs, path)
+
+    def __repr__(self) -> str:
+        return str(self.summary)
+
+    def _write(self, frame: Any, path: Location) -> None:
+        check_outputs([path], [side.title for side in self._spread.sides])
+        with translated():
+            files.write(frame, path)
+
+
+def _with_clusters(spread: Spread, at: int, shared: Any) -> Any:
+    """The list is read again, so each row is checked to be where it was."""
+    side, starts = spread.sides[at], spread.starts[at]
+    changed = f"{side.title} changed, or came in another order, when it was read again. Save it to a file first."
+
+    def extend(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        clusters, checks = shared.value
+        for batch in filter(len, batches):
+            rows = rows_of(table := pa.Table.from_batches([batch]), starts)
+            if rows.max() >= starts[-1] or (checks[rows] != checks_of(table)).any():
+                raise AliasError(changed)
+            added = to_arrow(clusters.of_row[rows].astype(np.int64) + 1), to_arrow(clusters.confidence[rows])
+            yield pa.record_batch([*batch.columns[:-2], *added], names=schema.names)
+
+    fields = [StructField(field.name, field.dataType) for field in side.frame.schema]
+    schema = StructType([*fields, StructField("cluster_id", LongType()), StructField("confidence", DoubleType())])
+    return marked(side).mapInArrow(extend, schema)
+
+
+def _merged(notes: Iterable[str]) -> list[str]:
+    """Counts add up over the tasks. They leave out pairs of rows that nothing else connects."""
+    totals, others = Counter[str](), []
+    for note in notes:
+        if counted := re.fullmatch(r"(.*): ([\d,]+)\.", note):
+            totals[counted[1]] += int(counted[2].replace(",", ""))
+        else:
+            others.append(note)
+    return [*(f"{what}: at least {count:,}." for what, count in totals.items()), *others]

@@ -1,0 +1,117 @@
+"""What the workers do. Each step hands a table of rows to the local engine, with the whole list's frequencies."""
+
+import pickle
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from alias_em.dataset import SIDES, Dataset
+from alias_em.result import Result, Summary
+from alias_em.rules_file import Rules
+from alias_em.spark.census import Brief, Counts, row_numbers
+from alias_em.spark.routing import routes, signatures
+from alias_em.spark.spread import dealt
+from alias_engine import rules as engine
+from alias_engine.coverage import check_coverage
+from alias_engine.execution import least_wanted, run
+from alias_engine.judge import Judge
+from alias_engine.keys import Key, keys_for
+from alias_engine.labels import Labels
+from alias_engine.linkage import components
+from alias_engine.matching import find_matches
+from alias_engine.table import Table
+from alias_similarity.arrays import Array, Hashes, ids
+from alias_similarity.database import to_arrow
+from alias_similarity.frequencies import Tally
+from alias_similarity.hashing import combine, number
+from alias_similarity.texts import Texts
+
+ALONE = -1
+
+
+@dataclass(frozen=True)
+class Clustered:
+    """Of one task's rows, those that have company."""
+
+    rows: Array
+    first_rows: Array  # of their clusters
+    confidence: Array
+    summary: Summary
+
+
+@dataclass(frozen=True)
+class Work:
+    """It is broadcast, so each worker process reads the rules and indexes the frequencies once."""
+
+    brief: Brief
+    text: Rules
+    functions: bytes  # the user's own, pickled by value
+    ids_on_both_sides: Hashes = field(default_factory=lambda: np.empty(0, np.uint64))
+
+    @cached_property
+    def rules(self) -> engine.Rules:
+        return self.text.parse(pickle.loads(self.functions))
+
+    @cached_property
+    def keys(self) -> list[Key]:
+        census = self.brief.census
+        return keys_for(self.rules, census, least_wanted(census), of_copies=False)
+
+    def count_signatures(self, part: pa.Table) -> Iterator[Counts]:
+        for own in signatures(self.keys, self.brief.census.read(part)):
+            yield own.items, np.ones(len(own.items), np.uint32)
+
+    def route(self, part: pa.Table, shared: Tally, rows_per_task: int, tasks: int) -> Iterator[tuple[int, pa.Table]]:
+        records = self.brief.census.read(part)
+        members, targets = routes(self.keys, records, shared, rows_per_task, tasks)
+        return dealt(part.drop_columns("id"), targets, records.rows.first_rows[members])
+
+    def connect(self, met: pa.Table) -> tuple[Array, Array, int]:
+        """Pairs of rows that connect all that the matches here connect, and the number of pairs compared."""
+        records, rows = self.brief.census.read(met), row_numbers(met)
+        search = find_matches(Judge(self.rules, records), least_wanted(records))
+        roots = components(len(records), [(search.matches.left, search.matches.right)])
+        joined = np.flatnonzero(roots != np.arange(len(records)))
+        return ids(rows[joined]), ids(rows[roots[joined]]), search.compared
+
+    def check_coverage(self, part: pa.Table, matches: int) -> None:
+        check_coverage(Judge(self.rules, self.brief.census.read(part)), matches)
+
+    def by_component(self, part: pa.Table, component: Array, tasks: int) -> Iterator[tuple[int, pa.Table]]:
+        """`component` is known for each record's first row. A row with no match and no copy goes nowhere."""
+        distinct = self.brief.census.rows_of(part)
+        firsts = row_numbers(part)[distinct.first_rows]
+        names = np.where((component[firsts] == ALONE) & (distinct.weights > 1), firsts, component[firsts])
+        rows = np.flatnonzero(names[distinct.record_of_row] != ALONE)
+        return dealt(part, combine(names[distinct.record_of_row[rows]]) % tasks, rows)
+
+    def result(self, whole: pa.Table, answers: Mapping[tuple[int, int], bool]) -> Result:
+        """The local engine's, for rows that match nothing outside the table."""
+        records, rows = self.brief.census.read(whole), row_numbers(whole)
+        ends = np.array(list(answers), np.int64).reshape(-1, 2)
+        here = np.isin(ends[:, 0], rows)
+        left, right = (ids(records.rows.record_of_row[rows.searchsorted(side)]) for side in ends[here].T)
+        labels = Labels(left, right, np.array(list(answers.values()), np.bool_)[here])
+        return Result(self._dataset(whole), self.text, run(self.rules, records, labels))
+
+    def cluster(self, whole: pa.Table, answers: Mapping[tuple[int, int], bool]) -> Clustered:
+        result, rows = self.result(whole, answers), row_numbers(whole)
+        clusters = result.run.clusters
+        numbers, firsts = number(combine(clusters.of_row))
+        kept = np.flatnonzero(np.bincount(numbers)[numbers] > 1)
+        return Clustered(ids(rows[kept]), ids(rows[firsts[numbers[kept]]]), clusters.confidence[kept], result.summary)
+
+    def _dataset(self, whole: pa.Table) -> Dataset:
+        """Only the ids, as the whole lists would write them."""
+        if self.brief.left_rows is None:
+            return Dataset([Table(whole.select(["id"]), None, "")], "id")
+        on_right = row_numbers(whole) >= self.brief.left_rows
+        shared = np.isin(Texts.from_arrow(whole["id"]).hashes(), self.ids_on_both_sides)
+        prefixes = Texts.of(["", *(f"{side}:" for side in SIDES)]).take(shared * (1 + on_right)).to_arrow()
+        named = pa.table({"id": pc.binary_join_element_wise(prefixes, whole["id"], pa.scalar("", pa.large_string()))})
+        sides = (named.take(to_arrow(np.flatnonzero(each))) for each in (~on_right, on_right))
+        return Dataset([Table(side, None, "") for side in sides], "id")
