@@ -22,9 +22,10 @@ _MOST_COLUMNS = 12
 _SAMPLE_RECORDS = 30_000
 _SHORT_LIST = 30_000  # a shorter list is treated as this long: its time is not worth saving
 _LONG_LIST = 60_000  # from here, keys that take long to prepare are not tried
-_WORTH = 2000  # comparisons per record that all the matches together are worth
+# Comparisons per record that all the matches together are worth, by the length of the list.
+_WORTH = {100_000: 2000, 1_000_000: 300}
 _BEAM = 6
-_CAPS = (100, 300, 1000, 3000, 10_000)
+_CAPS = (30, 100, 300, 1000, 3000, 10_000)
 _MOST_MATCHES = 25_000
 
 
@@ -38,6 +39,7 @@ class KeyChooser:
         found = in_parallel(lambda key: signatures(key, records, self._sample), self._keys)
         self._signatures = dict(zip(self._keys, found, strict=True))
         self._size = max(records.size_of_list, _SHORT_LIST)
+        self._worth = float(np.interp(self._size, *zip(*_WORTH.items(), strict=True)))
         self._comparisons = functools.cache(self._count_comparisons)
 
     def cover(self, left: Ids, right: Ids, weights: Scores) -> tuple[Condition, ...]:
@@ -49,7 +51,7 @@ class KeyChooser:
         reaches = dict(
             zip(self._keys, in_parallel(lambda key: batch.holds(key.as_condition()), self._keys), strict=True)
         )
-        worth = weights / max(weights.sum(), 1e-9) * _WORTH * self._size
+        worth = weights / max(weights.sum(), 1e-9) * self._worth * self._size
         chosen: dict[tuple[Alike, ...], Mask] = {}
         missed = np.arange(len(left))
         while len(chosen) < MOST_KEYS and len(missed):
@@ -59,24 +61,28 @@ class KeyChooser:
             chosen[key] = np.logical_and.reduce([reaches[part] for part in key])
             missed = missed[~chosen[key][missed]]
         for key in list(chosen)[::-1]:  # later keys may have made one needless
-            others = np.logical_or.reduce(
-                [np.zeros(len(left), np.bool_), *(mask for other, mask in chosen.items() if other != key)]
-            )
-            if worth[chosen[key] & ~others].sum() < self._cost(key):
+            if worth[chosen[key] & ~_reached_by_others(chosen, key)].sum() < self._cost(key):
                 del chosen[key]
-        times_reached = np.sum([np.zeros(len(left), int), *chosen.values()], axis=0)
-        shares = [worth * mask / np.maximum(times_reached, 1) ** 2 for mask in chosen.values()]
-        return tuple(in_parallel(lambda each: self._capped(each[0], left, each[1]), zip(chosen, shares, strict=True)))
+        return self._capped(chosen, left, worth)
 
-    def _capped(self, key: tuple[Alike, ...], left: Ids, worth: Scores) -> Condition:
-        """An equality gets a cap on its groups, or a hot value in some later list would make it quadratic."""
-        if not all(map(_is_equality, key)):
-            return _condition(key)
-        shared_by = call("shared_by", *(part.call.fields[0] for part in key))
-        holders = SharedBy(*map(self._records.values, shared_by.fields)).holders
-        pairs = np.cumsum((records := np.bincount(holders, minlength=_CAPS[-1] + 1)) * np.arange(len(records)) / 2)
-        gains = [worth[holders[left] <= cap].sum() - pairs[cap] for cap in _CAPS]
-        return Comparison(shared_by, "<=", _CAPS[int(np.argmax(gains))])
+    def _capped(self, reaches: dict[tuple[Alike, ...], Mask], left: Ids, worth: Scores) -> tuple[Condition, ...]:
+        """An equality gets a cap on its groups, as low as the other keys allow.
+
+        In a longer list, or with a hot value, a large group is quadratic work and mostly coincidences.
+        """
+        caps = _CAPS if self._records.size_of_list > _LONG_LIST else _CAPS[1:]
+        conditions = {key: _condition(key) for key in reaches}
+        calls = {
+            key: call("shared_by", *(part.call.fields[0] for part in key)) for key in reaches if _is_equality(key[-1])
+        }
+        counted = in_parallel(lambda each: SharedBy(*map(self._records.values, each.fields)).holders, calls.values())
+        for (key, shared_by), holders in zip(calls.items(), counted, strict=True):
+            own = worth * (reaches[key] & ~_reached_by_others(reaches, key))
+            records = np.bincount(holders, minlength=caps[-1] + 1)
+            pairs = np.cumsum(records * np.arange(len(records)) / 2)
+            cap = max(caps, key=lambda cap: own[holders[left] <= cap].sum() - pairs[cap])
+            conditions[key], reaches[key] = Comparison(shared_by, "<=", cap), reaches[key] & (holders[left] <= cap)
+        return tuple(conditions.values())
 
     def _best_key(self, reaches: dict[Alike, Mask], worth: Scores) -> tuple[tuple[Alike, ...], float, float]:
         """A beam search over keys of up to three parts."""
@@ -127,6 +133,10 @@ class KeyChooser:
         return float(pairs * (self._records.size_of_list / len(self._sample)) ** 2)
 
 
+def _reached_by_others(reaches: dict[tuple[Alike, ...], Mask], key: tuple[Alike, ...]) -> Mask:
+    return np.asarray(np.any([mask & (other != key) for other, mask in reaches.items()], axis=0))
+
+
 def _possible_keys(records: Records) -> list[Alike]:
     """Equalities first, then the keys that give a record several signatures."""
     equal: list[Field] = []
@@ -141,10 +151,10 @@ def _possible_keys(records: Records) -> list[Alike]:
     if records.size_of_list <= _LONG_LIST:
         several += [("rare_words", ALL, 12, 2), ("rare_words", ALL, 12, 1)]
         several += [("rare_ngrams", field, count, 1) for field in (*texts[:3], ALL) for count in (8, 24)]
-    hot = [field for field in equal if isinstance(field, Column) and records.values(field).counts.max() > _CAPS[2]]
+    hot = [field for field in equal if isinstance(field, Column) and records.values(field).counts.max() > _CAPS[3]]
     return [
         *(Alike(call("same", field), 1.0) for field in equal),
-        *(Alike(call("shared_by", field), _CAPS[0]) for field in hot),
+        *(Alike(call("shared_by", field), _CAPS[1]) for field in hot),
         *(Alike(call(name, field, option=count), shared) for name, field, count, shared in several),
         *(Alike(call("km_apart", place), reach) for place in places(records) for reach in (0.1, 1, 10)),
     ]
@@ -164,8 +174,8 @@ def _is_equality(part: Alike) -> bool:
 
 
 def _fits(key: tuple[Alike, ...]) -> bool:
-    """At most one part has several signatures."""
-    return all(map(_is_equality, key[:-1]))
+    """At most one part has several signatures, and a capped one stands alone."""
+    return all(map(_is_equality, key[:-1])) and (len(key) == 1 or key[-1].call.similarity.name != "shared_by")
 
 
 def _condition(key: tuple[Alike, ...]) -> Condition:

@@ -92,12 +92,13 @@ def as_code(texts: Texts) -> Texts:
 def _fold_bytes(offsets: Array, items: Array, table: Array, new_offsets: Array, new_items: Array) -> None:
     size = 0
     for row in range(len(offsets) - 1):
-        previous = SPACE
+        start, after_space = size, 1
         for position in range(offsets[row], offsets[row + 1]):
+            # Arithmetic in place of branches, which would be mispredicted at every space.
             byte = table[items[np.uint64(position)]]
-            if byte != _DROP and (byte != SPACE or previous != SPACE):
-                new_items[np.uint64(size)] = previous = byte
-                size += 1
-        if previous == SPACE and size > new_offsets[row]:
-            size -= 1
+            space, dropped = np.int64(byte == SPACE), np.int64(byte == _DROP)
+            new_items[np.uint64(size)] = byte
+            size += 1 - (dropped | space & after_space)
+            after_space = space | dropped & after_space
+        size -= after_space & np.int64(size > start)
         new_offsets[row + 1] = size
