@@ -28,7 +28,8 @@ def report_columns(dataset: Dataset, records: Records) -> list[ColumnReport]:
         texts = dataset.texts(name) if name in dataset.columns else dataset.tables[0].texts(name)
         placeholders, filled = schema.treat_as_missing.get(name, ()), texts.sizes() > 0
         if name in schema.kinds:
-            filled = (records.values(Column(name)).codes >= 0)[records.rows.record_of_row]
+            sampled = records.rows.record_of_row >= 0
+            filled[sampled] = (records.values(Column(name)).codes >= 0)[records.rows.record_of_row[sampled]]
         rows = np.flatnonzero(filled)
         examples = list(dict.fromkeys(texts.take(rows[:: len(rows) // _LOOKED_AT + 1]).strings()))[:_EXAMPLES]
         kind, share = schema.kinds.get(name), len(rows) / max(len(filled), 1)

@@ -7,12 +7,14 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from alias_em.column_pairing import pair_by_content
 from alias_em.dataset import Dataset, read_tables
 from alias_em.editing.draft import Draft
 from alias_em.editing.relearning import has_hand_edits, relearned
 from alias_em.label_exchange import add_labels, read_labels
-from alias_em.label_store import Label, answers_in
+from alias_em.label_store import Label, answers_in, mentioned
 from alias_em.learning.committee import load_libraries
 from alias_em.learning.features import default_calls
 from alias_em.learning.learner import Learner
@@ -29,11 +31,13 @@ from alias_em.versions import Version
 from alias_engine import rules as engine
 from alias_engine.printer import format_rules
 from alias_engine.table import Table
+from alias_similarity.arrays import ids
 from alias_similarity.errors import AliasError
 from alias_similarity.records import Records
 from alias_similarity.similarity import Similarity
 
 PER_ROUND = 2
+MOST_RECORDS = 2_000_000
 _MOST_SKIPS_IN_A_ROW = 2000
 
 
@@ -261,7 +265,16 @@ class Session:
         return read_tables(data, right, encoding)
 
     def _infer_records(self) -> Records:
-        return self.dataset.infer_records(self._base)
+        """Every function cannot be prepared on a very long list, so an even sample stands for it.
+
+        It keeps the same share of the duplicate pairs as of the coincidences, and so teaches the same thresholds.
+        """
+        records = self.dataset.infer_records(self._base)
+        if len(records) <= MOST_RECORDS:
+            return records
+        drawn = records.rows.fingerprints <= MOST_RECORDS / len(records) * 2.0**64
+        drawn[mentioned(self.project.labels.all(), records.rows)] = True
+        return Records(records.rows.keep(ids(np.flatnonzero(drawn))), records.schema, records.kinds)
 
     def _draw_rules(self) -> engine.Rules:
         answers = dict(self._history)

@@ -152,3 +152,14 @@ def test_hand_written_rules_in_a_project_are_applied_not_relearned():
     Path("P").mkdir()
     Path("P/rules.txt").write_text(rule('same("a")'))
     assert alias_em.dedupe(table(a=["x", "x"], b=["p", "q"]), project="P").summary.clusters == 1
+
+
+def test_a_very_long_list_is_learned_from_a_sample_that_keeps_earlier_answers(people, monkeypatch):
+    alias_em.learn(people[0], id="id", truth=people[1], labels=20, project="P")
+    monkeypatch.setattr("alias_em.session.MOST_RECORDS", 350)
+    session = alias_em.Session(people[0], project="P")
+    assert session.answered == 20
+    assert 300 < len(session.records) < 420
+    session.ask(Person(people[1]), 50)
+    result = alias_em.apply(people[0], rules=session.finish(), id="id")
+    assert alias_em.evaluate(result, people[1]).f1 > 0.93

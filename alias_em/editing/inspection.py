@@ -122,8 +122,10 @@ class Inspection:
         steps = np.full(len(places), len(places) // _PAIRS_TO_SUGGEST_FROM + 1)
         steps[order[:_PAIRS_TO_SUGGEST_FROM]] = 1
         taken = np.arange(len(places)) % steps == 0
-        drawn, weights = places[taken], (whole * steps)[taken]
         rows, theirs = self._reading.records.rows, pool.records.rows.record_of_row
+        for side in (batch.left, batch.right):  # of a very long list, the learner has a sample
+            taken &= theirs[rows.first_rows[side[places]]] >= 0
+        drawn, weights = places[taken], (whole * steps)[taken]
         scores = pool.score(*(theirs[rows.first_rows[side[drawn]]] for side in (batch.left, batch.right)))
         targets = learner.predict(scores)
         offered: dict[Measure, Array] = {

@@ -44,6 +44,14 @@ class DistinctRows:
         right_start = None if left_rows is None else int(np.searchsorted(firsts, left_rows))
         return cls(columns, spill(record_of_row), spill(firsts), spill(weights), spill(prints[firsts]), right_start)
 
+    def keep(self, records: Ids) -> "DistinctRows":
+        """Only these records, which ascend. The other rows have the record -1."""
+        numbers = np.full(len(self.weights), -1, np.int32)
+        numbers[records] = np.arange(len(records))
+        right_start = None if self.right_start is None else int(records.searchsorted(self.right_start))
+        first_rows, weights, prints = self.first_rows[records], self.weights[records], self.fingerprints[records]
+        return DistinctRows(self.columns, numbers[self.record_of_row], first_rows, weights, prints, right_start)
+
     def written(self, name: str) -> Values:
         return self._cache.get(name, lambda: Values.of(self.columns[name], self.first_rows, self.weights))
 
