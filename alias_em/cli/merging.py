@@ -13,7 +13,14 @@ from alias_similarity.errors import AliasError
 
 @click.command()
 @click.argument("output", metavar="OUT")
-@click.option("-o", "--output", "golden", metavar="GOLDEN", required=True, help="File to write: .csv, .tsv, .xlsx, .parquet or .jsonl.")
+@click.option(
+    "-o",
+    "--output",
+    "golden",
+    metavar="GOLDEN",
+    required=True,
+    help="File to write: .csv, .tsv, .xlsx, .parquet or .jsonl.",
+)
 @click.option("--take", metavar="COLUMN=HOW", multiple=True, help="How to choose this column's value. May be repeated.")
 @click.option("--default", metavar="HOW", default="frequent", help="How to choose the others. [default: frequent]")
 @click.option("--best-row", is_flag=True, help="Take the others from one whole row.")
