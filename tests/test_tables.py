@@ -110,3 +110,9 @@ def test_a_pandas_frame_keeps_its_index_and_values():
     pd.testing.assert_frame_equal(result.iloc[:, :3], original)
     pd.testing.assert_frame_equal(frame, original)
     assert result["cluster_id"].tolist() == [1, 2, 1, 3]
+
+
+def test_a_polars_frame_can_be_merged():
+    frame = pl.DataFrame({"name": ["ann", "bob", "ann"], "zip": ["1", None, "1"], "tags": [["a"], [], ["a"]]})
+    merged = alias_em.merge(alias_em.apply(frame, rules=RULES)).table
+    assert merged.select(frame.columns).rows() == frame.rows()[:2]

@@ -39,7 +39,7 @@ class KeyChooser:
         found = in_parallel(lambda key: signatures(key, records, self._sample), self._keys)
         self._signatures = dict(zip(self._keys, found, strict=True))
         self._size = max(records.size_of_list, _SHORT_LIST)
-        self._worth = float(np.interp(self._size, *zip(*_WORTH.items(), strict=True)))
+        self._worth = float(np.interp(self._size, list(_WORTH), list(_WORTH.values())))
         self._comparisons = functools.cache(self._count_comparisons)
 
     def cover(self, left: Ids, right: Ids, weights: Scores) -> tuple[Condition, ...]:

@@ -49,7 +49,9 @@ class Table:
                 arrow = connection.sql("FROM frame").to_arrow_table()
             return cls(arrow.rename_columns([str(name) for name in source.columns]), source, title)
         if hasattr(source, "__arrow_c_stream__"):
-            return cls(pa.RecordBatchReader.from_stream(source).read_all(), source, title)
+            arrow = pa.RecordBatchReader.from_stream(source).read_all()
+            plain = pa.schema(map(_without_views, arrow.schema), arrow.schema.metadata)
+            return cls(arrow if plain == arrow.schema else arrow.cast(plain), source, title)
         raise AliasError(
             f"Expected a path, a data frame, an Arrow table or a DuckDB relation, not {type(source).__name__}."
         )
@@ -88,6 +90,15 @@ class Table:
 
     def row(self, place: int) -> dict[str, str]:
         return {name: self.text(name)[place].as_py() or "" for name in self.names}
+
+
+def _without_views(field: pa.Field) -> pa.Field:
+    """Polars hands text over as views, which Arrow cannot take rows from."""
+    if pa.types.is_struct(kind := field.type):
+        return field.with_type(pa.struct(map(_without_views, kind)))
+    if pa.types.is_large_list(kind):
+        return field.with_type(pa.large_list(_without_views(kind.value_field)))
+    return field.with_type({pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind))
 
 
 def _in_one_piece(table: pa.Table) -> pa.Table:

@@ -96,9 +96,9 @@ def _fold_bytes(offsets: Array, items: Array, table: Array, new_offsets: Array, 
         for position in range(offsets[row], offsets[row + 1]):
             # Arithmetic in place of branches, which would be mispredicted at every space.
             byte = table[items[np.uint64(position)]]
-            space, dropped = np.int64(byte == SPACE), np.int64(byte == _DROP)
+            space, dropped = int(byte == SPACE), int(byte == _DROP)
             new_items[np.uint64(size)] = byte
             size += 1 - (dropped | space & after_space)
             after_space = space | dropped & after_space
-        size -= after_space & np.int64(size > start)
+        size -= after_space & int(size > start)
         new_offsets[row + 1] = size
