@@ -232,5 +232,5 @@ def test_a_model_that_cannot_be_had_leaves_no_project(people_files, cli):
 def test_without_the_extra_the_message_says_how_to_get_it(tmp_path, monkeypatch):
     (tmp_path / "torch.py").write_text("raise ImportError('No module named torch')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=";" if sys.platform == "win32" else ":")
-    with pytest.raises(AliasError, match=r'pip install "alias-em\[tplm\]"'):
+    with pytest.raises(AliasError, match=r'pip install "\.\[tplm\]"'):
         ModelProcess(None)
