@@ -146,6 +146,85 @@ def test_an_excel_formula_reads_as_its_saved_result():
     assert rows_of("list.xlsx")[1:] == [["Ann", 1], ["Bob", 2]]
 
 
+def test_a_sheet_as_other_programs_write_it_reads_the_same():
+    """Shared and formatted text, prefixed tags, cells that do not say where they are, and dates from 1904."""
+    space = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+    book = openpyxl.Workbook()
+    book.epoch, book.active["A1"].number_format = datetime.datetime(1904, 1, 1), "d/m/yy"
+    book.save("empty.xlsx")
+    strings = "<si><t>name</t></si><si><r><t>山</t></r><r><t>田_x000D_</t></r><rPh><t>ヤマダ</t></rPh></si>"
+    rows = """<x:row><x:c t="s"><x:v>0</x:v></x:c><x:c t="str"><x:f>1</x:f><x:v>born</x:v></x:c>
+              <x:c t="inlineStr"><x:is><x:t>card</x:t></x:is></x:c></x:row>
+              <x:row><x:c t="s"><x:v>1</x:v></x:c><x:c s="1"><x:v>1</x:v></x:c><x:c t="e"><x:v>#N/A</x:v></x:c></x:row>
+              <x:row><x:c t="str"><x:f>""</x:f><x:v/></x:c><x:c s="1"/><x:c><x:v>4111111111111111123</x:v></x:c>
+              </x:row>"""
+    relation = '<Relationship Id="s" Type="x/sharedStrings" Target="words.xml"/></Relationships>'
+    with zipfile.ZipFile("empty.xlsx") as empty, zipfile.ZipFile("list.xlsx", "w") as packed:
+        parts = {name: empty.read(name).decode() for name in empty.namelist()}
+        parts["xl/_rels/workbook.xml.rels"] = parts["xl/_rels/workbook.xml.rels"].replace("</Relationships>", relation)
+        parts["xl/words.xml"] = f'<sst xmlns="{space}">{strings}</sst>'
+        parts["xl/worksheets/sheet1.xml"] = (
+            f'<x:worksheet xmlns:x="{space}"><x:sheetData>{rows}</x:sheetData></x:worksheet>'
+        )
+        for name, content in parts.items():
+            packed.writestr(name, content)
+    assert rows_of("list.xlsx") == [
+        ["name", "born", "card"],
+        ["山田\r", datetime.date(1904, 1, 2), "#N/A"],
+        [None, None, "4111111111111111123"],
+    ]
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(
+        st.tuples(
+            st.text(st.sampled_from("_x000D5F\r\n\0<& é\uffff"), min_size=1),
+            st.none() | st.integers(-(10**15) + 1, 10**15 - 1),
+            st.floats(-1e12, 1e12),
+            st.dates(datetime.date(1900, 3, 1)),
+            st.datetimes(datetime.datetime(1900, 3, 1)).map(lambda moment: moment.replace(second=1, microsecond=0)),
+            st.booleans(),
+        ),
+        min_size=1,
+        max_size=4,
+    )
+)
+def test_a_written_sheet_reads_back_here_and_in_openpyxl(rows):
+    write_file(pa.table(dict(zip("abcdef", zip(*rows, strict=True), strict=True))), Path("out.xlsx"))
+    assert rows_of("out.xlsx")[1:] == list(map(list, rows))
+    theirs = list(openpyxl.load_workbook("out.xlsx").active.values)[1:]
+    assert [(*row[1:3], row[3].date(), *row[4:]) for row in theirs] == [row[1:] for row in rows]
+
+
+@pytest.mark.parametrize(
+    "late",
+    [
+        *(f'{{"n": {n}}}' for n in ("2", "2.5", "1e2", "1234567890123456", "1" * 25, '"2"', "true", "[2]", "null")),
+        *(f'{{"x": {x}}}' for x in ("2", "0.30000000000000004", "0.1234567890123456789", "1e-400", "1" * 17, "1e999")),
+        *('{"s": 2}', '{"s": "\\udc00"}', '{"s": "a", "s": "b"}', '{"new": null}', "{}", "null", "2", '{"s": "a"'),
+    ],
+)
+def test_json_lines_read_alike_whether_an_odd_line_comes_early_or_late(late):
+    def read(place):
+        lines = ['{"s": "a", "n": 1, "x": 1.5}'] * 1001
+        Path("list.jsonl").write_text("\n".join([*lines[:place], late, *lines[place:]]))
+        try:
+            found = read_file("list.jsonl")
+        except alias_em.AliasError as error:
+            return str(error).replace(f"line {place + 1}", "")
+        return found.schema, found.slice(place, 1).to_pylist()
+
+    assert read(1001) == read(1)
+
+
+def test_a_gzipped_output_has_the_same_bytes_each_time():
+    for name in ("a.csv.gz", "b.csv.gz"):
+        write_file(table(name=["Ann"]), Path(name))
+    assert gzip.decompress(Path("a.csv.gz").read_bytes()) == b"name\nAnn\n"
+    assert Path("a.csv.gz").read_bytes() == Path("b.csv.gz").read_bytes()
+
+
 def test_a_type_that_a_format_lacks_is_spelt_out_or_refused():
     data = duckdb.sql("SELECT INTERVAL 1 DAY AS wait, 'ab'::BLOB AS bytes").to_arrow_table()
     write_file(data, Path("out.xlsx"))

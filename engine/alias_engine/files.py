@@ -2,14 +2,12 @@
 
 import functools
 import glob
-import gzip
 import os
 import re
 import shutil
 import sys
 import tempfile
 import threading
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
@@ -19,6 +17,7 @@ from typing import IO
 
 import duckdb
 import pyarrow as pa
+from isal import igzip, isal_zlib
 
 from alias_engine.source import Format, Source
 from alias_similarity.errors import AliasError
@@ -43,12 +42,12 @@ def read_file(name: str | os.PathLike[str], encoding: str | None = None) -> pa.T
         try:
             # Closing a database file would release any lock that this process holds on it, so it is not looked into.
             if named is not Format.DUCKDB and _beginning(path).startswith(_GZIP):
-                unpacked = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="alias-em-")), "unpacked")
-                with gzip.open(path) as packed, unpacked.open("wb") as file:
+                unpacked = stack.enter_context(temporary_file())
+                with igzip.open(path) as packed, unpacked.open("wb") as file:
                     shutil.copyfileobj(packed, file)
                 path = unpacked
             return _module(named or _format_by_content(path)).read(path, source, encoding)
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        except (EOFError, isal_zlib.error, igzip.BadGzipFile) as error:  # type: ignore[misc]
             raise AliasError(f"{source} is cut short or damaged ({error}). Copy or export it again.") from None
         except OSError as error:
             raise AliasError(f"{source} cannot be read: {error.strerror or error}.") from None
@@ -64,7 +63,14 @@ def write_file(table: pa.Table, path: Path) -> None:
     target = Source(path)
     # A result can be made again, so the run does not wait for it to reach the disk.
     with replacing(path, durable=False) as draft:
-        _module(target.format or Format.DELIMITED).write(table, draft, target)
+        write = _module(target.format or Format.DELIMITED).write
+        if not target.is_gzipped:
+            write(table, draft, target)
+            return
+        with temporary_file() as plain:
+            write(table, plain, target)
+            with plain.open("rb") as file, draft.open("wb") as raw, _packing(raw) as packed:
+                shutil.copyfileobj(file, packed)
 
 
 def check_format(path: Path) -> None:
@@ -111,6 +117,13 @@ def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+@contextmanager
+def temporary_file() -> Iterator[Path]:
+    """A name in a folder that only this user can read."""
+    with tempfile.TemporaryDirectory(prefix="alias-em-") as folder:
+        yield Path(folder, "list")
+
+
 def _remove_abandoned_drafts(folder: Path, prefix: str) -> None:
     """A process that is killed leaves its draft behind."""
     for draft in folder.glob(f"{glob.escape(prefix)}*.part"):
@@ -120,6 +133,11 @@ def _remove_abandoned_drafts(folder: Path, prefix: str) -> None:
         if writer and not psutil.pid_exists(int(writer[1])):
             with suppress(OSError):
                 draft.unlink()
+
+
+def _packing(file: IO[bytes]) -> igzip.GzipFile:
+    """With no name or time in its header, so that the same list gives the same bytes."""
+    return igzip.GzipFile(filename="", mode="wb", fileobj=file, mtime=0)
 
 
 def _module(of: Format) -> ModuleType:

@@ -5,6 +5,7 @@ from alias_similarity.errors import AliasError
 MOST_COLUMNS = 2000
 MOST_CELL_BYTES = 250_000  # the time to compare two values by character grows with the square of their length
 MOST_ROW_BYTES = 2_000_000  # in a text file
+MOST_SHEET_ROWS, MOST_SHEET_CHARACTERS = 1_048_576, 32_767  # Excel's own
 
 
 def check_width(columns: int, title: object) -> None:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from alias_similarity.arrays import Array, Hashes, Ids, Ragged, offsets_of
+from alias_similarity.arrays import Array, Hashes, Ids, Mask, Ragged, offsets_of
 from alias_similarity.compiled import kernel
 from alias_similarity.hashing import combine
 
@@ -46,8 +46,10 @@ class Texts(Ragged):
                 _append(texts.offsets, texts.items, rows[block], cursors[block], items)
         return cls(offsets, items)
 
-    def to_arrow(self) -> pa.Array:
-        buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.items)]
+    def to_arrow(self, valid: Mask | None = None) -> pa.Array:
+        """`pa.array` would import pandas, which takes longer than a small run does."""
+        bits = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+        buffers = [bits, pa.py_buffer(self.offsets), pa.py_buffer(self.items)]
         return pa.Array.from_buffers(pa.large_string(), len(self), buffers)
 
     def strings(self) -> list[str]:

@@ -1,17 +1,20 @@
 """Columns out of cells that each have their own type, as a sheet's and a JSON object's do."""
 
 import datetime
+import itertools
 import json
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from alias_similarity.spill import limit, spill_table
+from alias_similarity.texts import Texts
 
 _BATCH_ROWS = 10_000
-_LONGEST_WHOLE = 15  # the digits that a float, and so a spreadsheet, holds exactly
+LONGEST_WHOLE = 15  # the digits that a float, and so a spreadsheet, holds exactly
 _LITERALS = {bool, int, float, Decimal, list, dict}
 _TYPES: list[tuple[set[type], pa.DataType]] = [
     ({bool}, pa.bool_()),
@@ -34,7 +37,7 @@ def as_text(value: Any) -> str | None:
 
 
 def is_long(whole: int) -> bool:
-    return bool(abs(whole) >= 10**_LONGEST_WHOLE)
+    return bool(abs(whole) >= 10**LONGEST_WHOLE)
 
 
 class Columns:
@@ -62,16 +65,20 @@ class Columns:
 
     def _flush(self, least: int) -> None:
         self._types += [set() for _ in range(max(self.width, least) - len(self._types))]
-        columns = {}
+        columns, transposed = {}, itertools.zip_longest(*self._waiting)
         for place, types in enumerate(self._types):
-            cells = [row[place] if place < len(row) else None for row in self._waiting]
+            cells = next(transposed, (None,) * len(self._waiting))
             types |= (found := set(map(type, cells)) - {type(None)})
             if int in found and any(type(cell) is int and is_long(cell) for cell in cells):
                 types.add(Decimal)
-            columns[str(place)] = pa.array(cells if found <= {str} else map(as_text, cells), pa.large_string())
-        batch = pa.table(columns)
+            columns[str(place)] = _as_strings(cells if found <= {str} else list(map(as_text, cells)))
+        batch = pa.Table.from_arrays(list(columns.values()), list(columns))
         self._batches.append(spill_table(batch.to_reader()) if limit() else batch)
         self._waiting = []
+
+
+def _as_strings(cells: Sequence[str | None]) -> pa.Array:
+    return Texts.of([cell or "" for cell in cells]).to_arrow(np.array([cell is not None for cell in cells], np.bool_))
 
 
 def _typed(texts: pa.ChunkedArray, types: set[type]) -> pa.ChunkedArray:

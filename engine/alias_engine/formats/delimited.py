@@ -9,7 +9,6 @@ import csv
 import glob
 import io
 import itertools
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
@@ -17,6 +16,7 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
+from alias_engine.files import temporary_file
 from alias_engine.formats.batches import BATCH_ROWS, fetch
 from alias_engine.formats.layout import Layout, find_layout
 from alias_engine.formats.text import ROW_TOO_LONG, encoding_of, lines
@@ -43,8 +43,7 @@ def read(path: Path, source: Source, encoding: str | None) -> pa.Table:
     if _looks_regular(path, encoding, layout):
         with suppress(duckdb.Error, pa.ArrowException, OSError):
             return _read_regular(path, layout.names, layout.separator, layout.rows_above)
-    with tempfile.TemporaryDirectory(prefix="alias-em-") as folder:
-        copy = Path(folder, "regular.csv")
+    with temporary_file() as copy:
         try:
             _copy(_rows(lines(path, source, encoding), source, layout, quoted=True), copy)
         except _QuoteError as error:
@@ -62,13 +61,11 @@ def write(table: pa.Table, draft: Path, target: Source) -> None:
     separator, line = "\t" if target.suffix in (".tsv", ".tab") else ",", io.StringIO()
     csv.writer(line, delimiter=separator).writerow(table.column_names)
     header = line.getvalue().removesuffix("\r\n") + "\n"
-    compression = "gzip" if target.is_gzipped else None
     if not len(table):
-        with pa.output_stream(draft, compression) as file:
-            file.write(header.encode())
+        draft.write_bytes(header.encode())
         return
-    sql = f"""COPY output TO $1 (FORMAT csv, HEADER false, COMPRESSION {compression or "none"}, USE_TMP_FILE false,
-                                 DELIMITER $2, PREFIX $3, SUFFIX $4)"""
+    sql = """COPY output TO $1 (FORMAT csv, HEADER false, COMPRESSION none, USE_TMP_FILE false,
+                                DELIMITER $2, PREFIX $3, SUFFIX $4)"""
     slices = pa.Table.from_batches(table.to_batches(BATCH_ROWS))  # one for each thread at a time
     with connect(output=by_position(slices)) as connection:
         connection.execute(sql, [str(draft), separator, header, "\n"])

@@ -1,29 +1,76 @@
-"""JSON Lines, or one JSON array of objects. Each key is a column."""
+"""JSON Lines, or one JSON array of objects. Each key is a column.
 
+Arrow reads lines whose keys and types are those of the first few. Any other file is read an object at a time, which
+is slower, takes every type, and knows the line of each mistake.
+"""
+
+import itertools
 import json
-from collections.abc import Iterator
+import mmap
+import re
+from collections.abc import Generator, Iterable
+from contextlib import closing, suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
 
 from alias_engine.formats.batches import BATCH_ROWS
-from alias_engine.formats.cells import Columns
+from alias_engine.formats.cells import Columns, is_long
 from alias_engine.formats.text import encoding_of, lines
-from alias_engine.limits import check_width
+from alias_engine.limits import MOST_ROW_BYTES, check_width
 from alias_engine.names import usable_names
 from alias_engine.source import Source
 from alias_similarity.database import by_position, connect
 from alias_similarity.errors import AliasError
+from alias_similarity.spill import limit, spill_table
 
 _MOST_ARRAY_BYTES = 200_000_000  # an array is parsed whole
+_SAMPLE_LINES = 1000
+_PLAIN_TYPES = (pa.large_string(), pa.bool_(), pa.int64(), pa.float64())
+_MAY_BE_ROUNDED = re.compile(rb":\s*(-?(?:[\d.]{16,}|[\d.]+(?=[eE]))(?:[eE][-+]?\d+)?)")
 
 
 def read(path: Path, source: Source, encoding: str | None) -> pa.Table:
+    encoding = encoding_of(path, encoding)
+    if encoding in ("utf-8", "utf-8-sig") and not _is_array(path, source, encoding):
+        with closing(_records(path, source, encoding)) as records:
+            schema = _table(itertools.islice(records, _SAMPLE_LINES), source).schema
+        with suppress(pa.ArrowException, ArithmeticError):
+            if all(kind in _PLAIN_TYPES for kind in schema.types) and _is_exact(table := _regular(path, schema), path):
+                return table
+    return _table(_records(path, source, encoding), source)
+
+
+def _regular(path: Path, schema: pa.Schema) -> pa.Table:
+    reading = pyarrow.json.ReadOptions(block_size=MOST_ROW_BYTES // 2)  # a row may lie across two blocks, and no more
+    parsing = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
+    with pa.OSFile(str(path)) as file:
+        batches = pyarrow.json.open_json(file, reading, parsing)
+        table = spill_table(batches) if limit() else batches.read_all()
+    table.validate(full=True)
+    return table
+
+
+def _is_exact(table: pa.Table, path: Path) -> bool:
+    """Whether Arrow's types hold every number as it was written."""
+    ends = [end.as_py() for each in table.columns if each.type == pa.int64() for end in pc.min_max(each).values()]
+    if any(map(is_long, ends)):
+        return False
+    if pa.float64() not in table.schema.types:
+        return True
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        numbers = map(bytes.decode, _MAY_BE_ROUNDED.findall(text))
+    return all(not each.lstrip("-").isdigit() and isinstance(_number(each), float) for each in numbers)
+
+
+def _table(records: Iterable[tuple[str, Any]], source: Source) -> pa.Table:
     columns, names = Columns(), dict[str, None]()
     try:
-        for place, record in _records(path, source, encoding_of(path, encoding)):
+        for place, record in records:
             if not isinstance(record, dict):
                 raise AliasError(f'{source}, {place}: Expected an object, as in {{"name": "Ann"}}.')
             if not record.keys() <= names.keys():
@@ -48,17 +95,14 @@ def write(table: pa.Table, draft: Path, target: Source) -> None:
     members = ", ',', ".join(f"to_json(?), ':', coalesce({value}::VARCHAR, 'null')" for value in values)
     sql = f"SELECT concat('{{', {members}, '}}') FROM output"
     opening, between, closing = ("[\n", ",\n", "\n]\n") if target.suffix == ".json" else ("", "\n", "\n" * bool(table))
-    with (
-        connect(output=by_position(table)) as connection,
-        pa.output_stream(draft, "gzip" if target.is_gzipped else None) as file,
-    ):
+    with connect(output=by_position(table)) as connection, draft.open("wb") as file:
         file.write(opening.encode())
         for place, batch in enumerate(connection.sql(sql, params=keys).to_arrow_reader(BATCH_ROWS)):
             file.write((between * bool(place) + between.join(batch.column(0).to_pylist())).encode())
         file.write(closing.encode())
 
 
-def _records(path: Path, source: Source, encoding: str) -> Iterator[tuple[str, Any]]:
+def _records(path: Path, source: Source, encoding: str) -> Generator[tuple[str, Any], None, None]:
     if not _is_array(path, source, encoding):
         for number, line in enumerate(lines(path, source, encoding), 1):
             if line.strip():
