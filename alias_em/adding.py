@@ -74,16 +74,14 @@ def add(
         id = id or to.dataset.id_column
         if rules is None and project is None:
             rules, project = to.rules, to.project if isinstance(to, Result) else None
-    if not isinstance(project, Project):
-        project = Project(project or (only_project() if rules is None else None))
+    project = Project.at(project or (only_project() if rules is None else None))
     text, id = project.require_rules() if rules is None else as_rules(rules), id or project.settings.id
     parsed = project.parse(text, as_functions(functions))
     with reporter.step("Reading"):
         old, table = meanwhile(lambda: (Written(to), Table.read(new, encoding, "the new rows")), warm_up)
         if parsed.link or old.on_right is not None:
             raise AliasError("`add` is for one list. For a link, run `apply` on both whole lists with --previous.")
-        ignored = [name for name in project.settings.ignore if name in old.names and not parsed.schema.kinds]
-        whole = Dataset([old.own], id, [*ignored, *as_list(ignore)]).records_for(parsed)
+        whole = project.dataset([old.own], parsed, id, as_list(ignore)).records_for(parsed)
         needed = dict.fromkeys([*parsed.schema.kinds, *parsed.columns(), *filter(None, [id])])
         if lacks := [name for name in needed if name not in table.names]:
             raise AliasError(f"{table.title} has no column {', '.join(map(quoted, lacks))}, as {old.table.title} has.")

@@ -15,7 +15,7 @@ from alias_em.label_exchange import add_labels, labels_table, read_labels
 from alias_em.locations import SUFFIX, default_folder
 from alias_em.plan_report import PlanReport
 from alias_em.project import Project
-from alias_em.questions import Oracle
+from alias_em.questions import Oracle, check_one_answerer
 from alias_em.result import Result
 from alias_em.rules_file import Location, Rules, as_functions
 from alias_em.terminal.reporter import reporter_for
@@ -58,24 +58,25 @@ def learn(
     """
     from alias_em.terminal.questions import TerminalOracle
 
-    if truth is not None and oracle is not None:
-        raise AliasError("Pass truth or oracle, not both.")
+    check_one_answerer(truth, oracle)
     labels = (LABELS_WITH_MODEL if tplm else LABELS) if labels is None else labels
     opened, by_hand = _project_for(data, project, truth, oracle), truth is None and oracle is None
-    if spark.wanted(engine, master, data, right):
+    if on_spark := spark.wanted(engine, master, data, right):
         spark.refuse(
             tplm=tplm, strategy=strategy, seed_pairs=options.get("seed_pairs"), encoding=options.get("encoding")
         )
         if truth is not None and not (options.get("id") or opened.settings.id):
             raise AliasError("On Spark, --truth needs --id.")
         options["master"] = master
-    with _session(data, right, tplm, strategy, by_hand, project=opened, **options) as session:
+    with _session(data, right, tplm, strategy, by_hand, on_spark, project=opened, **options) as session:
         if truth is not None:
             oracle = truth_oracle(truth, session.dataset)
+        say = reporter_for(options.get("quiet", False)).say
         if session.answered:
             more = "" if session.answered < labels else f" To give more, pass --labels {session.answered + 50}."
-            reporter_for(options.get("quiet", False)).say(f"The project holds {session.answered:,} answers.{more}")
-        session.ask(oracle or TerminalOracle(labels), labels)
+            say(f"The project holds {session.answered:,} answers.{more}")
+        if not session.ask(oracle or TerminalOracle(labels), labels):
+            say("There are no more pairs to ask about.")
         return session.finish()
 
 
@@ -198,10 +199,8 @@ def only_project() -> Path:
 
 def _project_for(data: Any, project: Location | Project | None, truth: Any, oracle: Oracle | None) -> Project:
     """A person's answers always have a folder. Those of a truth or an oracle on a data frame need none."""
-    if isinstance(project, Project):
-        return project
     by_hand = truth is None and oracle is None
-    return Project(project or default_folder(data) or (f"list{SUFFIX}" if by_hand else None))
+    return Project.at(project or default_folder(data) or (f"list{SUFFIX}" if by_hand else None))
 
 
 # These import what they need when they are called: the rules alone need neither scikit-learn nor the model's code.
@@ -209,12 +208,12 @@ def _project_for(data: Any, project: Location | Project | None, truth: Any, orac
 
 @contextlib.contextmanager
 def _session(
-    data: Any, right: Any, tplm: Location | bool, strategy: str | None, by_hand: bool, **options: Any
+    data: Any, right: Any, tplm: Location | bool, strategy: str | None, by_hand: bool, on_spark: bool, **options: Any
 ) -> Iterator["Session"]:
     from alias_em.session import Session
 
     if tplm:
-        from alias_em.tplm.plans import DEFAULT_PLAN
+        from alias_em.learning.strategies import DEFAULT_PLAN
         from alias_em.tplm.session import ModelSession
 
         session = ModelSession(data, right, tplm=tplm, strategy=strategy or DEFAULT_PLAN, wait=not by_hand, **options)
@@ -222,7 +221,7 @@ def _session(
             yield session
     elif strategy:
         raise AliasError("--strategy picks the questions for a language model. Pass --tplm too.")
-    elif "master" in options:
+    elif on_spark:
         from alias_em.spark.learning import SampledSession
 
         yield SampledSession(data, right, **options)

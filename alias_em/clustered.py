@@ -9,18 +9,29 @@ from typing import Any
 import duckdb
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from alias_em.dataset import SIDES, Dataset
 from alias_em.locations import check_outputs
 from alias_em.rules_file import Location
 from alias_engine.files import write_file
-from alias_engine.table import Table, free_name, is_pandas
+from alias_engine.names import free_name
+from alias_engine.table import Table, is_pandas
 from alias_similarity.arrays import Array, Mask, Scores
 from alias_similarity.database import query, to_arrow, to_numpy
 from alias_similarity.errors import AliasError
 from alias_similarity.spill import memory_limit
 from alias_similarity.texts import Texts
+
+
+def added_columns(taken: list[str], is_link: bool) -> dict[str, str]:
+    """The name that each added column gets beside the list's own."""
+    return {name: free_name(name, taken) for name in ["cluster_id", "confidence", *["source"] * is_link]}
+
+
+def renaming_notes(added: dict[str, str]) -> list[str]:
+    return [
+        f'The list has its own "{name}", so the added one is "{new}".' for name, new in added.items() if new != name
+    ]
 
 
 class Output:
@@ -70,8 +81,7 @@ class Clustered(Output):
         super().__init__([table.source for table in dataset.tables], memory)
         self.dataset, self.cluster_ids, self.confidence = dataset, cluster_ids, confidence
         taken = [name for table in dataset.tables for name in (*table.names, *table.arrow.column_names)]
-        wanted = ["cluster_id", "confidence", *(["source"] if dataset.is_link else [])]
-        self.added_columns = {name: free_name(name, taken) for name in wanted}
+        self.added_columns = added_columns(taken, dataset.is_link)
 
     @cached_property
     def table(self) -> Any:
@@ -114,7 +124,7 @@ class Written:
 
     def texts(self, name: str) -> Texts:
         """Of any length: a column that is too long to compare can still be merged, or known again."""
-        return Texts.from_arrow(pc.utf8_trim_whitespace(self.table.text(name)))
+        return Texts.trimmed(self.table.text(name))
 
     @cached_property
     def own(self) -> Table:

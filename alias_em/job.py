@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from alias_em.dataset import Dataset, read_tables
+from alias_em.dataset import read_tables
 from alias_em.label_store import answers_in
 from alias_em.locations import default_folder
 from alias_em.project import Project
@@ -30,9 +30,7 @@ class Job:
         self.reporter = reporter_for(quiet)
         if isinstance(right, Rules):
             raise AliasError("Pass rules by name: apply(data, rules=rules).")
-        if not isinstance(project, Project):
-            project = Project(project or (default_folder(data) if rules is None else None))
-        self.project = project
+        self.project = project = Project.at(project or (default_folder(data) if rules is None else None))
         self.text = project.require_rules() if rules is None else as_rules(rules)
         self.rules = project.parse(self.text, as_functions(functions))
         if self.rules.link and right is None:
@@ -41,12 +39,7 @@ class Job:
             tables = self._read(data, right, encoding)
             if rules is None:
                 project.check_mode(linking=right is not None)
-            ignored = [
-                name for name in project.settings.ignore if name in tables[0].names and not self.rules.schema.kinds
-            ]
-            self.dataset = Dataset(
-                tables, id or project.settings.id, [*ignored, *as_list(ignore)], self.rules.right_columns
-            )
+            self.dataset = project.dataset(tables, self.rules, id, as_list(ignore))
             self.records = self.dataset.records_for(self.rules)
         self._find_answers()
 

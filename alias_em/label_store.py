@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from alias_similarity.arrays import Ids, ids
 from alias_similarity.errors import AliasError
@@ -117,7 +116,7 @@ def _find(ends: list[Mapping[str, str]], rows: DistinctRows, names: tuple[str, .
     texts, linking, prints = {}, rows.right_start is not None, rows.fingerprints
     for name in names:
         written = Texts.of(values.get(name, "") for values in ends).to_arrow()
-        texts[name] = Texts.from_arrow(pa.chunked_array([pc.utf8_trim_whitespace(written)]))
+        texts[name] = Texts.trimmed(pa.chunked_array([written]))
     wanted = fingerprint(texts, np.arange(len(ends)) % 2 == 1 if linking else None)
     if len(names) < len(rows.columns):
         on_right = np.arange(len(prints)) >= (rows.right_start or 0) if linking else None

@@ -1,18 +1,20 @@
 """The project folder: rules.txt, its earlier versions, the labels, and what was learned from."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from alias_em.dataset import Dataset
 from alias_em.label_store import LabelStore
 from alias_em.rules_file import Location, Rules
 from alias_em.versions import History, How, Version
 from alias_engine import rules as engine
 from alias_engine.files import replacing
+from alias_engine.table import Table
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import quoted
 from alias_similarity.similarity import Similarity
@@ -47,6 +49,10 @@ class Project:
         self.settings = self._read_settings()
         self._unsaved_rules: Rules | None = None
 
+    @classmethod
+    def at(cls, place: "Location | Project | None") -> "Project":
+        return place if isinstance(place, Project) else cls(place)
+
     def remember(self, settings: Settings) -> None:
         self.settings = settings
         if self.folder:
@@ -79,6 +85,13 @@ class Project:
                 f"{title} does not fit the project {self.folder}: it has no column {', '.join(map(quoted, lacks))}. "
                 "Name another project with --project."
             )
+
+    def dataset(
+        self, tables: Sequence[Table], rules: engine.Rules, id: str | None, ignore: Iterable[str] = ()
+    ) -> Dataset:
+        """The lists as these rules see them. The project's ignored columns hold only if the rules name no columns."""
+        remembered = [] if rules.schema.kinds else [name for name in self.settings.ignore if name in tables[0].names]
+        return Dataset(tables, id or self.settings.id, [*remembered, *ignore], rules.right_columns)
 
     def rules(self) -> Rules | None:
         if self.folder and (self.folder / "rules.txt").exists():

@@ -1,10 +1,14 @@
 """What the learner asks, and who answers: a person, a callback or a truth file."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Generic, Literal, TypeVar
+
+from alias_similarity.errors import AliasError
 
 SETTLED_BELOW, SETTLED_FROM = 0.005, 30
+_MOST_SKIPS_IN_A_ROW = 2000
 
 
 @dataclass(frozen=True)
@@ -32,3 +36,49 @@ Answer = bool | None | Literal["undo", "finish"]
 """True for duplicates, False for distinct rows, None to skip."""
 
 Oracle = Callable[[Question], Answer]
+Asked = TypeVar("Asked")
+
+
+class Interview(ABC, Generic[Asked]):
+    """One question at a time, each answered, skipped or taken back."""
+
+    answered: int
+    _current: Asked | None = None  # what the last question was about
+
+    @abstractmethod
+    def question(self) -> Question | None: ...
+
+    @abstractmethod
+    def undo(self) -> None: ...
+
+    @abstractmethod
+    def _record(self, asked: Asked, duplicate: bool | None) -> None: ...
+
+    def answer(self, duplicate: bool | None) -> None:
+        """Answer the current question, or skip it with None. The answer is on disk when this returns."""
+        if duplicate not in (True, False, None):
+            raise AliasError(f"An answer is True, False or None, not {duplicate!r}.")
+        if self._current is None:
+            raise AliasError("There is no question to answer. Call question() first.")
+        self._record(self._current, None if duplicate is None else bool(duplicate))
+        self._current = None
+
+    def ask(self, oracle: Oracle, labels: int) -> bool:
+        """Put questions to the oracle until there are this many answers, or it says "finish". False if they run out."""
+        skips = 0
+        while self.answered < labels and skips < _MOST_SKIPS_IN_A_ROW:
+            if (question := self.question()) is None:
+                return False
+            if (answer := oracle(question)) == "finish":
+                break
+            skips = skips + 1 if answer is None else 0
+            if answer == "undo":
+                self.undo()
+            else:
+                self.answer(answer)
+        return True
+
+
+def check_one_answerer(truth: object, oracle: Oracle | None) -> None:
+    if truth is not None and oracle is not None:
+        raise AliasError("Pass truth or oracle, not both.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from alias_em.clustered import Clustered, Written
+from alias_em.clustered import Clustered, Written, renaming_notes
 from alias_em.dataset import Dataset
 from alias_em.locations import check_outputs, default_folder
 from alias_em.project import Project
@@ -80,12 +80,7 @@ class Result(Clustered):
         for outcome, count in zip(run.judge.outcomes, counts, strict=False):
             if count:
                 per_rule[outcome.name] = per_rule.get(outcome.name, 0) + int(count)
-        renamed = [
-            f'The list has its own "{name}", so the added one is "{new}".'
-            for name, new in self.added_columns.items()
-            if new != name
-        ]
-        notes, broken = [*renamed, *run.overruled()], run.broken_labels()
+        notes, broken = [*renaming_notes(self.added_columns), *run.overruled()], run.broken_labels()
         for *pair, duplicate in zip(
             run.labels.left[broken], run.labels.right[broken], run.labels.duplicate[broken], strict=True
         ):

@@ -23,7 +23,7 @@ from alias_em.learning.pool import Pool
 from alias_em.learning.transitivity import Pair
 from alias_em.locations import default_folder
 from alias_em.project import Project, Settings
-from alias_em.questions import Answer, Oracle, Question
+from alias_em.questions import Interview, Question
 from alias_em.rules_file import Location, Rules, as_functions, as_list
 from alias_em.starting_point import describe, starting_point
 from alias_em.terminal.reporter import reporter_for
@@ -38,10 +38,9 @@ from alias_similarity.similarity import Similarity
 
 PER_ROUND = 2
 MOST_RECORDS = 2_000_000
-_MOST_SKIPS_IN_A_ROW = 2000
 
 
-class Session:
+class Session(Interview[Pair]):
     """Learn step by step: `question()`, then `answer(...)`, and at last `finish()`. The options are `learn`'s."""
 
     def __init__(
@@ -68,7 +67,7 @@ class Session:
             raise AliasError("A round has at least one question, and a seed is not negative.")
         if right is None and (many_to_one or right_columns):
             raise AliasError("--many-to-one and --pair are for linking. Name a second list.")
-        self.project = project if isinstance(project, Project) else Project(project or default_folder(data))
+        self.project = Project.at(project or default_folder(data))
         self._reporter, self._per_round, self._seed = reporter_for(quiet), per_round, seed
         self._functions = as_functions(functions)
         files = [str(each) for each in as_list(functions) if isinstance(each, str | os.PathLike)]
@@ -101,7 +100,6 @@ class Session:
         add_labels(seeds, self.project.labels)
         self._skipped: set[Pair] = set()
         self._moves: list[Pair | None] = []  # a skipped pair, or None for an answer
-        self._current: Pair | None = None
         self._labels: list[Label] = []
         self._history: list[tuple[Pair, bool]] = []
         self.answered = 0
@@ -154,24 +152,18 @@ class Session:
         earlier = dict(self._history).get(pair)
         return Question(*shown, probability, self.answered, (left, right), earlier, self._loop.movement)
 
-    def answer(self, duplicate: bool | None) -> None:
-        """Answer the current question, or skip it with None. The answer is on disk when this returns."""
-        if duplicate not in (True, False, None):
-            raise AliasError(f"An answer is True, False or None, not {duplicate!r}.")
-        if (pair := self._current) is None:
-            raise AliasError("There is no question to answer. Call question() first.")
+    def _record(self, pair: Pair, duplicate: bool | None) -> None:
         if duplicate is None:
             self._skipped.add(pair)
         else:
             left, right = map(self.dataset.row, self._records.rows.first_rows[list(pair)])
             if self.project.settings.finished:
                 self.project.mark(finished=False)
-            self.project.labels.add(label := Label(left, right, bool(duplicate), "answer"))
+            self.project.labels.add(label := Label(left, right, duplicate, "answer"))
             self._labels.append(label)
-            self._history = [*self._history, (pair, bool(duplicate))]
+            self._history = [*self._history, (pair, duplicate)]
             self.answered += 1
         self._moves.append(pair if duplicate is None else None)
-        self._current = None
 
     def undo(self) -> None:
         """Take back the last answer or skip, so that it is asked again."""
@@ -210,22 +202,6 @@ class Session:
         every = as_functions([*self._functions, *as_list(functions)])
         loop = self._new_loop(every)
         self._functions, self._loop = every, loop
-
-    def ask(self, oracle: Oracle, labels: int) -> None:
-        """Put questions to the oracle until the project holds this many answers, or it says "finish"."""
-        skips = 0
-        while self.answered < labels and skips < _MOST_SKIPS_IN_A_ROW:
-            if (question := self.question()) is None:
-                self._reporter.say("There are no more pairs to ask about.")
-                return
-            answer: Answer = oracle(question)
-            skips = skips + 1 if answer is None else 0
-            if answer == "finish":
-                return
-            if answer == "undo":
-                self.undo()
-            else:
-                self.answer(answer)
 
     def finish(self) -> Rules:
         """Draw rules from the answers so far, make them the project's, and return the project's rules.

@@ -5,43 +5,6 @@ from alias_engine.rules import DUPLICATE_FROM, And, Comparison, Condition, Leaf,
 from alias_similarity.fields import Across, Column, Derived, Field, Joined
 from alias_similarity.similarity import Call
 
-# A function that is not named here, such as a user's own, goes by its name.
-_SCORES = {
-    "edit": "spelling match of {}",
-    "name_likeness": "name match of {}",
-    "nearly_same": "near match of {}",
-    "near_rarity": "rarity of what nearly agrees in {}",
-    "shared_by": "rows that share their {}",
-    "jaro_winkler": "start-weighted match of {}",
-    "rarity": "rarity of a shared {}",
-    "evidence": "weight of evidence in {}",
-    "shared_rarity": "rarity of what agrees in {}",
-    "agreements": "columns that agree in {}",
-    "conflicts": "columns that conflict in {}",
-    "model_codes": "model codes shared in {}",
-    "word_jaccard": "words shared in {}",
-    "ngram_jaccard": "letter groups shared in {}",
-    "word_cosine": "word match of {}",
-    "ngram_cosine": "letter-group match of {}",
-    "word_containment": "words contained in {}",
-    "ngram_containment": "letter groups contained in {}",
-    "shared_numbers": "numbers shared in {}",
-    "number_containment": "numbers contained in {}",
-    "rare_words": "rare words shared in {}",
-    "rare_ngrams": "rare letter groups shared in {}",
-    "abbreviation": "abbreviation match of {}",
-    "difference": "difference in {}",
-    "days_apart": "days apart in {}",
-    "relative_difference": "relative difference in {}",
-    "range_overlap": "range overlap of {}",
-    "km_apart": "kilometres apart in {}",
-}
-_FACTS = {
-    "same": "same {}",
-    "present": "{} filled in both",
-    "missing": "{} blank in either",
-    "nickname": "nicknames match in {}",
-}
 _PARTS = {
     "soundex": "sound of {}",
     "metaphone": "pronunciation of {}",
@@ -79,8 +42,8 @@ def field_words(field: Field) -> str:
 def measure_words(measure: Measure) -> str:
     if isinstance(measure, Sum):
         return f"combined {measure.name}"
-    name, fields = measure.similarity.name, " and ".join(map(field_words, measure.fields))
-    pattern = _SCORES.get(name) or _FACTS.get(name) or f"{name.replace('_', ' ')} of {{}}"
+    similarity, fields = measure.similarity, " and ".join(map(field_words, measure.fields))
+    pattern = similarity.phrase or f"{similarity.name.replace('_', ' ')} of {{}}"
     return pattern.format(fields) + (f" (n = {measure.option})" if measure.option else "")
 
 

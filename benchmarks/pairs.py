@@ -15,10 +15,9 @@ from sklearn.metrics import f1_score
 
 from alias_em.learning.learner import Learner
 from alias_em.learning.loop import History
-from alias_em.learning.strategies import partition_4
+from alias_em.learning.strategies import DEFAULT_PLAN, PLANS, partition_4
 from alias_em.tplm.fusion import Fusion
 from alias_em.tplm.loop import ModelLoop, Schedule
-from alias_em.tplm.plans import DEFAULT_PLAN, PLANS
 from alias_em.tplm.process import ModelProcess
 from alias_em.tplm.student import Memory, Student
 from benchmarks.lists import CACHE

@@ -29,6 +29,7 @@ BY_FREQUENCY = [
     "rare_words(ALL, 4) >= 2",
     'rare_ngrams("street", 8) >= 3',
     'shared_by("city") <= 3',
+    'rare_words(across("first_name", "surname"), 2) >= 1',
 ]
 
 

@@ -10,11 +10,10 @@ from scipy.special import expit
 import alias_em
 from alias_em.learning.committee import Scale, StoredCommittee
 from alias_em.learning.learner import Learner
-from alias_em.learning.strategies import most_confident, partition_2, partition_4, uncertainty
+from alias_em.learning.strategies import DEFAULT_PLAN, PLANS, most_confident, partition_2, partition_4, uncertainty
 from alias_em.project import Project
 from alias_em.tplm.fusion import choose_weight
 from alias_em.tplm.loop import ModelLoop, Schedule
-from alias_em.tplm.plans import DEFAULT_PLAN, PLANS
 from alias_em.tplm.student import Student
 from alias_em.tplm.text import PairReader
 from alias_em.tplm.unsure import in_unsure_leaves, mark_unsure

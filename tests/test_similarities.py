@@ -6,13 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA, JaroWinkler
 
+import alias_em
 from alias_similarity.arrays import ids
 from alias_similarity.functions import BUILT_INS
+from alias_similarity.kinds import Kind
 from alias_similarity.normalise import as_code, as_words
 from alias_similarity.parsing import as_date, as_number
+from alias_similarity.similarity import Scorer, builtin
 from alias_similarity.texts import Texts
 from alias_similarity.values import Values
-from tests.helpers import score
+from tests.helpers import rule, score, table
 
 
 def all_pairs(name, strings, *options):
@@ -196,3 +199,28 @@ def test_codes_numbers_and_dates_have_one_spelling():
     dates = Texts.of(["03/02/1980", "Feb 3, 1980", "1980-02-03T10:30:00", "1980/2/3", "3.2.80", "03-FEB-1980"])
     assert as_date(dates, "day-first").strings() == ["1980-02-03"] * 6
     assert as_date(dates, "month-first").strings()[0] == "1980-03-02"
+
+
+@pytest.mark.parametrize("name", [name for name, each in BUILT_INS.items() if each.total])
+@given(st.lists(st.text("ab 1é", min_size=1, max_size=6).map(str.strip).filter(bool), min_size=2, max_size=5))
+def test_a_total_similarity_scores_every_pair_of_values(name, texts):
+    options = filter(None, [BUILT_INS[name].option])
+    assert not any(math.isnan(found) for _, _, found in all_pairs(name, [" ".join(t.split()) for t in texts], *options))
+
+
+def test_one_definition_gives_a_similarity_to_learning_applying_and_the_drawing(people, monkeypatch):
+    monkeypatch.setitem(BUILT_INS, "same_length", None)  # so that it is taken out again
+
+    @builtin("same_length", "as long", phrase="equally long {}", cost=5, yes_no=True, default_for=(Kind.NAME,))
+    class SameLength(Scorer):
+        def __init__(self, values):
+            self.lengths = values.per_record(values.texts.lengths().astype(float))
+
+        def score(self, left, right):
+            return 1 - np.sign(abs(self.lengths[left] - self.lengths[right]))
+
+    session = alias_em.Session(people[0], id="id", quiet=True)
+    assert 'same_length("surname")' in map(str, session.learner.pool.calls)
+    rules = alias_em.Rules(rule('same_length("a")'))
+    assert alias_em.apply(table(a=["ab", "xyz", "cd"]), rules=rules, quiet=True).cluster_ids.tolist() == [1, 2, 1]
+    assert "Equally long a" in rules.svg()

@@ -7,7 +7,7 @@ from alias_em.auditing.figures import Audit, Cause, Estimate
 from alias_em.auditing.session import AuditSession
 from alias_em.locations import SUFFIX
 from alias_em.project import Project
-from alias_em.questions import Oracle
+from alias_em.questions import Oracle, check_one_answerer
 from alias_em.result import Result
 from alias_em.rules_file import Location
 from alias_em.terminal.questions import TerminalOracle
@@ -35,8 +35,7 @@ def audit(
     A `truth` table of `id,entity` or an `oracle` function answers in a person's place. With neither, the questions
     appear in the terminal. The answers stay apart from the project's labels unless `fold_in`.
     """
-    if truth is not None and oracle is not None:
-        raise AliasError("Pass truth or oracle, not both.")
+    check_one_answerer(truth, oracle)
     if isinstance(data, Result) and (right is not None or set(options) - {"quiet"}):
         raise AliasError("A Result is audited as it is. To apply with other options, pass the list itself.")
     reporter = reporter_for(options.get("quiet", False))

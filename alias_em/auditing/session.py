@@ -10,17 +10,15 @@ from alias_em.auditing.strata import stratify
 from alias_em.auditing.survey import Draw, Survey
 from alias_em.label_exchange import add_labels
 from alias_em.project import Project
-from alias_em.questions import Oracle, Question
+from alias_em.questions import Interview, Question
 from alias_em.result import Result
 from alias_em.rules_file import Location
 from alias_engine.rules import DUPLICATE_FROM
 from alias_similarity.arrays import ids
 from alias_similarity.errors import AliasError
 
-_MOST_SKIPS_IN_A_ROW = 500
 
-
-class AuditSession:
+class AuditSession(Interview[Draw]):
     """`question()`, then `answer(...)`, and `finish()` for the figures.
 
     The same result and seed draw the same pairs, so a later session goes on from the answers already given.
@@ -30,19 +28,15 @@ class AuditSession:
         if seed < 0:
             raise AliasError("A seed is not negative.")
         self.result = result
-        self.project = project if isinstance(project, Project) else Project(project) if project else result.home
+        self.project = Project.at(project or result.home)
         self._stored = AuditAnswers(self.project.folder)
         self._survey = Survey(stratify(result.run), seed)
         self._used: list[Given] = []  # beside the survey's answers
         self._waiting: dict[frozenset[str], list[Given]] = defaultdict(list)
         for given in self._stored.all:
             self._waiting[given.as_label().key].append(given)
-        self._current: Draw | None = None
+        self.answered = 0
         self._catch_up()
-
-    @property
-    def answered(self) -> int:
-        return sum(given.duplicate is not None for given in self._used)
 
     def question(self) -> Question | None:
         """None if every pair has been asked. It does not say how the pair came out, so as not to lead the answer."""
@@ -53,36 +47,19 @@ class AuditSession:
         shown = dataset.row(left), dataset.row(right), dataset.id_of(left), dataset.id_of(right)
         return Question(*shown, None, self.answered, draw.rows)
 
-    def answer(self, duplicate: bool | None) -> None:
-        """Answer the current question, or skip it with None. The answer is on disk when this returns."""
-        if duplicate not in (True, False, None):
-            raise AliasError(f"An answer is True, False or None, not {duplicate!r}.")
-        if (draw := self._current) is None:
-            raise AliasError("There is no question to answer. Call question() first.")
-        given = self._given(draw, None if duplicate is None else bool(duplicate))
+    def _record(self, draw: Draw, duplicate: bool | None) -> None:
+        given = self._given(draw, duplicate)
         self._stored.replace([*self._stored.all, given])
         self._use(draw, given)
-        self._current = None
+        self._catch_up()
 
     def undo(self) -> None:
         """Take back the last answer or skip, so that it is asked again."""
         if self._used:
             self._stored.replace([given for given in self._stored.all if given is not self._used[-1]])
-            self._used.pop()
+            self.answered -= self._used.pop().duplicate is not None
             self._survey.take_back()
         self._current = None
-
-    def ask(self, oracle: Oracle, labels: int) -> None:
-        """Put questions to the oracle until the audit has this many answers, or it says "finish"."""
-        skips = 0
-        while skips < _MOST_SKIPS_IN_A_ROW and (question := self.question()) and self.answered < labels:
-            if (answer := oracle(question)) == "finish":
-                return
-            skips = skips + 1 if answer is None else 0
-            if answer == "undo":
-                self.undo()
-            else:
-                self.answer(answer)
 
     def finish(self) -> Audit:
         """The figures from the answers so far. They are saved for the report, and more answers may follow."""
@@ -119,6 +96,7 @@ class AuditSession:
     def _use(self, draw: Draw, given: Given) -> None:
         self._survey.record(draw, given.duplicate)
         self._used.append(given)
+        self.answered += given.duplicate is not None
 
     def _causes(self, faults: list[tuple[Draw, float]]) -> list[Cause]:
         grouped: dict[tuple[str, bool], list[tuple[Draw, float]]] = defaultdict(list)

@@ -8,7 +8,6 @@ from alias_em.learning.features import call
 from alias_em.learning.neighbours import Neighbourhoods
 from alias_engine.execution import Run
 from alias_engine.labels import pair_keys
-from alias_engine.planner import indexable_demands
 from alias_similarity.arrays import Array, Ids, Parallel, Ragged, Scores, ids
 from alias_similarity.compiled import in_parallel
 from alias_similarity.fields import ALL
@@ -129,11 +128,9 @@ class _Clusters:
         records, within = judge.records, judge.rules.within
         if (records.values(ALL).codes >= 0).sum() < 2:
             return rows[:0], rows[:0]
-        demands = indexable_demands(within, records) if within else []
         anchors = ids(np.unique(self.record_of[rows]))
         count = int(np.clip(_NEIGHBOUR_PAIRS // len(anchors), _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS))
-        search = Neighbourhoods(records, anchors, list(demands[0]) if len(demands) == 1 else [])
-        left, right = search.nearest(count, 0, 0)
+        left, right = Neighbourhoods(records, anchors, within).nearest(count, 0, 0)
         left, right = np.r_[matches.left, matches.right, left], np.r_[matches.right, matches.left, right]
         wanted = np.flatnonzero(np.isin(left, anchors))
         if within:

@@ -1,6 +1,6 @@
 """The command that writes one record for each cluster."""
 
-import runpy
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,7 +8,6 @@ import click
 import alias_em
 from alias_em.cli import options
 from alias_em.cli.output import echo
-from alias_similarity.errors import AliasError
 
 
 @click.command()
@@ -34,9 +33,10 @@ def merge(golden: str, take: tuple[str, ...], default: str, functions: str | Non
     HOW is frequent, longest, latest:DATE_COLUMN, priority:COLUMN=FIRST,SECOND, all, or the name of your function.
     """
     from alias_em.locations import check_outputs
+    from alias_similarity.user import run_file
 
     check_outputs([golden], [given["output"], functions])
-    own = _run(functions) if functions else {}
+    own = {name: each for name, each in run_file(Path(functions)).items() if callable(each)} if functions else {}
     chosen = {}
     for column, equals, how in (each.partition("=") for each in take):
         if not equals:
@@ -45,10 +45,3 @@ def merge(golden: str, take: tuple[str, ...], default: str, functions: str | Non
     merged = alias_em.merge(take=chosen, default=own.get(default, default), **given)
     merged.write(golden)
     echo(str(merged))
-
-
-def _run(path: str) -> dict[str, Any]:
-    try:
-        return {name: value for name, value in runpy.run_path(path).items() if callable(value)}
-    except Exception as error:
-        raise AliasError(f"{path}: {type(error).__name__}: {error}") from error

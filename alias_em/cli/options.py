@@ -78,8 +78,7 @@ starting = _together(
     click.option(
         "--strategy",
         metavar="NAME",
-        help="With --tplm, how questions are picked: random, uncertainty, partition-2, partition-4, hybrid or "
-        "hybrid-partition-2. [default: hybrid-partition-2]",
+        help="With --tplm, how questions are picked, such as uncertainty or partition-4. [default: hybrid-partition-2]",
     ),
 )
 learning = _together(

@@ -40,7 +40,7 @@ class Editor:
         session: "Session | None" = None,
     ) -> None:
         """A `session` on the same list saves reading it and preparing its functions again."""
-        self.project = project if isinstance(project, Project) else Project(project or default_folder(data))
+        self.project = Project.at(project or default_folder(data))
         self.project.check_mode(linking=right is not None)
         self._functions = tuple(as_functions(functions))
         self._trial = Trial(session.dataset.tables if session else read_tables(data, right, encoding), self.project, id)

@@ -12,9 +12,9 @@ from alias_em.editing.sampling import Sampler
 from alias_em.editing.source import PIN, is_support
 from alias_em.learning.pool import Pool
 from alias_engine.batch import Batch
+from alias_engine.names import free_name
 from alias_engine.printer import Remarks
 from alias_engine.rules import DUPLICATE_FROM, Comparison, Condition, Leaf, Measure, Node, Or, Rules, Split, Sum, leaves
-from alias_engine.table import free_name
 from alias_similarity.arrays import Array
 from alias_similarity.errors import AliasError
 

@@ -63,7 +63,7 @@ class Reading:
 
 class Trial:
     def __init__(self, tables: Sequence[Table], project: Project, id: str | None, ignore: Sequence[str] = ()) -> None:
-        self._tables, self._project, self._id, self._ignore = tables, project, id or project.settings.id, ignore
+        self._tables, self._project, self._id, self._ignore = tables, project, id, ignore
         self._readings: list[Reading] = []
 
     def adopt(self, dataset: Dataset, records: Records) -> None:
@@ -72,9 +72,7 @@ class Trial:
 
     def reading(self, rules: Rules) -> Reading:
         if (found := next((each for each in self._readings if each.suits(rules)), None)) is None:
-            names = [] if rules.schema.kinds else self._tables[0].names
-            ignored = [name for name in self._project.settings.ignore if name in names]
-            dataset = Dataset(self._tables, self._id, [*ignored, *self._ignore], rules.right_columns)
+            dataset = self._project.dataset(self._tables, rules, self._id, self._ignore)
             found = Reading(dataset, dataset.records_for(rules), rules.schema, rules.right_columns)
         self._readings = [*(each for each in self._readings if each is not found), found][-_KEPT:]
         return found

@@ -32,7 +32,8 @@ def annotated(rules: Rules, records: Records, answers: Mapping[Pair, bool], seed
         for place, leaf in enumerate(tips):
             agree = labels.duplicate[answered == place] == (leaf.probability >= DUPLICATE_FROM)
             support = f"{agree.sum()} of {len(agree)} answers agree" if len(agree) else "no answer falls here"
-            yield f"{support}; about {short(pairs[place]):,.0f} pairs"
+            count = round(short(pairs[place]))
+            yield f"{support}; about {count:,} pair{'s' * (count != 1)}"
 
     return replace(rules, tree=_with_notes(rules.tree, notes())), plan.rows_not_reached()
 

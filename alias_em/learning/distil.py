@@ -21,8 +21,8 @@ from alias_em.learning.widening import accepted_pairs
 from alias_engine.batch import Batch
 from alias_engine.coverage import cut_off_leaves
 from alias_engine.judge import Judge
+from alias_engine.names import free_name
 from alias_engine.rules import Leaf, Measure, Node, Or, Rules, Split, Sum
-from alias_engine.table import free_name
 from alias_similarity.arrays import Scores
 
 CLUSTER_THRESHOLD = 0.3

@@ -10,8 +10,9 @@ import numpy as np
 from alias_em.learning.features import call, telling_columns
 from alias_engine.groups import Groups
 from alias_engine.pairs import merged
-from alias_engine.planner import signatures
+from alias_engine.planner import indexable_demands, signatures
 from alias_engine.requirements import Alike
+from alias_engine.rules import Condition
 from alias_similarity.arrays import Array, Ids, Ragged, Scores, ids
 from alias_similarity.compiled import in_parallel, kernel
 from alias_similarity.fields import ALL, Column
@@ -27,10 +28,11 @@ _GRAM = 4
 class Neighbourhoods:
     """The small groups that each anchor is in, by word, n-gram and one- or two-column key."""
 
-    def __init__(self, records: Records, anchors: Ids, within: list[Alike]) -> None:
+    def __init__(self, records: Records, anchors: Ids, within: Condition | None) -> None:
         self._records, self._anchors = records, anchors
         self._everyone = np.arange(len(records), dtype=np.int32)
-        self._within = within
+        demands = indexable_demands(within, records) if within else []
+        self._within = demands[0] if len(demands) == 1 else ()
         columns = [Column(name) for name in telling_columns(records)]
         keys: list[tuple[Column, ...]] = [(column,) for column in columns]
         if len(records) > _LONG_LIST:  # where few single values are rare

@@ -7,7 +7,6 @@ import numpy as np
 from alias_em.learning.neighbours import Neighbourhoods
 from alias_engine.batch import Batch
 from alias_engine.labels import pair_keys
-from alias_engine.planner import indexable_demands
 from alias_engine.rules import Condition
 from alias_similarity.arrays import Array, Ids, ids
 from alias_similarity.compiled import in_parallel
@@ -32,8 +31,7 @@ class Pool:
         drawn = records.in_random_order(seed)
         self.anchors = ids(np.sort(drawn[self._filled[drawn]][:MOST_ANCHORS]))
         if len(filled) > 1:
-            demands = indexable_demands(within, records) if within else []
-            neighbourhoods = Neighbourhoods(records, self.anchors, list(demands[0]) if len(demands) == 1 else [])
+            neighbourhoods = Neighbourhoods(records, self.anchors, within)
             count = min(POOL_PAIRS // len(self.anchors), MOST_NEIGHBOURS)
             sides = neighbourhoods.nearest(count, count // 6, seed)
             left, right = self.new_pairs(*(np.append(side, random.choice(filled, RANDOM_PAIRS)) for side in sides))

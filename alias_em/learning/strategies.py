@@ -1,6 +1,7 @@
 """Query strategies: from the pool's probabilities to the pairs to ask about, best first."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -42,6 +43,27 @@ def partition_2(probabilities: Scores, random: np.random.Generator) -> Scores:
 def partition_4(probabilities: Scores, random: np.random.Generator) -> Scores:
     """The least and the most confident of each predicted class in turn."""
     return np.asarray(random.random(len(probabilities)) - _places(probabilities).min(axis=0))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """With a language model, what picks the opening questions and the rest. For None, the committee does as usual."""
+
+    opening: Strategy | None
+    later: Strategy | None
+    reads_scores: bool = True  # whether the later questions depend on the model
+    labels_itself: bool = False
+
+
+DEFAULT_PLAN = "hybrid-partition-2"
+PLANS = {
+    "random": Plan(at_random, at_random, reads_scores=False),
+    "uncertainty": Plan(at_random, uncertainty),
+    "partition-2": Plan(at_random, partition_2, labels_itself=True),
+    "partition-4": Plan(at_random, partition_4),
+    "hybrid": Plan(None, None, reads_scores=False),
+    DEFAULT_PLAN: Plan(None, partition_2, labels_itself=True),
+}
 
 
 def most_confident(probabilities: Scores, count: int) -> Mask:

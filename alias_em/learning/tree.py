@@ -21,19 +21,6 @@ SURE_DUPLICATE, SURE_DISTINCT = 0.8, 0.1
 _MOST_THRESHOLDS = 62
 _LEAST_GAIN = 0.0003  # of the error of a tree with one leaf
 _LEAST_PAIRS = 1.5  # a split that puts fewer right is not worth reading, unless the list is tiny
-# For these, a score is missing just when a value is, so that a split can say `or missing(...)`.
-_MISSING_WITH_VALUE = (
-    "same",
-    "rarity",
-    "edit",
-    "jaro_winkler",
-    "word_",
-    "ngram_",
-    "abbreviation",
-    "nickname",
-    "name_",
-    "nearly_",
-)
 
 
 @dataclass
@@ -135,7 +122,7 @@ def _condition(measure: Measure, sign: int, cut: float, with_missing: bool) -> C
     threshold = sign * float(cut) + 0.0
     if isinstance(measure, Sum) or not with_missing:
         return Comparison(measure, ">=" if sign > 0 else "<=", threshold)
-    if measure.similarity.name.startswith(_MISSING_WITH_VALUE) and measure.is_straight:
+    if measure.similarity.total and measure.is_straight:
         return Or((_condition(measure, sign, cut, False), Comparison(Call(BUILT_INS["missing"], measure.fields))))
     return Not(Comparison(measure, "<" if sign > 0 else ">", threshold))
 

@@ -16,7 +16,8 @@ from alias_em.merging.members import Members
 from alias_em.project import Project
 from alias_em.result import Result
 from alias_em.rules_file import Location
-from alias_engine.table import Table, free_name
+from alias_engine.names import free_name
+from alias_engine.table import Table
 from alias_similarity.compiled import in_parallel
 from alias_similarity.database import to_arrow
 from alias_similarity.errors import AliasError

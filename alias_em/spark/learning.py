@@ -74,7 +74,7 @@ def _grouped_sample(parts: Any, brief: Brief, even: Hashes, labels: list[Label])
         census = shared.value.census
         records = census.reading(census.rows_of(table), frozen=False)
         own = ids(records.rows.record_of_row[row_numbers(table).searchsorted(row_numbers(anchors.value))])
-        _, found = Neighbourhoods(records, own, []).nearest(_NEIGHBOURS, 0, 0)
+        _, found = Neighbourhoods(records, own, None).nearest(_NEIGHBOURS, 0, 0)
         return table.take(to_arrow(records.rows.first_rows[np.unique(found)]))
 
     # In a fixed order, as the nearest of the nearest depend on what they are found among.

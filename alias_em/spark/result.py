@@ -12,6 +12,7 @@ import pyarrow as pa
 from pyspark.sql import functions as sql
 from pyspark.sql.types import DoubleType, LongType, StructField, StructType
 
+from alias_em.clustered import added_columns, renaming_notes
 from alias_em.dataset import SIDES
 from alias_em.locations import check_outputs
 from alias_em.result import Summary
@@ -21,7 +22,6 @@ from alias_em.spark.connection import translated
 from alias_em.spark.spread import Spread, checks_of, marked, rows_of
 from alias_em.spark.tasks import Clustered
 from alias_engine.clustering import Clusters
-from alias_engine.names import free_name
 from alias_similarity.database import to_arrow
 from alias_similarity.errors import AliasError
 
@@ -36,16 +36,11 @@ class SparkResult:
             names[each.rows], confidence[each.rows] = each.first_rows, each.confidence
         self._clusters = Clusters.named(names, confidence)
         taken = [name for side in spread.sides for name in (*side.names, *side.written)]
-        wanted = ["cluster_id", "confidence", "source"][: 1 + len(spread.sides)]
-        self.added_columns = {name: free_name(name, taken) for name in wanted}
+        self.added_columns = added_columns(taken, len(spread.sides) == 2)
         sizes, per_rule = np.bincount(self._clusters.of_row), Counter[str]()
         for each in found:
             per_rule.update(each.summary.pairs_per_rule)
-        notes = [
-            f'The list has its own "{name}", so the added one is "{new}".'
-            for name, new in self.added_columns.items()
-            if new != name
-        ]
+        notes = renaming_notes(self.added_columns)
         notes += _merged(note for each in found for note in each.summary.notes)
         self.summary = Summary(spread.rows, len(sizes), int(sizes.max(initial=0)), compared, dict(per_rule), notes)
 

@@ -16,10 +16,9 @@ import numpy as np
 from alias_em.learning.distil import Learned, distil
 from alias_em.learning.learner import Learner
 from alias_em.learning.loop import History, Loop
-from alias_em.learning.strategies import most_confident
+from alias_em.learning.strategies import Plan, most_confident
 from alias_em.learning.transitivity import Pair
 from alias_em.tplm.fusion import Fusion, cross_validate
-from alias_em.tplm.plans import Plan
 from alias_em.tplm.process import ModelProcess
 from alias_em.tplm.student import Answers, Pupil
 from alias_em.tplm.unsure import in_unsure_leaves, mark_unsure

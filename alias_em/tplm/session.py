@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from alias_em.learning.loop import Loop
+from alias_em.learning.strategies import DEFAULT_PLAN, PLANS
 from alias_em.locations import default_folder
 from alias_em.project import Project
 from alias_em.questions import Question
@@ -12,7 +13,6 @@ from alias_em.rules_file import Location, Rules
 from alias_em.session import Session
 from alias_em.terminal.reporter import reporter_for
 from alias_em.tplm.loop import ModelLoop, Schedule
-from alias_em.tplm.plans import DEFAULT_PLAN, PLANS
 from alias_em.tplm.process import ModelProcess
 from alias_em.tplm.reranker import save_reranker, saved_model
 from alias_em.tplm.rows import rows_of
@@ -42,7 +42,7 @@ class ModelSession(Session):
     ) -> None:
         if strategy not in PLANS:
             raise AliasError(unknown("strategy", strategy, PLANS))
-        project = project if isinstance(project, Project) else Project(project or default_folder(data))
+        project = Project.at(project or default_folder(data))
         if project.folder is None:
             raise AliasError("A trained language model is kept in a project. Name a folder with project=.")
         self._folder, self._plan, self._wait = project.folder, PLANS[strategy], wait

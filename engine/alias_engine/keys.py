@@ -1,7 +1,7 @@
 """Keys by which records from elsewhere find every record of a list that the rules could match them with."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +13,11 @@ from alias_similarity.compiled import in_parallel
 from alias_similarity.functions import BUILT_INS
 from alias_similarity.hashing import combine, number
 from alias_similarity.places import Places
-from alias_similarity.portable import EQUALITIES, Portable, portable
 from alias_similarity.records import Records
 from alias_similarity.similarity import Call
+
+Portable = Callable[[Records, Ids], Ragged]
+"""Signs some records of any list that has the same frequencies."""
 
 _SAMPLE_RECORDS = 5000
 _FEW_PARTNERS = 5  # per record: equalities that leave this few need no other part
@@ -102,17 +104,24 @@ def _by_content_of_row() -> Key:
 
 
 def _best_key(demand: Demand, whole: Records) -> Key:
-    equal = [
-        each for each in demand if each.call.similarity.name in EQUALITIES and each.call.is_straight and each.bound > 0
-    ]
+    equal = [each for each in demand if each.call.similarity.needs_equal and each.call.is_straight and each.bound > 0]
     fields = tuple(field for each in equal for field in each.call.fields)
     most = min((each.bound for each in equal if each.call.similarity.name == "shared_by"), default=math.inf)
-    key = Key(portable(Call(BUILT_INS["same"], fields), 1, whole) if equal else None, most=most)
+    key = Key(_portable(Call(BUILT_INS["same"], fields), 1, whole) if equal else None, most=most)
     others = [each for each in demand if each not in equal]
     if not others or (equal and _partners(key, whole) <= _FEW_PARTNERS):
         return key
-    finer = [Key(key.equal, other) for each in others if (other := portable(each.call, each.bound, whole))]
+    finer = [Key(key.equal, other) for each in others if (other := _portable(each.call, each.bound, whole))]
     return min([*finer, key], key=lambda each: _partners(each, whole) if each != Key() else np.inf)
+
+
+def _portable(call: Call, bound: float, whole: Records) -> Portable | None:
+    def sign(records: Records, members: Ids) -> Ragged:
+        signer = records.scorer(call).portable_signer(bound)
+        assert signer
+        return signer(members)
+
+    return sign if whole.scorer(call).portable_signer(bound) else None
 
 
 def _partners(key: Key, whole: Records) -> float:

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from alias_engine.files import read_file
 from alias_engine.limits import MOST_CELL_BYTES, check_width
-from alias_engine.names import free_name as free_name
 from alias_engine.names import usable_names
 from alias_engine.source import Source
 from alias_similarity.arrays import Mask
@@ -77,7 +76,7 @@ class Table:
     def texts(self, name: str) -> Texts:
         """A column's values, trimmed. Where that changes nothing, they share the column's memory."""
         column = self.text(name)
-        texts = _shared(column) or Texts.from_arrow(pc.utf8_trim_whitespace(column))
+        texts = _shared(column) or Texts.trimmed(column)
         if (sizes := texts.sizes()).max(initial=0) > MOST_CELL_BYTES:
             raise AliasError(
                 f'{self.title}: row {sizes.argmax() + 1} has {sizes.max():,} bytes in "{name}", and the most that can '
@@ -86,7 +85,7 @@ class Table:
         return texts
 
     def filled(self, name: str) -> Mask:
-        return Texts.from_arrow(pc.utf8_trim_whitespace(self.text(name))).sizes() > 0
+        return Texts.trimmed(self.text(name)).sizes() > 0
 
     def row(self, place: int) -> dict[str, str]:
         return {name: self.text(name)[place].as_py() or "" for name in self.names}

@@ -201,7 +201,10 @@ class _Crosswise(Scorer):
         return closer(self.stacked.score(left, right + self.records), self.stacked.score(left + self.records, right))
 
     def signers(self, bound: float) -> list[Signer]:
-        def both_fields(signer: Signer) -> Signer:
-            return lambda records: Ragged.side_by_side([signer(records), signer(records + self.records)])
+        return list(map(self._of_both_fields, self.stacked.signers(bound)))
 
-        return [both_fields(signer) for signer in self.stacked.signers(bound)]
+    def portable_signer(self, bound: float) -> Signer | None:
+        return (signer := self.stacked.portable_signer(bound)) and self._of_both_fields(signer)
+
+    def _of_both_fields(self, signer: Signer) -> Signer:
+        return lambda records: Ragged.side_by_side([signer(records), signer(records + self.records)])

@@ -23,6 +23,8 @@ Signer = Callable[[Ids], Ragged]
 class Scorer(ABC):
     """A similarity prepared for some fields of one list. It is symmetric, and safe to share between threads."""
 
+    portable: int | None = None  # the place among its signers of one that goes by content alone
+
     @abstractmethod
     def score(self, left: Ids, right: Ids) -> Scores:
         """A new array with one score per pair of records; NaN where a value is missing."""
@@ -31,6 +33,13 @@ class Scorer(ABC):
         """The ways to index pairs at least `bound` alike, if there are any. The planner may use several in turn."""
         return []
 
+    def portable_signer(self, bound: float) -> Signer | None:
+        """Signatures that a record has in any list with the same frequencies, so that one can be searched from another.
+
+        The others need only hold within their list: some number its values, or fit its lengths.
+        """
+        return None if self.portable is None else next(iter(self.signers(bound)[self.portable :]), None)
+
 
 @dataclass(frozen=True)
 class Similarity:
@@ -38,6 +47,7 @@ class Similarity:
     wording: str = field(compare=False)
     prepare: Callable[..., Scorer]  # from each field's Values, then the option if there is one
     cost: float  # rough nanoseconds per pair
+    phrase: str = field(default="", compare=False)  # in plain words, with {} for the fields; by default, its name
     default_for: tuple[Kind, ...] = ()  # the learner tries it on each column of these kinds
     suits: Callable[[list[str]], bool] = lambda sample: True  # ... if it passes a sample of the values as written
     whole_record: bool = False  # ... and on ALL
@@ -48,6 +58,8 @@ class Similarity:
     distance: bool = False  # lower is more alike
     ratio: bool = False  # its scores are from 0 to 1
     yes_no: bool = False  # its scores are 0 and 1
+    total: bool = False  # it has a score whenever neither value is blank
+    needs_equal: bool = False  # a pair meets a positive threshold only if its values are equal
     own_columns: tuple[str, ...] = ()  # the columns that a user's function was written for
 
     @property

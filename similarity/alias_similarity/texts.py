@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from alias_similarity.arrays import Array, Hashes, Ids, Mask, Ragged, offsets_of
 from alias_similarity.compiled import kernel
@@ -31,6 +32,11 @@ class Texts(Ragged):
             sizes.append(np.diff(offsets))
             items.append(np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]])
         return cls(offsets_of(np.concatenate(sizes)), np.concatenate(items))
+
+    @classmethod
+    def trimmed(cls, column: pa.ChunkedArray) -> Self:
+        """Any column of large strings, without the white space at the ends of each."""
+        return cls.from_arrow(pc.utf8_trim_whitespace(column))
 
     @classmethod
     def join(cls, parts: Sequence[tuple["Texts", Ids]]) -> Self:

@@ -89,17 +89,20 @@ def similarity(
     )
 
 
-def load_functions(path: Path) -> list[Similarity]:
-    """Run a Python file that the user named, and collect its similarities."""
+def run_file(path: Path) -> dict[str, Any]:
+    """Run a Python file that the user named, and return its names."""
     if not path.is_file():
         raise AliasError(f"There is no function file {path}.")
     try:
-        namespace = runpy.run_path(str(path))
+        return runpy.run_path(str(path))
     except Exception as error:
         lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         place = f"{path}, line {lines[-1]}" if lines else path
         raise AliasError(f"{place}: {type(error).__name__}: {error}") from error
-    if not (found := [value for value in namespace.values() if isinstance(value, UserSimilarity)]):
+
+
+def load_functions(path: Path) -> list[Similarity]:
+    if not (found := [value for value in run_file(path).values() if isinstance(value, UserSimilarity)]):
         raise AliasError(f"{path} defines no similarity. Put @alias_em.similarity above each function.")
     return list(dict.fromkeys(found))
 

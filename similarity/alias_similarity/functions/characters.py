@@ -49,6 +49,8 @@ class _ByCharacter(Scorer):
 @builtin(
     "edit",
     "1 - optimal string alignment distance / the longer length",
+    phrase="spelling match of {}",
+    total=True,
     cost=90,
     ratio=True,
     default_for=(*TEXT_KINDS, Kind.CODE, Kind.NUMBER, Kind.DATE),
@@ -56,6 +58,7 @@ class _ByCharacter(Scorer):
 )
 class Edit(_ByCharacter):
     reference = OSA.normalized_similarity
+    portable = 1
 
     def signers(self, bound: float) -> list[Signer]:
         return edit_signers(self._values, bound)
@@ -64,12 +67,15 @@ class Edit(_ByCharacter):
 @builtin(
     "jaro_winkler",
     "Jaro-Winkler similarity, which favours a shared start",
+    phrase="start-weighted match of {}",
+    total=True,
     cost=90,
     ratio=True,
     default_for=(Kind.NAME,),
 )
 class JaroWinklerSimilarity(_ByCharacter):
     reference = JaroWinkler.similarity
+    portable = 0
 
     def signers(self, bound: float) -> list[Signer]:
         return jaro_winkler_signers(self._values, bound)

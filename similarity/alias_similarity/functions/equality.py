@@ -16,7 +16,17 @@ from alias_similarity.values import Values, contents, frozen_tally, rarity_in_bi
 CONFLICT_SHARE = 0.5
 
 
-@builtin("same", "all of these agree", cost=5, arity="several", yes_no=True, default_for=tuple(Kind))
+@builtin(
+    "same",
+    "all of these agree",
+    phrase="same {}",
+    total=True,
+    needs_equal=True,
+    cost=5,
+    arity="several",
+    yes_no=True,
+    default_for=tuple(Kind),
+)
 class Same(Scorer):
     def __init__(self, *fields: Values) -> None:
         self._fields = fields
@@ -30,12 +40,28 @@ class Same(Scorer):
     def signers(self, bound: float) -> list[Signer]:
         return [lambda records: Ragged.of_some(*self._keys(records))] if bound > 0 else []
 
+    def portable_signer(self, bound: float) -> Signer | None:
+        def by_content(records: Ids) -> Ragged:
+            filled = reduce(np.minimum, (values.codes.take(records) for values in self._fields)) >= 0
+            return Ragged.of_some(contents(self._fields).take(records), filled)
+
+        return by_content if bound > 0 else None
+
     def _keys(self, records: Ids | None) -> tuple[Hashes, Mask]:
         codes = [values.codes if records is None else values.codes.take(records) for values in self._fields]
         return combine(*codes), reduce(np.minimum, codes) >= 0
 
 
-@builtin("rarity", "bits of rarity of a value that agrees, or else 0", cost=8, arity="several", default_for=tuple(Kind))
+@builtin(
+    "rarity",
+    "bits of rarity of a value that agrees, or else 0",
+    phrase="rarity of a shared {}",
+    total=True,
+    needs_equal=True,
+    cost=8,
+    arity="several",
+    default_for=tuple(Kind),
+)
 class Rarity(Same):
     @cached_property
     def _bits(self) -> Scores:
@@ -62,7 +88,15 @@ def _count_together(*fields: Values) -> tuple[Hashes, Scores]:
     return contents(fields), fields[0].weights.astype(np.float64)
 
 
-@builtin("shared_by", "how many different rows hold these values, if all agree", cost=8, arity="several", distance=True)
+@builtin(
+    "shared_by",
+    "how many different rows hold these values, if all agree",
+    phrase="rows that share their {}",
+    needs_equal=True,
+    cost=8,
+    arity="several",
+    distance=True,
+)
 class SharedBy(Same):
     """As a key, it leaves out the values that are too common to be worth comparing under."""
 
@@ -93,7 +127,9 @@ def _count_records(*fields: Values) -> tuple[Hashes, Scores]:
     return contents(fields), np.broadcast_to(1.0, len(fields[0].codes))
 
 
-@builtin("present", "none of these is blank on either side", cost=5, arity="several", yes_no=True)
+@builtin(
+    "present", "none of these is blank on either side", phrase="{} filled in both", cost=5, arity="several", yes_no=True
+)
 class Present(Scorer):
     def __init__(self, *fields: Values) -> None:
         self._filled = np.logical_and.reduce([values.codes >= 0 for values in fields])
@@ -105,7 +141,9 @@ class Present(Scorer):
         return [lambda records: Ragged.of_some(np.zeros(len(records), np.uint64), self._filled[records])] * (bound > 0)
 
 
-@builtin("missing", "one of these is blank on either side", cost=5, arity="several", yes_no=True)
+@builtin(
+    "missing", "one of these is blank on either side", phrase="{} blank in either", cost=5, arity="several", yes_no=True
+)
 class Missing(Scorer):
     def __init__(self, *fields: Values) -> None:
         self._present = Present(*fields)
@@ -140,23 +178,34 @@ def _constant(fields: tuple[Values, ...], amount: float) -> list[Scores]:
 _TALLY = {"cost": 30, "arity": "columns", "whole_record": True}
 
 
-@builtin("evidence", "bits of rarity of the columns that agree, less half that of those that conflict", **_TALLY)
+@builtin(
+    "evidence",
+    "bits of rarity of the columns that agree, less half that of those that conflict",
+    phrase="weight of evidence in {}",
+    **_TALLY,
+)
 def evidence(*fields: Values) -> Scorer:
     bits = [values.bits for values in fields]
     return _Tally(fields, bits, [-CONFLICT_SHARE * each for each in bits])
 
 
-@builtin("shared_rarity", "bits of rarity of the columns that agree", **_TALLY)
+@builtin("shared_rarity", "bits of rarity of the columns that agree", phrase="rarity of what agrees in {}", **_TALLY)
 def shared_rarity(*fields: Values) -> Scorer:
     return _Tally(fields, [values.bits for values in fields], _constant(fields, 0))
 
 
-@builtin("agreements", "how many columns agree", **_TALLY)
+@builtin("agreements", "how many columns agree", phrase="columns that agree in {}", **_TALLY)
 def agreements(*fields: Values) -> Scorer:
     return _Tally(fields, _constant(fields, 1), _constant(fields, 0))
 
 
-@builtin("conflicts", "how many columns are filled on both sides and differ", distance=True, **_TALLY)
+@builtin(
+    "conflicts",
+    "how many columns are filled on both sides and differ",
+    phrase="columns that conflict in {}",
+    distance=True,
+    **_TALLY,
+)
 def conflicts(*fields: Values) -> Scorer:
     return _Tally(fields, _constant(fields, 0), _constant(fields, 1))
 

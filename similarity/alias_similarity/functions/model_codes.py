@@ -16,6 +16,7 @@ _SHORTEST, _LONGEST, _MOST_CODES = 4, 40, 32
 @builtin(
     "model_codes",
     "share of one side's codes (words of 4 or more characters with a digit) found anywhere in the other",
+    phrase="model codes shared in {}",
     cost=250,
     ratio=True,
     form=Form.UNPUNCTUATED,

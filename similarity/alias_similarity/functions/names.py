@@ -36,6 +36,8 @@ def _with_formal_names(texts: Texts) -> Texts:
 @builtin(
     "nickname",
     "the first words are forms of one English given name",
+    phrase="nicknames match in {}",
+    total=True,
     cost=40,
     yes_no=True,
     default_for=(Kind.NAME,),
@@ -52,6 +54,8 @@ class Nickname(Containment):
 @builtin(
     "abbreviation",
     "share of the shorter value's words that equal or abbreviate the other's; 1 for an acronym",
+    phrase="abbreviation match of {}",
+    total=True,
     cost=150,
     ratio=True,
     default_for=(Kind.NAME, Kind.SHORT_TEXT),
@@ -71,6 +75,8 @@ class Abbreviation(Scorer):
 @builtin(
     "name_likeness",
     "Jaro-Winkler with 0.6 to 1 stretched over 0 to 1, and at least 0.75 for a nickname, initial or abbreviation",
+    phrase="name match of {}",
+    total=True,
     cost=120,
     ratio=True,
     default_for=(Kind.NAME,),

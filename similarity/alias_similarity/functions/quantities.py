@@ -38,6 +38,8 @@ def _numbers(values: Values) -> Scores:
 
 
 class _Gap(Scorer):
+    portable = 0
+
     def __init__(self, quantities: Scores) -> None:
         self._quantities = quantities
 
@@ -51,18 +53,32 @@ class _Gap(Scorer):
 _NUMERIC = {"cost": 8, "distance": True, "form": Form.WRITTEN, "default_for": (Kind.NUMBER,)}
 
 
-@builtin("difference", "absolute difference of two numbers", **_NUMERIC)
+@builtin("difference", "absolute difference of two numbers", phrase="difference in {}", **_NUMERIC)
 def difference(values: Values) -> Scorer:
     return _Gap(values.prepared(_numbers))
 
 
-@builtin("days_apart", "days between two dates", cost=8, distance=True, form=Form.DATE, default_for=(Kind.DATE,))
+@builtin(
+    "days_apart",
+    "days between two dates",
+    phrase="days apart in {}",
+    cost=8,
+    distance=True,
+    form=Form.DATE,
+    default_for=(Kind.DATE,),
+)
 def days_apart(values: Values) -> Scorer:
     return _Gap(values.per_record(values.parsed(parsing.days)))
 
 
-@builtin("relative_difference", "difference of two numbers / the larger in size", **_NUMERIC)
+@builtin(
+    "relative_difference",
+    "difference of two numbers / the larger in size",
+    phrase="relative difference in {}",
+    **_NUMERIC,
+)
 class RelativeDifference(Scorer):
+    portable = 0
     _TINY = np.finfo(np.float64).tiny
 
     def __init__(self, values: Values) -> None:
@@ -87,6 +103,7 @@ def _hold_ranges(sample: list[str]) -> bool:
 @builtin(
     "range_overlap",
     "whole numbers in both ranges / in either, as in 299-347",
+    phrase="range overlap of {}",
     cost=15,
     ratio=True,
     form=Form.WRITTEN,
@@ -106,6 +123,7 @@ class RangeOverlap(Scorer):
 @builtin(
     "km_apart",
     "kilometres between two places, each a latitude and a longitude",
+    phrase="kilometres apart in {}",
     cost=40,
     distance=True,
     form=Form.WRITTEN,
@@ -113,6 +131,8 @@ class RangeOverlap(Scorer):
 )
 class KilometresApart(Scorer):
     """Places are points in space, so that neither the poles nor the date line is a special case."""
+
+    portable = 0
 
     def __init__(self, values: Values) -> None:
         latitude, longitude = (np.radians(values.per_record(angle)) for angle in parsing.coordinates(values.texts))

@@ -6,16 +6,17 @@ from functools import partial
 
 import numpy as np
 
-from alias_similarity.arrays import Ids, Ragged, Scores
+from alias_similarity.arrays import Ids, Mask, Ragged, Scores
 from alias_similarity.kinds import TEXT_KINDS, Kind
 from alias_similarity.similarity import SLACK, Scorer, Signer, builtin
-from alias_similarity.tokens import NUMBERS, WORDS, tokenise
+from alias_similarity.tokens import NUMBERS, WORDS, Tokens, tokenise
 from alias_similarity.values import Values
 
 
 class _SetScorer(Scorer):
     """A ratio of the weight that two sets share to the weights that they hold."""
 
+    portable = 0
     power = 1  # a token weighs its rarity to this power
 
     def __init__(self, values: Values, unit: int) -> None:
@@ -84,42 +85,51 @@ class Containment(_SetScorer):
 
 
 _PHRASES = (Kind.SHORT_TEXT, Kind.LONG_TEXT)
-for _ratio, _wording, _word_kinds, _ngram_kinds in [
-    (Jaccard, "{} in both / {} in either", _PHRASES, ()),
-    (Cosine, "cosine of the {}, weighted by rarity", TEXT_KINDS, TEXT_KINDS),
-    (Containment, "share of the lighter value's {} that the other has, weighted by rarity", _PHRASES, _PHRASES),
+for _ratio, _wording, _phrase, _word_kinds, _ngram_kinds in [
+    (Jaccard, "{0}s in both / {0}s in either", "{0}s shared in {{}}", _PHRASES, ()),
+    (Cosine, "cosine of the {0}s, weighted by rarity", "{0} match of {{}}", TEXT_KINDS, TEXT_KINDS),
+    (
+        Containment,
+        "share of the lighter value's {0}s that the other has, weighted by rarity",
+        "{0}s contained in {{}}",
+        _PHRASES,
+        _PHRASES,
+    ),
 ]:
-    _name = _ratio.__name__.lower()
+    _name, _traits = _ratio.__name__.lower(), {"ratio": True, "total": True, "whole_record": True, "by_tokens": True}
     builtin(
         f"word_{_name}",
-        _wording.replace("{}", "words"),
+        _wording.format("word"),
+        phrase=_phrase.format("word"),
         cost=80,
-        ratio=True,
         default_for=_word_kinds,
-        whole_record=True,
-        by_tokens=True,
+        **_traits,
     )(partial(_ratio, unit=WORDS))
     builtin(
         f"ngram_{_name}",
-        _wording.replace("{}", "n-grams"),
+        _wording.format("n-gram"),
+        phrase=_phrase.format("letter group"),
         cost=250,
-        ratio=True,
         default_for=_ngram_kinds,
-        whole_record=True,
-        by_tokens=True,
         option=3,
+        **_traits,
     )(_ratio)
 
 
 _ON_NUMBERS = {"cost": 60, "ratio": True, "default_for": _PHRASES, "whole_record": True, "by_tokens": True}
 
 
-@builtin("shared_numbers", "numbers in both / numbers in either", **_ON_NUMBERS)
+@builtin("shared_numbers", "numbers in both / numbers in either", phrase="numbers shared in {}", **_ON_NUMBERS)
 def shared_numbers(values: Values) -> Scorer:
     return Jaccard(values, NUMBERS)
 
 
-@builtin("number_containment", "share of the numbers of the side with fewer that the other has", **_ON_NUMBERS)
+@builtin(
+    "number_containment",
+    "share of the numbers of the side with fewer that the other has",
+    phrase="numbers contained in {}",
+    **_ON_NUMBERS,
+)
 class NumberContainment(Containment):
     power = 0
 
@@ -133,28 +143,64 @@ class RareTokens(Scorer):
     _MOST_SIGNATURES = 128
 
     def __init__(self, values: Values, count: int, unit: int) -> None:
-        tokens = values.prepared(tokenise, unit)
-        shareable = np.maximum(tokens.counts, tokens.held) > 1
-        every_value = np.arange(len(tokens.sets), dtype=np.int32)
-        rarest = tokens.rarest(every_value, shareable.astype(np.float64), np.full(len(tokens.sets), count - 1.0))
-        self._rarest = replace(tokens, sets=rarest.keep(shareable[rarest.items]))
-        self._codes, self._count, self._ones = values.codes, count, np.ones(len(tokens.counts))
+        self._values, self._count, self._unit = values, count, unit
+        self._tokens = values.prepared(tokenise, unit)
+        self._ones = np.ones(len(self._tokens.held))
+
+    @property
+    def _rarest(self) -> Tokens:
+        return self._values.prepared(_rarest_shareable, self._count, self._unit)
 
     def score(self, left: Ids, right: Ids) -> Scores:
-        return self._rarest.overlap(self._ones, self._codes[left], self._codes[right])
+        return self._rarest.overlap(self._ones, self._values.codes[left], self._values.codes[right])
 
     def signers(self, bound: float) -> list[Signer]:
+        def choices(records: Ids) -> Ragged:
+            return self._choices(self._rarest.sets.take(self._values.codes[records]), bound)
+
+        return [choices] if bound > 0 else []
+
+    def portable_signer(self, bound: float) -> Signer | None:
+        def with_lone_tokens(records: Ids) -> Ragged:
+            """A newcomer can be the second row to have a token, so those that are passed over are signed too."""
+            tokens, shareable = self._tokens, self._tokens.counts > 1
+            rarest = _up_to(self._count, shareable, tokens, self._values.codes[records])
+            known, lone = rarest.keep(shareable[rarest.items]), rarest.keep(~shareable[rarest.items])
+            return Ragged.side_by_side([self._choices(known, bound), tokens.signatures(lone)])
+
+        return with_lone_tokens if bound > 0 else None
+
+    def _choices(self, sets: Ragged, bound: float) -> Ragged:
         """Every choice of as many tokens as must be shared."""
         needed = math.ceil(min(bound, self._count))
-        if needed < 1:
-            return []
-        together = needed if math.comb(self._count, needed) <= self._MOST_SIGNATURES else 1
-        return [lambda records: self._rarest.signatures(self._rarest.sets.take(self._codes[records]), together)]
+        return self._tokens.signatures(sets, needed if math.comb(self._count, needed) <= self._MOST_SIGNATURES else 1)
 
 
-builtin("rare_words", "how many of each side's n rarest words are the same", cost=60, option=3, by_tokens=True)(
-    partial(RareTokens, unit=WORDS)
-)
-builtin("rare_ngrams", "how many of each side's n rarest 5-grams are the same", cost=250, option=8, by_tokens=True)(
-    partial(RareTokens, unit=5)
-)
+def _up_to(count: int, counted: Mask, tokens: Tokens, values: Ids) -> Ragged:
+    """Each value's rarest tokens, as far as takes in so many of those that count."""
+    return tokens.rarest(values, counted.astype(np.float64), np.full(len(values), count - 1.0))
+
+
+def _rarest_shareable(values: Values, count: int, unit: int) -> Tokens:
+    tokens = values.prepared(tokenise, unit)
+    shareable = np.maximum(tokens.counts, tokens.held) > 1
+    rarest = _up_to(count, shareable, tokens, np.arange(len(tokens.sets), dtype=np.int32))
+    return replace(tokens, sets=rarest.keep(shareable[rarest.items]))
+
+
+builtin(
+    "rare_words",
+    "how many of each side's n rarest words are the same",
+    phrase="rare words shared in {}",
+    cost=60,
+    option=3,
+    by_tokens=True,
+)(partial(RareTokens, unit=WORDS))
+builtin(
+    "rare_ngrams",
+    "how many of each side's n rarest 5-grams are the same",
+    phrase="rare letter groups shared in {}",
+    cost=250,
+    option=8,
+    by_tokens=True,
+)(partial(RareTokens, unit=5))

@@ -17,6 +17,8 @@ _SHORTEST, _HYPHEN, _BLOCK = 4, 45, 64
 @builtin(
     "nearly_same",
     "1 if equal; 0.7 if one typo apart in 4 or more characters, or with day and month swapped; or else 0",
+    phrase="near match of {}",
+    total=True,
     cost=35,
     ratio=True,
     default_for=(Kind.NAME, Kind.CODE, Kind.DATE),
@@ -41,6 +43,7 @@ class NearlySame(Scorer):
 @builtin(
     "near_rarity",
     "bits of rarity of the columns that agree, and 0.7 of those of the columns that nearly do",
+    phrase="rarity of what nearly agrees in {}",
     cost=60,
     arity="columns",
     whole_record=True,
