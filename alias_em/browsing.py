@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
+from alias_em.dataset import Dataset
 from alias_em.explanation import Explanation, explain_pair
 from alias_em.label_store import Label, answers_in
 from alias_em.project import Project
@@ -36,7 +37,7 @@ class Browser:
         self._least = np.full(count, np.inf)
         np.fmin.at(self._least, self._of_row, clusters.confidence)
         self._order = np.lexsort((-self._members.sizes(), self._least))
-        self._found = functools.lru_cache(4)(self._search)
+        self._found = functools.lru_cache(4)(functools.partial(_rows_holding, result.dataset))
 
     def clusters(self, search: str = "", start: int = 0, count: int = 20) -> tuple[list[Cluster], int]:
         """One page of clusters, and how many there are. A row alone is listed only if a search finds it."""
@@ -82,18 +83,6 @@ class Browser:
         pairs = [*ties[:_MOST_ANSWERS], *self._answered_between(these, those)]
         return self._say([pair for pair in pairs if pair[0] != pair[1]], True)
 
-    def _search(self, search: str) -> Array:
-        """The rows that hold every word, in any column and any letter case."""
-        found = np.ones(len(self._of_row), np.bool_)
-        for word in search.split():
-            parts = []
-            for table in self._result.dataset.tables:
-                holds = functools.partial(pc.match_substring, pattern=word, ignore_case=True)
-                columns = in_parallel(holds, map(table.text, table.names))
-                parts.append(functools.reduce(pc.or_kleene, columns).fill_null(False).to_numpy())
-            found &= np.concatenate(parts)
-        return found
-
     def _check(self, rows: Sequence[int]) -> None:
         if not all(0 <= row < len(self._of_row) for row in rows):
             raise AliasError(f"{self._result.dataset.title} has no such rows.")
@@ -127,3 +116,15 @@ class Browser:
             *(Label(row(first_rows[a]), row(first_rows[b]), duplicate, "correction") for a, b in new)
         )
         return len(new)
+
+
+def _rows_holding(dataset: Dataset, search: str) -> Array:
+    """Every word, in any column and any letter case."""
+    found = np.ones(len(dataset), np.bool_)
+    for word in search.split():
+        holds, parts = functools.partial(pc.match_substring, pattern=word, ignore_case=True), []
+        for table in dataset.tables:
+            columns = in_parallel(holds, map(table.text, table.names))
+            parts.append(functools.reduce(pc.or_kleene, columns).fill_null(False).to_numpy())
+        found &= np.concatenate(parts)
+    return found

@@ -1,6 +1,7 @@
 """Seconds from a request of the page to its reply, over HTTP: the next question, and the preview of each edit."""
 
 import argparse
+import csv
 import statistics
 import tempfile
 import time
@@ -9,7 +10,7 @@ from typing import Any
 import httpx
 
 from benchmarks import report
-from benchmarks.lists import generated
+from benchmarks.lists import Listing, generated
 
 ANSWERS = 100
 READING_SECONDS = 1.0  # a person's least, in which the search for more pairs goes on
@@ -23,9 +24,18 @@ class Page:
     def call(self, name: str, **given: Any) -> Any:
         return self._client.post(f"/api/{name}", json=given).raise_for_status().json()
 
-    def wait(self) -> None:
-        while self.call("status")["learning"]["busy"]:
-            time.sleep(0.2)
+    def download(self, name: str) -> bytes:
+        return self._client.get(f"/download/{name}").raise_for_status().content
+
+    def wait(self, task: str) -> None:
+        while (state := self.call("status")[task])["busy"]:
+            time.sleep(0.05)
+        assert not state["error"], state
+
+
+def entities(listing: Listing) -> dict[str, str]:
+    with listing.truth.open(encoding="utf-8", newline="") as file:
+        return {row["id"]: row["entity"] for row in csv.DictReader(file)}
 
 
 def answer_questions(page: Page, entity: dict[str, str], pause: float) -> list[float]:
@@ -38,23 +48,22 @@ def answer_questions(page: Page, entity: dict[str, str], pause: float) -> list[f
     return waits
 
 
-def edits(nodes: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
+def edits(nodes: dict[str, Any], name: str, code: str, others: list[str]) -> dict[str, list[dict[str, Any]]]:
     """Each is made to the saved rules, at every node where it can be."""
     leaves = [path for path, node in nodes.items() if "leaf" in node]
     splits = {path: node["parts"][0] for path, node in nodes.items() if "leaf" not in node}
-    columns = ("email", "phone", "street", "dob")
     return {
         "threshold": [
             {"action": "set_threshold", "path": path, "threshold": round(part["threshold"] * 0.9, 3)}
             for path, part in splits.items()
             if not part["yes_no"]
         ],
-        "function": [{"action": "set_function", "path": path, "code": 'edit("surname")'} for path in splits],
+        "function": [{"action": "set_function", "path": path, "code": f'edit("{name}")'} for path in splits],
         "flip": [{"action": "flip", "path": path} for path in leaves],
         "prune": [{"action": "prune", "path": path, "on": False} for path in splits],
-        "split": [{"action": "split", "path": path, "code": 'same("phone")'} for path in leaves],
-        "always": [{"action": "always", "code": f'same("{name}", "zip")'} for name in columns],
-        "never": [{"action": "never", "code": f'present("{name}") and not same("{name}")'} for name in columns],
+        "split": [{"action": "split", "path": path, "code": f'same("{code}")'} for path in leaves],
+        "always": [{"action": "always", "code": f'same("{each}", "{code}")'} for each in others],
+        "never": [{"action": "never", "code": f'present("{each}") and not same("{each}")'} for each in others],
     }
 
 
@@ -78,11 +87,9 @@ def main() -> None:
 
     set_up_process()
 
-    import pandas as pd
-
     import alias_em
 
-    entity = dict(pd.read_csv(listing.truth, dtype=str).to_numpy())
+    entity = entities(listing)
     with (
         tempfile.TemporaryDirectory() as project,
         alias_em.ui(*listing.files, id="id", project=project, browser=False, wait=False, quiet=True) as server,
@@ -93,14 +100,14 @@ def main() -> None:
             report.row(name, len(waits), f"{statistics.median(waits):.3f}", f"{max(waits):.3f}")
 
         report.heading(f"{arguments.rows:,} rows", "times", "median, s", "slowest, s")
-        page.wait()
+        page.wait("learning")
         row("next question", answer_questions(page, entity, arguments.pause))
         page.call("learn")
-        page.wait()
+        page.wait("learning")
         saved, start = page.call("saved")["text"], time.perf_counter()
         nodes = page.call("describe", text=saved)["nodes"]
         row("opening Rules", [time.perf_counter() - start])
-        for name, each in edits(nodes).items():
+        for name, each in edits(nodes, "surname", "zip", ["email", "phone", "street", "dob"]).items():
             row(f"preview: {name}", [preview(page, saved, edit) for edit in each])
 
 

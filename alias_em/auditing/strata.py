@@ -21,6 +21,7 @@ _NEIGHBOUR_PAIRS, _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 300_000, 25, 300
 _TOGETHER_CUTS = (0.01, 0.03, 0.07, 0.15, 0.3, 0.6, np.inf)
 _APART_CUTS = (0.005, 0.015, 0.035, 0.075, 0.15, 0.3, 0.6, 1.2, 2.5, 5, 10, 20, 40)
 _FEWEST_FOUND = 200  # strata are cut as if at least this many pairs were in clusters
+_MOST_READ_BY_LETTERS = 200_000  # records: the n-grams of more take as long as all the rest of an audit
 _LIKENESS = [call(name, ALL) for name in ("word_cosine", "ngram_cosine", "word_containment", "evidence")]
 
 
@@ -126,7 +127,7 @@ class _Clusters:
         """Each of these rows with its matches, and with the rows that share most rare words and values with it."""
         judge, matches = self._run.judge, self._run.search.matches
         records, within = judge.records, judge.rules.within
-        if (records.values(ALL).codes >= 0).sum() < 2:
+        if (records.values(ALL, distinct=False).codes >= 0).sum() < 2:
             return rows[:0], rows[:0]
         anchors = ids(np.unique(self.record_of[rows]))
         count = int(np.clip(_NEIGHBOUR_PAIRS // len(anchors), _FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS))
@@ -143,7 +144,9 @@ class _Clusters:
         judge, left, right = self._run.judge, self.record_of[left], self.record_of[right]
         batch = judge.batch(left, right)
         own = [judge.probabilities[judge.decide(batch, shortcut=False)], judge.ranks(batch, np.arange(len(left)))]
-        whole = in_parallel(lambda each: judge.records.score(each, left, right), _LIKENESS)
+        by_letters = len(judge.records) <= _MOST_READ_BY_LETTERS
+        measures = [each for each in _LIKENESS if by_letters or each.similarity.option is None]
+        whole = in_parallel(lambda each: judge.records.score(each, left, right), measures)
         return np.asarray(sum(np.mean(list(map(_standard, part)), axis=0) for part in (own, whole)))
 
 

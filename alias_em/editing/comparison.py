@@ -110,8 +110,9 @@ def compare(trial: Trial, before: engine.Rules, after: engine.Rules, text: str, 
             batch = Batch(readings[own].records, sample.batch.left[kept], sample.batch.right[kept])
             weights = sample.weights[kept]
         totals.append(round(weights.sum()))
-        if readings[0] is readings[1] and not exact:  # so that the sample's remembered scores serve
-            rejected = np.flatnonzero(~_joins(judges[other], sample.outcomes(judges[other]))[kept])
+        if readings[0] is readings[1]:  # a sample remembers its scores
+            outcomes = judges[other].decide(batch) if exact else sample.outcomes(judges[other])[kept]
+            rejected = np.flatnonzero(~_joins(judges[other], outcomes))
             flips.append(Flips(round(weights[rejected].sum()), readings[own].examples(batch, rejected, EXAMPLES)))
         else:
             flips.append(_rejected((batch, weights), readings[own], judges[other]))

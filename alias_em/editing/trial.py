@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -42,7 +43,10 @@ class Reading:
 
     def __init__(self, dataset: Dataset, records: Records, declared: Schema, paired: Mapping[str, str]) -> None:
         self.dataset, self.records, self._settings = dataset, records, (declared, dict(paired))
-        self.sampler = Sampler(records)
+
+    @cached_property
+    def sampler(self) -> Sampler:
+        return Sampler(self.records)
 
     def suits(self, rules: Rules) -> bool:
         named, held = set(rules.columns()), set(self.records.rows.columns)

@@ -1,7 +1,5 @@
 """Learns `candidates`: a few keys that between them reach the predicted matches, at the fewest comparisons."""
 
-import functools
-
 import numpy as np
 
 from alias_em.learning.features import call, places, telling_columns
@@ -40,7 +38,7 @@ class KeyChooser:
         self._signatures = dict(zip(self._keys, found, strict=True))
         self._size = max(records.size_of_list, _SHORT_LIST)
         self._worth = float(np.interp(self._size, list(_WORTH), list(_WORTH.values())))
-        self._comparisons = functools.cache(self._count_comparisons)
+        self._comparisons: dict[tuple[Alike, ...], float] = {}
 
     def cover(self, left: Ids, right: Ids, weights: Scores) -> tuple[Condition, ...]:
         """Greedy set cover: next is the key that gains the most of these matches per comparison."""
@@ -114,7 +112,9 @@ class KeyChooser:
         return self._size + self._records.size_of_list * (max(each - 1, 0) / 2 + tokenising)
 
     def _cost(self, key: tuple[Alike, ...]) -> float:
-        return self._overhead(key) + self._comparisons(key)
+        if key not in self._comparisons:
+            self._comparisons[key] = self._count_comparisons(key)
+        return self._overhead(key) + self._comparisons[key]
 
     def _count_comparisons(self, key: tuple[Alike, ...]) -> float:
         *single, several = (self._signatures[part] for part in key)

@@ -1,5 +1,6 @@
 """What one server holds for all its tabs. The project folder is the truth: it is read again for each request."""
 
+import gc
 import threading
 from dataclasses import dataclass, replace
 from typing import Any
@@ -64,6 +65,9 @@ class Workbench:
                 earlier.close()
             editor = Editor(*self._lists, project=session.project, functions=session.functions, session=session)
             self.session, self.editor = session, editor
+            if earlier:
+                del earlier
+                gc.collect()  # an editor's caches refer to it, and would hold the list as it was read before
 
     @property
     def uses_model(self) -> bool:

@@ -17,7 +17,8 @@ from alias_similarity.similarity import Call, Signer
 SMALL_GROUP = 200  # pairs: comparing this few costs less than dividing the group again
 ENOUGH_PER_RECORD = 1  # pairs in large groups at which dividing stops
 MOST_SIGNATURES = 64_000_000
-_SAMPLE_RECORDS = 2000
+_GLANCE_RECORDS, _SAMPLE_RECORDS = 64, 2000
+_FEW_SIGNATURES = 20_000
 
 
 @dataclass(frozen=True)
@@ -78,20 +79,20 @@ def refine(index: Index, demand: Demand, records: Records) -> Index:
     equal = [each for each in demand if each.call.similarity == same and each.call.is_straight]
     together = [Alike(Call(same, tuple(field for each in equal for field in each.call.fields)), 1.0)] if equal else []
     for keys in together, [each for each in demand if each not in equal]:
-        ways = [(key, signer) for key in keys for signer in signers(key, records)]
+        ways = [_Way(key, signer, len(records)) for key in keys for signer in signers(key, records)]
         while ways and (not used or _crowding(groups) > enough):
             large = groups.pair_counts > (SMALL_GROUP if used else 0)
             crowded = groups.keep(large)
-            prices = [_price(signer, crowded, len(records)) for _, signer in ways] if keys is not together else [0.0]
+            prices = [way.price(crowded) for way in ways] if keys is not together else [0.0]
             if min(prices) == np.inf:
                 break
-            key, signer = ways.pop(int(np.argmin(prices)))
-            finer, parents = crowded.split(signer(crowded.members.items))
+            way = ways.pop(int(np.argmin(prices)))
+            finer, parents = crowded.split(way.signer(crowded.members.items))
             # A record with several signatures joins several groups, which can make more pairs than there were.
             better = np.bincount(parents, finer.pair_counts, len(crowded.members)) < crowded.pair_counts
             large[large] = better
             groups = groups.keep(~large).followed_by(finer.keep(better[parents]))
-            used += [key] if better.any() and key not in used else []
+            used += [way.key] if better.any() and way.key not in used else []
     return Index(index.rule, (*index.demand, *demand), tuple(used), groups)
 
 
@@ -121,14 +122,30 @@ def _crowding(groups: Groups) -> int:
     return int(groups.pair_counts.sum(where=groups.pair_counts > SMALL_GROUP))
 
 
-def _price(signer: Signer, groups: Groups, records: int) -> float:
-    """Roughly the work left, in comparisons, if these signatures divide the groups. From an even sample."""
-    sample = np.arange(0, records, records // _SAMPLE_RECORDS + 1, dtype=np.int32)
-    hashes = signer(sample).items
-    sizes = np.bincount(number(hashes)[0])
-    share = float(sizes @ (sizes - 1)) / max(len(sample) * (len(sample) - 1), 1)
-    count = len(hashes) / max(len(sample), 1) * len(groups.members.items)
-    if count > MOST_SIGNATURES or (len(sample) < records and share * groups.pairs + count >= groups.pairs):
-        return np.inf
-    # What is left may be divided again, at a cost that grows with the signatures and not with the pairs.
-    return min(share * groups.pairs, count * (10 + 1e4 * share)) + count
+class _Way:
+    """One of a key's signers, with what even samples of the list say of it."""
+
+    def __init__(self, key: Alike, signer: Signer, records: int) -> None:
+        self.key, self.signer, self._records = key, signer, records
+        self._seen: dict[int, tuple[float, float]] = {}
+
+    def price(self, groups: Groups) -> float:
+        """Roughly the work left, in comparisons, if these signatures divide the groups."""
+        members, pairs = len(groups.members.items), groups.pairs
+        if self._sampled(_GLANCE_RECORDS)[0] * members > max(pairs, _FEW_SIGNATURES):
+            return np.inf  # a loose threshold can give each record thousands, which even a sample takes long over
+        each, share = self._sampled(_SAMPLE_RECORDS)
+        count = each * members
+        if count > MOST_SIGNATURES or (self._records >= _SAMPLE_RECORDS and share * pairs + count >= pairs):
+            return np.inf
+        # What is left may be divided again, at a cost that grows with the signatures and not with the pairs.
+        return min(share * pairs, count * (10 + 1e4 * share)) + count
+
+    def _sampled(self, size: int) -> tuple[float, float]:
+        """Signatures per record, and how many a pair shares."""
+        if size not in self._seen:
+            sample = np.arange(0, self._records, self._records // size + 1, dtype=np.int32)
+            hashes, count = self.signer(sample).items, max(len(sample), 1)
+            sizes = np.bincount(number(hashes)[0])
+            self._seen[size] = len(hashes) / count, float(sizes @ (sizes - 1)) / max(count * (count - 1), 1)
+        return self._seen[size]

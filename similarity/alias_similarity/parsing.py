@@ -16,6 +16,7 @@ DATE_ORDERS: tuple[DateOrder, ...] = ("day-first", "month-first")
 NUMBER = r"[-+]?[$€£¥]? ?[-+]?(?:\d+(?:[.,' ]\d{3})*(?:[.,]\d+)?|[.,]\d+) ?[$€£¥%]?"
 EXPONENT = r"[-+]?\d(?:[.,]\d+[eE][-+]?|[eE][-+])\d\d?"
 COORDINATES = r"\(?(-?\d{1,2}(?:\.\d+)?)[,; ]+(-?\d{1,3}(?:\.\d+)?)\)?"
+_PLAIN = r"[1-9]\d*(\.(\d\d?|\d{4,}))?|0(\.\d+)?"  # most are, and these need no dearer pattern
 _DECIMAL_COMMA = r",(\d{1,2}|\d{4,})\D*$|^\D*0,|\.\d{3},"
 _DECIMAL_POINT = r"\.(\d{1,2}|\d{4,})\D*$|^\D*0\.|,\d{3}\."
 
@@ -32,10 +33,11 @@ def _texts(texts: Texts, sql: str, **others: Texts) -> Texts:
     return Texts.from_arrow(query(sql, **columns).column(0))
 
 
-def _numbers(texts: Texts, expression: str) -> Scores:
-    sql = f"""SELECT CASE WHEN isfinite(number) THEN number ELSE 'nan'::DOUBLE END
-              FROM (SELECT try_cast({expression} AS DOUBLE) AS number FROM input)"""
-    return to_numpy(query(sql, value=texts.to_arrow()).column(0), np.float64)
+def _numbers(texts: Texts, *expressions: str, found: str = "NULL") -> list[Scores]:
+    """Each expression may use `value`, and what is `found` in it. NaN where it gives no number."""
+    casts = ", ".join(f"coalesce(try_cast({each} AS DOUBLE), 'nan'::DOUBLE)" for each in expressions)
+    columns = query(f"SELECT {casts} FROM (SELECT value, {found} AS found FROM input)", value=texts.to_arrow()).columns
+    return [np.nan_to_num(to_numpy(each, np.float64), False, np.nan, np.nan, np.nan) for each in columns]
 
 
 def as_number(texts: Texts) -> Texts:
@@ -46,10 +48,20 @@ def as_number(texts: Texts) -> Texts:
     >>> as_number(Texts.of(["$1,200.50", "007", "1997.0", "-.5", "N/A"])).strings()
     ['1200.5', '7', '1997', '-0.5', 'n a']
     """
+    sql = f"""SELECT if(plain, if(point, rtrim(rtrim(value, '0'), '.'), value), NULL), (plain AND point)::TINYINT
+              FROM (SELECT value, regexp_full_match(value, '{_PLAIN}') AS plain,
+                           contains(value, '.') AS point FROM input)"""
+    found = query(sql, value=texts.to_arrow())
+    spelt, points = Texts.from_arrow(found.column(0)), int(to_numpy(found.column(1), np.int8).sum())
+    rest = np.flatnonzero((spelt.sizes() == 0) & (texts.sizes() > 0))
+    return spelt.replace(rest, _as_number_in_any_style(texts.take(rest), points)) if len(rest) else spelt
+
+
+def _as_number_in_any_style(texts: Texts, other_points: int) -> Texts:
     words, texts = as_words(texts), _plain_digits(texts)
     tally = ", ".join(f"count(*) FILTER (regexp_matches(value, '{mark}'))" for mark in (_DECIMAL_COMMA, _DECIMAL_POINT))
     commas, points = (column[0].as_py() for column in query(f"SELECT {tally} FROM input", value=texts.to_arrow()))
-    usual = "," if commas > points else "."
+    usual = "," if commas > points + other_points else "."
     sql = rf"""
         SELECT CASE WHEN NOT regexp_full_match(value, $re${NUMBER}$re$) OR len(parts) > 2 THEN words
                     ELSE if(contains(value, '-') AND whole || fraction != '', '-', '') || if(whole = '', '0', whole)
@@ -102,24 +114,25 @@ def as_date(texts: Texts, order: DateOrder | None) -> Texts:
 
 def numbers(texts: Texts) -> Scores:
     """NaN where a text is no number."""
-    return _numbers(as_number(texts), "value")
+    return _numbers(as_number(texts), "value")[0]
 
 
 def days(dates: Texts) -> Scores:
     """Days since 1970, from the spelling that `as_date` gives."""
-    return _numbers(dates, r"try_cast(regexp_extract(value, '^\d{4}-\d\d-\d\d$') AS DATE) - DATE '1970-01-01'")
+    return _numbers(dates, r"try_cast(regexp_extract(value, '^\d{4}-\d\d-\d\d$') AS DATE) - DATE '1970-01-01'")[0]
 
 
 def coordinates(texts: Texts) -> tuple[Scores, Scores]:
     """Latitude and longitude, from `41.88, -87.63` and the like."""
-    latitude, longitude = (_numbers(texts, f"regexp_extract(value, '^{COORDINATES}$', {part})") for part in (1, 2))
+    found = f"regexp_extract(value, '^{COORDINATES}$', ['north', 'east'])"
+    latitude, longitude = _numbers(texts, "found.north", "found.east", found=found)
     latitude[(np.abs(latitude) > 90) | (np.abs(longitude) > 180)] = np.nan
     return latitude, longitude
 
 
 def ranges(texts: Texts) -> tuple[Scores, Scores]:
     """The ends of the first range of whole numbers. A lone number is both; `299-31` borrows its hundreds."""
-    first, last = (rf"regexp_extract(value, '(\d+)(?:\s*(?:\p{{Pd}}+|to)\s*(\d+))?', {part})" for part in (1, 2))
-    start = _numbers(texts, first)
-    end = _numbers(texts, f"left({first}, greatest(len({first}) - len({last}), 0)) || {last}")
+    found = r"regexp_extract(value, '(\d+)(?:\s*(?:\p{Pd}+|to)\s*(\d+))?', ['a', 'b'])"
+    last = "left(found.a, greatest(len(found.a) - len(found.b), 0)) || found.b"
+    start, end = _numbers(texts, "found.a", last, found=found)
     return np.minimum(start, end), np.maximum(start, end)

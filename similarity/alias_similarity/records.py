@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -180,10 +181,7 @@ class Records(Frequencies):
 
     def _normaliser(self, name: str, form: Form | None) -> tuple[Callable[[Texts], Texts], Hashes]:
         """With the hashes of what counts as blank once it has run."""
-
-        def normalise(texts: Texts) -> Texts:
-            return (form or self.kinds[name].form).apply(texts, self.schema.date_order.get(name))
-
+        normalise = partial((form or self.kinds[name].form).apply, date_order=self.schema.date_order.get(name))
         blanks = Texts.of(() if form else self.schema.treat_as_missing.get(name, ()))
         return normalise, np.unique(Texts.of([""]).followed_by(normalise(blanks) if blanks else blanks).hashes())
 

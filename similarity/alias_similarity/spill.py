@@ -75,8 +75,13 @@ def spill(array: NDArray[Any]) -> NDArray[Any]:
 
 def spill_parts(parts: Iterable[NDArray[Any]]) -> NDArray[Any]:
     """One or more flat arrays of one type, end to end. Under a limit, only one is in memory at a time."""
-    if not _limits:
-        return np.concatenate(list(parts))
+    if not _limits and isinstance(parts, list):
+        return np.concatenate(parts)
+    if not _limits:  # it grows in place, so that the parts and the whole are never both held
+        whole = bytearray()
+        for part in parts:
+            whole += np.ascontiguousarray(part).data
+        return np.frombuffer(whole, part.dtype)
     with tempfile.TemporaryFile() as file:
         for part in parts:
             file.write(np.ascontiguousarray(part).data)

@@ -109,7 +109,7 @@ def tokenise(values: Values, unit: int) -> Tokens:
                 counts, last_holder = np.pad(counts, (0, numbering.count)), np.pad(last_holder, (0, numbering.count))
             yield tokens[: _count_distinct(tokens, sizes, start, stop, holders, last_holder, counts)]
 
-    items, frozen = spill_parts(chunks()), partial(frozen_tally, _count_tokens, [values], unit)
+    items, frozen = spill_parts(chunks()), partial(frozen_tally, _count_tokens, [values.frozen], unit)
     sets = Ragged(spill(offsets_of(sizes)), items)
     return Tokens(sets, counts[: numbering.count], numbering.seen(), values.rows, frozen)
 

@@ -18,6 +18,7 @@ from alias_similarity.texts import Texts
 
 T = TypeVar("T")
 Parsed = TypeVar("Parsed", Texts, Scores)
+Frozen = tuple[Frequencies, Source]
 MISSING = -1
 _WITNESSES, _FEW = 200, 64
 
@@ -27,7 +28,7 @@ class Values:
     texts: Texts  # distinct, and none blank
     codes: Ids  # per record, a row of `texts` or MISSING
     weights: Ids  # per record, the rows that it stands for: the source of every frequency
-    frozen: tuple[Frequencies, Source] | None = None  # ... unless another list's are in force
+    frozen: Frozen | None = None  # ... unless another list's are in force
     _cache: Once = field(default_factory=Once, repr=False)
 
     @classmethod
@@ -104,7 +105,7 @@ class Values:
     @property
     def counts(self) -> Array:
         """How many rows hold each value, in the list whose frequencies are in force."""
-        tally = frozen_tally(_count_values, [self])
+        tally = frozen_tally(_count_values, [self.frozen])
         return self._cache.get("counts", lambda: tally.counts_of(self.hashes) if tally else self.held)
 
     @property
@@ -136,11 +137,11 @@ def contents(fields: Sequence[Values]) -> Hashes:
 
 
 def frozen_tally(
-    counter: Callable[..., tuple[Hashes, Scores]], fields: Sequence[Values], *options: int
+    counter: Callable[..., tuple[Hashes, Scores]], frozen: Sequence[Frozen | None], *options: int
 ) -> Tally | None:
-    """What the counter finds in the list whose frequencies are in force, if that is another one."""
-    frozen = [values.frozen for values in fields if values.frozen]
-    return frozen[0][0].tally(Subject(counter, tuple(source for _, source in frozen), options)) if frozen else None
+    """What the counter finds for some fields in the list whose frequencies are in force, if that is another one."""
+    known = list(filter(None, frozen))
+    return known[0][0].tally(Subject(counter, tuple(source for _, source in known), options)) if known else None
 
 
 def _count_values(values: Values) -> tuple[Hashes, Scores]:

@@ -68,7 +68,7 @@ class Rarity(Same):
         first = self._fields[0]
         if len(self._fields) == 1:
             return first.per_record(first.bits)
-        if tally := frozen_tally(_count_together, self._fields):
+        if tally := frozen_tally(_count_together, [each.frozen for each in self._fields]):
             return rarity_in_bits(tally.counts_of(contents(self._fields)), first.rows)
         numbers, _ = number(self._keys(None)[0])
         return rarity_in_bits(np.bincount(numbers, first.weights), first.rows)[numbers]
@@ -104,7 +104,7 @@ class SharedBy(Same):
     def holders(self) -> Ids:
         """For each record; 0 if one of the fields is blank."""
         keys, filled = self._keys(None)
-        if tally := frozen_tally(_count_records, self._fields):
+        if tally := frozen_tally(_count_records, [each.frozen for each in self._fields]):
             return ids(np.maximum(tally.counts_of(contents(self._fields)), 1) * filled)
         numbers = self._fields[0].codes + 1 if len(self._fields) == 1 else number(keys)[0]
         return spill(ids(np.bincount(numbers)).take(numbers) * filled)

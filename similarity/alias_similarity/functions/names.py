@@ -7,6 +7,7 @@ from nicknames import NickNamer
 
 from alias_similarity.arrays import Array, Ids, Scores
 from alias_similarity.compiled import kernel
+from alias_similarity.fields import TRANSFORMS
 from alias_similarity.functions.characters import JaroWinklerSimilarity
 from alias_similarity.functions.token_sets import Containment
 from alias_similarity.kinds import Kind
@@ -28,9 +29,9 @@ def _are_given_names(sample: list[str]) -> bool:
     return sum(text.split()[0].lower() in known for text in sample if text.split()) >= 0.2 * len(sample)
 
 
-def _with_formal_names(texts: Texts) -> Texts:
-    formal = _formal_names()
-    return Texts.of(formal.get(name := text.partition(" ")[0], name) for text in texts.strings())
+def _formal_forms(values: Values) -> Values:
+    formal, first_words = _formal_names(), values.map(TRANSFORMS["first_word"])
+    return first_words.map(lambda names: Texts.of(formal.get(name, name) for name in names.strings()))
 
 
 @builtin(
@@ -45,7 +46,7 @@ def _with_formal_names(texts: Texts) -> Texts:
 )
 class Nickname(Containment):
     def __init__(self, values: Values) -> None:
-        super().__init__(values.map(_with_formal_names), WORDS)
+        super().__init__(values.prepared(_formal_forms), WORDS)
 
     def score(self, left: Ids, right: Ids) -> Scores:
         return np.sign(super().score(left, right))

@@ -1,36 +1,27 @@
 """Distances between numbers, ranges, dates and places."""
 
-import itertools
 import re
 
 import numpy as np
 
 from alias_similarity import parsing
-from alias_similarity.arrays import Ids, Ragged, Scores
+from alias_similarity.arrays import Array, Hashes, Ids, Ragged, Scores
+from alias_similarity.compiled import kernel
 from alias_similarity.hashing import combine
 from alias_similarity.kinds import Form, Kind
 from alias_similarity.similarity import SLACK, Scorer, Signer, builtin
 from alias_similarity.values import Values
 
 EARTH_RADIUS_KM = 6371.0088
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def cells(axes: list[Scores], reach: float) -> Ragged:
     """The grid cells that a box of side `reach` round each point touches. Points within reach share one."""
-    reach = min(reach, 1e200)
-    filled = ~np.isnan(sum(axes))
-    corners, width = [], 4 * (max(reach, 0) + SLACK)
-    for axis in axes:
-        # Far out, floats cannot tell the cells apart. Clipping only brings points closer.
-        axis = np.clip(np.where(filled, axis, 0), -1e12 * width, 1e12 * width)
-        half = max(reach, 0) / 2 + SLACK + np.abs(axis) * 1e-14
-        corners.append([np.floor((axis + side * half) / width + 0.37).astype(np.int64) for side in (-1, 1)])
-    owners, hashes = [], []
-    for sides in itertools.product((0, 1), repeat=len(axes)):
-        differs = [low != high for (low, high), side in zip(corners, sides, strict=True) if side]
-        owners.append(np.flatnonzero(np.logical_and.reduce([filled, *differs])))
-        hashes.append(combine(*(corner[side][owners[-1]] for corner, side in zip(corners, sides, strict=True))))
-    return Ragged.of_owners(np.concatenate(owners), np.concatenate(hashes), len(filled))
+    points = np.stack(axes, axis=1)
+    offsets, hashes = np.zeros(len(points) + 1, np.int64), np.empty(len(points) << len(axes), np.uint64)
+    _hash_cells(points, float(np.clip(reach, 0, 1e200)), SLACK, offsets, hashes)
+    return Ragged(offsets, combine(hashes[: offsets[-1]]))
 
 
 def _numbers(values: Values) -> Scores:
@@ -145,3 +136,27 @@ class KilometresApart(Scorer):
 
     def signers(self, bound: float) -> list[Signer]:
         return [lambda records: cells([axis[records] * EARTH_RADIUS_KM for axis in self._axes], bound)]
+
+
+@kernel
+def _hash_cells(points: Array, reach: float, slack: float, offsets: Array, hashes: Hashes) -> None:
+    """Each axis on which a box crosses a cell's edge doubles its cells."""
+    width = 4 * (reach + slack)
+    for row in range(len(points)):
+        start = offsets[row]
+        hashes[start], count = 0, 1
+        for axis in range(points.shape[1]):
+            if np.isnan(points[row, axis]):
+                count = 0
+                break
+            # Far out, floats cannot tell the cells apart. Clipping only brings points closer.
+            place = min(max(points[row, axis], -1e12 * width), 1e12 * width)
+            half = reach / 2 + slack + abs(place) * 1e-14
+            low = np.int64(np.floor((place - half) / width + 0.37))
+            high = np.int64(np.floor((place + half) / width + 0.37))
+            for cell in range(start, start + count):
+                if high != low:
+                    hashes[cell + count] = hashes[cell] * _ODD + np.uint64(high)
+                hashes[cell] = hashes[cell] * _ODD + np.uint64(low)
+            count *= 1 + (high != low)
+        offsets[row + 1] = start + count
