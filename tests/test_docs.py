@@ -1,21 +1,27 @@
 """The manual's examples run, on the bundled list."""
 
+import contextlib
 import re
 import shlex
 import shutil
-from importlib import resources
 from pathlib import Path
 
+import duckdb
+import pandas as pd
 import pytest
 
 import alias_em
 from alias_em.cli.main import main
 from alias_similarity.functions import BUILT_INS
+from tests.helpers import rule
 from tests.reference import reference
 
 ROOT = Path(__file__).parents[1]
+DEMO = ROOT / "alias_em" / "demo"
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
-SELF_CONTAINED = ["tutorial.md", "rules.md", "similarities.md", "learning.md", "scale.md"]
+FROM_THE_START = ["tutorial.md", "rules.md", "similarities.md", "learning.md", "scale.md"]
+AFTER_THE_TUTORIAL = ["editing.md", "linking.md", "audit.md", "merging.md", "keeping-current.md", "files.md"]
+KEYS = "yynn f\n"  # for an example that asks a person
 
 
 def blocks(page):
@@ -27,20 +33,59 @@ def command_lines(block):
     return [words[words.index("alias-em") + 1 :] for words in lines if "alias-em" in words]
 
 
-@pytest.mark.parametrize("page", SELF_CONTAINED)
-def test_the_examples_run(page, cli):
-    for name in ("customers.csv", "truth.csv"):
-        shutil.copy(resources.files("alias_em") / "demo" / name, name)
+def run_examples(page, cli):
+    """`console` blocks are run, and `sh` blocks, which need a server, a model or a cluster, only parsed."""
     names = {}
     for language, block in blocks(page):
         if language == "console":
             for words in command_lines(block):
-                cli("", *words)
+                cli("", *words, keys=Path("customers.csv").read_bytes() if "-" in words else KEYS)
         elif language == "python rules":
             Path("mine.txt").write_text(block)
             assert alias_em.apply("customers.csv", rules="mine.txt", id="id").summary.clusters < 1900
+        elif language == "python file":
+            Path(block.partition("\n")[0].removeprefix("# ")).write_text(block)
         elif language == "python":
             exec(block, names)
+
+
+@pytest.fixture(scope="module")
+def after_the_tutorial(tmp_path_factory):
+    """The bundled list with its project and output, and the other files that the pages name."""
+    with contextlib.chdir(folder := tmp_path_factory.mktemp("manual")):
+        shutil.copy(DEMO / "truth.csv", ".")
+        customers = pd.read_csv(DEMO / "customers.csv", dtype=str).assign(updated="2024-05-01", spent="10")
+        new = customers[:20].assign(id=range(9000, 9020))
+        lists = {"customers": customers, "new": new, "ours": customers[::2], "theirs": customers[1::2]}
+        for name, frame in lists.items():
+            frame.to_csv(f"{name}.csv", index=False)
+        for name, sheet in (("customers.xlsx", "Sheet1"), ("book.xlsx", "Q1 2024")):
+            customers.to_excel(name, sheet_name=sheet, index=False)
+        with duckdb.connect("shop.duckdb") as shop:
+            shop.execute("CREATE TABLE customers AS SELECT *, true AS active FROM 'customers.csv'")
+        result = alias_em.dedupe("customers.csv", id="id", truth="truth.csv", labels=30, ignore=["updated", "spent"])
+        result.write("out.csv")
+        for name in ("rules.txt", "old.txt"):
+            result.rules.save(name)
+        Path("new.txt").write_text(rule('same("email")'))
+    return folder
+
+
+@pytest.mark.parametrize("page", FROM_THE_START)
+def test_the_examples_run_on_the_bundled_list(page, cli):
+    shutil.copytree(DEMO, ".", dirs_exist_ok=True)
+    run_examples(page, cli)
+
+
+@pytest.mark.parametrize("page", AFTER_THE_TUTORIAL)
+def test_the_examples_run_on_a_learned_project(page, cli, after_the_tutorial):
+    shutil.copytree(after_the_tutorial, ".", dirs_exist_ok=True)
+    run_examples(page, cli)
+
+
+def test_every_console_block_is_run():
+    with_commands = {page for page in PAGES if "console" in dict(blocks(page))}
+    assert with_commands <= {*FROM_THE_START, *AFTER_THE_TUTORIAL}
 
 
 @pytest.mark.parametrize("page", PAGES)
