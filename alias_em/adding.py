@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from alias_em.api import only_project
+from alias_em.arguments import Location, as_functions, as_list
 from alias_em.clustered import Clustered, Written
 from alias_em.dataset import Dataset
-from alias_em.label_store import Label, answers_in, locate
+from alias_em.label_store import Label, latest_answers, locate
 from alias_em.project import Project
+from alias_em.reporting import reporter_for
 from alias_em.result import Result
-from alias_em.rules_file import Location, Rules, as_functions, as_list, as_rules
+from alias_em.rules_file import Rules, as_rules
 from alias_em.stable_ids import Changes, carry_ids
-from alias_em.terminal.reporter import reporter_for
 from alias_engine import rules as engine
 from alias_engine.growth import NEW, grow
 from alias_engine.judge import Judge
@@ -35,13 +36,14 @@ class Addition(Clustered):
         self,
         dataset: Dataset,
         rules: Rules,
+        project: Project,
         cluster_ids: Array,
         confidence: Scores,
         changes: Changes,
         counts: dict[str, int],
     ) -> None:
         super().__init__(dataset, cluster_ids, confidence)
-        self.rules, self.changes, self.counts = rules, changes, counts
+        self.rules, self.project, self.changes, self.counts = rules, project, changes, counts
 
     @cached_property
     def table(self) -> Any:
@@ -73,7 +75,7 @@ def add(
     if isinstance(to, Result | Addition):
         id = id or to.dataset.id_column
         if rules is None and project is None:
-            rules, project = to.rules, to.project if isinstance(to, Result) else None
+            rules, project = to.rules, to.project
     project = Project.at(project or (only_project() if rules is None else None))
     text, id = project.require_rules() if rules is None else as_rules(rules), id or project.settings.id
     parsed = project.parse(text, as_functions(functions))
@@ -91,7 +93,9 @@ def add(
 
     def compare() -> Addition:
         dataset = Dataset([stacked], id)
-        return Addition(dataset, text, *_join(parsed, old, whole, fresh, project.labels.all()))
+        cluster_ids, confidence, changes, counts = _join(parsed, old, whole, fresh, project.labels.all())
+        changes = replace(changes, sources=(table.source, old.table.source))
+        return Addition(dataset, text, project, cluster_ids, confidence, changes, counts)
 
     with reporter.step("Comparing"):
         # Preparing to score any rows has the old list count its words, which keeps one core busy the longest.
@@ -109,7 +113,7 @@ def _join(
     places = np.concatenate([len(old) + np.arange(count), near])
     cluster_ids = np.append(old.cluster_ids, np.full(count, NEW))
     confidence = np.append(old.confidence, np.full(count, np.nan))
-    answers = {pair: label.duplicate for pair, label in answers_in(labels, rows)}
+    answers = latest_answers(labels, rows)
     growth = grow(rules, whole, rows, cluster_ids[places], confidence[places], answers)
     confidence[places], ties = growth.clusters.confidence, rows.fingerprints[rows.record_of_row]
     cluster_ids[places], changes = carry_ids(growth.clusters.of_row, cluster_ids[places], old.cluster_ids, ties)

@@ -8,17 +8,18 @@ from typing import TYPE_CHECKING, Any, Literal, cast, overload
 import pyarrow as pa
 
 from alias_em import spark
+from alias_em.arguments import Location, as_functions
 from alias_em.dataset import Dataset, read_tables
 from alias_em.explanation import Explanation, explain_pair
 from alias_em.job import Job
 from alias_em.label_exchange import add_labels, labels_table, read_labels
-from alias_em.locations import SUFFIX, default_folder
+from alias_em.locations import SUFFIX, UNNAMED, default_folder
 from alias_em.plan_report import PlanReport
 from alias_em.project import Project
 from alias_em.questions import Oracle, check_one_answerer
+from alias_em.reporting import reporter_for
 from alias_em.result import Result
-from alias_em.rules_file import Location, Rules, as_functions
-from alias_em.terminal.reporter import reporter_for
+from alias_em.rules_file import Rules
 from alias_em.truth import truth_oracle
 from alias_engine.execution import least_wanted, run
 from alias_engine.judge import Judge
@@ -33,7 +34,9 @@ if TYPE_CHECKING:
     from alias_em.tplm.reranker import Reranker
 
 LABELS, LABELS_WITH_MODEL = 100, 300
-_SHARED_OPTIONS = ("id", "ignore", "functions", "encoding", "quiet", "engine", "master")
+_SHAPING = ("seed_pairs", "within", "kinds", "right_columns", "many_to_one")
+_FOR_LEARNING = (*_SHAPING, "labels", "truth", "oracle", "tplm", "strategy", "seed", "per_round", "replace_edits")
+_FOR_APPLYING = ("memory", "brute_force")
 
 
 def learn(
@@ -72,7 +75,7 @@ def learn(
         if truth is not None:
             oracle = truth_oracle(truth, session.dataset)
         say = reporter_for(options.get("quiet", False)).say
-        if session.answered:
+        if session.answered and labels:
             more = "" if session.answered < labels else f" To give more, pass --labels {session.answered + 50}."
             say(f"The project holds {session.answered:,} answers.{more}")
         if not session.ask(oracle or TerminalOracle(labels), labels):
@@ -123,18 +126,25 @@ def dedupe(data: Any, right: Any = None, **options: Any) -> Result: ...
 def dedupe(
     data: Any, right: Any = None, *, project: Location | None = None, previous: Any = None, **options: Any
 ) -> "Result | SparkResult":
-    """`learn`, unless the project has finished rules, and then `apply`. With `tplm`, it re-ranks."""
+    """`learn`, unless the project has finished rules, and then `apply`. With `tplm`, it re-ranks.
+
+    An option that shapes the rules, such as `within` or `seed_pairs`, has them drawn again, with no more questions.
+    """
     opened = _project_for(data, project, options.get("truth"), options.get("oracle"))
     unfinished = opened.rules() is None or (opened.settings.columns and not opened.settings.finished)
+    learning = {name: value for name, value in options.items() if name not in _FOR_APPLYING}
     if unfinished or (options.get("tplm") and not _has_reranker(opened)):
-        learn(data, right, project=opened, **options)
+        learn(data, right, project=opened, **learning)
+    elif options.get("seed_pairs") is not None or any(options.get(name) for name in _SHAPING[1:]):
+        learning["labels"] = 0
+        learn(data, right, project=opened, **learning)
     else:
         reporter_for(options.get("quiet", False)).say(
             f"Using the rules in {opened.folder}. To change them, run `learn`."
         )
     rerank = bool(options.get("tplm")) and _has_reranker(opened)
-    shared = {name: options[name] for name in _SHARED_OPTIONS if name in options}
-    return cast(Result, apply(data, right, project=opened, previous=previous, rerank=rerank, **shared))
+    applying = {name: value for name, value in options.items() if name not in _FOR_LEARNING}
+    return cast(Result, apply(data, right, project=opened, previous=previous, rerank=rerank, **applying))
 
 
 def explain(
@@ -200,7 +210,7 @@ def only_project() -> Path:
 def _project_for(data: Any, project: Location | Project | None, truth: Any, oracle: Oracle | None) -> Project:
     """A person's answers always have a folder. Those of a truth or an oracle on a data frame need none."""
     by_hand = truth is None and oracle is None
-    return Project.at(project or default_folder(data) or (f"list{SUFFIX}" if by_hand else None))
+    return Project.at(project or default_folder(data) or (UNNAMED if by_hand else None))
 
 
 # These import what they need when they are called: the rules alone need neither scikit-learn nor the model's code.

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from alias_em.dataset import Dataset
 from alias_em.explanation import Explanation, explain_pair
-from alias_em.label_store import Label, answers_in
+from alias_em.label_store import Label, latest_answers
 from alias_em.project import Project
 from alias_em.result import Result
 from alias_similarity.arrays import Array, Ragged
@@ -101,7 +101,7 @@ class Browser:
         return set(self._records.record_of_row[self._members[cluster]].tolist())
 
     def _answers(self) -> dict[tuple[int, int], bool]:
-        return {pair: label.duplicate for pair, label in answers_in(self._project.labels.all(), self._records)}
+        return latest_answers(self._project.labels.all(), self._records)
 
     def _answered_between(self, these: set[int], those: set[int]) -> list[tuple[int, int]]:
         return [(a, b) for a, b in self._answers() if (a in these and b in those) or (b in these and a in those)]

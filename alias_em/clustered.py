@@ -10,9 +10,9 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
+from alias_em.arguments import Location
 from alias_em.dataset import SIDES, Dataset
 from alias_em.locations import check_outputs
-from alias_em.rules_file import Location
 from alias_engine.files import write_file
 from alias_engine.names import free_name
 from alias_engine.table import Table, is_pandas

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from alias_em.column_pairing import pair_by_name
+from alias_engine.formats.cells import LITERAL
 from alias_engine.rules import Rules
 from alias_engine.table import Table
 from alias_similarity.arrays import Array, Hashes
@@ -96,16 +97,15 @@ class Dataset:
             return self.tables[0].arrow
         types = [dict(zip(table.names, table.arrow.schema.types, strict=True)) for table in self.tables]
         clashing = {name for name, kind in types[0].items() if types[1].get(name, kind) != kind}
-        parts = [
-            pa.Table.from_arrays(
-                [
-                    table.text(name) if name in clashing else table.arrow.column(place)
-                    for place, name in enumerate(table.names)
-                ],
-                table.names,
-            )
-            for table in self.tables
-        ]
+
+        def column(table: Table, name: str) -> pa.ChunkedArray:
+            if name not in clashing:
+                return table.arrow.column(table.require(name))
+            kinds = [each[name] for each in types]  # of JSON's numbers, the long ones are held as they were written
+            as_json = LITERAL in kinds and all(kind in (LITERAL, pa.int64(), pa.bool_()) for kind in kinds)
+            return table.text(name).cast(LITERAL) if as_json else table.text(name)
+
+        parts = [pa.Table.from_arrays([column(each, name) for name in each.names], each.names) for each in self.tables]
         return pa.concat_tables(parts, promote_options="default")
 
     def _find(self, wanted: str | int, side: int) -> int:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from alias_em.arguments import Location
 from alias_em.clustered import Clustered, Written
 from alias_em.project import Project
-from alias_em.rules_file import Location
 from alias_em.truth import UNKNOWN, entities
 from alias_engine.table import Table
 from alias_similarity.arrays import Array, Mask

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
+from alias_em.arguments import Location, as_functions, as_list
 from alias_em.dataset import read_tables
 from alias_em.label_store import answers_in
 from alias_em.locations import default_folder
 from alias_em.project import Project
-from alias_em.rules_file import Location, Rules, as_functions, as_list, as_rules
-from alias_em.terminal.reporter import reporter_for
+from alias_em.reporting import reporter_for
+from alias_em.rules_file import Rules, as_rules
 from alias_engine.table import Table
 from alias_similarity.errors import AliasError
 

@@ -1,6 +1,6 @@
 """A project's answers as a table of ids, in and out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -20,18 +20,26 @@ _ANSWERS = {
 
 def read_labels(source: Any, dataset: Dataset) -> list[Label]:
     """From a table that begins `left_id,right_id,duplicate`, or from such triples."""
+    table = None
     if not isinstance(source, list | tuple):
         table = Table.read(source, title="the labels")
         if len(table.names) < 3:
             raise AliasError(f"{table.title} needs three columns: left_id,right_id,duplicate.")
         source = list(zip(*(table.texts(name).strings() for name in table.names[:3]), strict=True))
     labels = []
-    for left_id, right_id, answer in source:
+    for place, (left_id, right_id, answer) in enumerate(source):
         if (duplicate := _ANSWERS.get(str(answer).lower())) is None:
             raise AliasError(f'The pair {left_id}, {right_id} is labelled "{answer}". Write yes or no.')
-        left, right = map(dataset.row, dataset.find_pair(left_id, right_id))
+        by_value = _exported_rows(table.row(place)) if table and left_id == right_id == "" else []
+        left, right = by_value if by_value and all(by_value) else map(dataset.row, dataset.find_pair(left_id, right_id))
         labels.append(Label(left, right, duplicate, "seed"))
     return labels
+
+
+def _exported_rows(cells: Mapping[str, str]) -> list[dict[str, str]]:
+    """An export has no ids for a pair that its list lacked, but it has the values."""
+    prefixes = ("left.", "right.")
+    return [{name.removeprefix(each): cells[name] for name in cells if name.startswith(each)} for each in prefixes]
 
 
 def add_labels(labels: Iterable[Label], store: LabelStore) -> None:

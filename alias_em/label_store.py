@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from alias_em.spellings import may_vary, plainly
+from alias_em.stored import check_format
 from alias_similarity.arrays import Ids, ids
 from alias_similarity.errors import AliasError
 from alias_similarity.places import Places
@@ -35,11 +37,15 @@ class Label:
     left: Mapping[str, str]
     right: Mapping[str, str]
     duplicate: bool
-    source: str  # "answer" or "seed"
+    source: str  # "answer", "seed", "correction" or "audit"
 
     @property
     def stored(self) -> list[str]:
         return [json.dumps(values, ensure_ascii=False, sort_keys=True) for values in (self.left, self.right)]
+
+    @property
+    def row(self) -> tuple[object, ...]:
+        return *self.stored, self.duplicate, self.source
 
     @property
     def key(self) -> frozenset[str]:
@@ -59,14 +65,14 @@ class LabelStore:
         with self._transaction() as database:
             database.executemany(
                 "INSERT INTO labels (left_values, right_values, duplicate, source) VALUES (?, ?, ?, ?)",
-                [(*label.stored, label.duplicate, label.source) for label in labels],
+                [label.row for label in labels],
             )
 
-    def remove_last_answer(self) -> None:
+    def remove(self, label: Label) -> None:
+        """The latest that is equal to it."""
+        latest = "SELECT max(number) FROM labels WHERE (left_values, right_values, duplicate, source) = (?, ?, ?, ?)"
         with self._transaction() as database:
-            database.execute(
-                "DELETE FROM labels WHERE number = (SELECT max(number) FROM labels WHERE source = 'answer')"
-            )
+            database.execute(f"DELETE FROM labels WHERE number = ({latest})", label.row)
 
     def all(self) -> list[Label]:
         if self._path and not self._path.exists():
@@ -82,9 +88,9 @@ class LabelStore:
         try:
             with closing(sqlite3.connect(self._path or ":memory:", timeout=30)) as on_disk:
                 database = self._memory or on_disk
-                if (version := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
-                    raise AliasError(f"{self._path} has format {version}. This alias-em reads {FORMAT}; upgrade it.")
-                if not version:
+                if version := database.execute("PRAGMA user_version").fetchone()[0]:
+                    check_format(self._path, version, FORMAT)
+                else:
                     database.executescript(_SCHEMA)
                 with database:
                     yield database
@@ -113,14 +119,26 @@ def _holders(labels: list[Label], rows: DistinctRows) -> list[list[int]]:
 
 
 def _find(ends: list[Mapping[str, str]], rows: DistinctRows, names: tuple[str, ...]) -> list[list[int]]:
-    texts, linking, prints = {}, rows.right_start is not None, rows.fingerprints
-    for name in names:
-        written = Texts.of(values.get(name, "") for values in ends).to_arrow()
-        texts[name] = Texts.trimmed(pa.chunked_array([written]))
-    wanted = fingerprint(texts, np.arange(len(ends)) % 2 == 1 if linking else None)
-    if len(names) < len(rows.columns):
-        on_right = np.arange(len(prints)) >= (rows.right_start or 0) if linking else None
-        prints = fingerprint({name: rows.columns[name].take(rows.first_rows) for name in names}, on_right)
+    """By the values as written or, failing that, as another export might write them."""
+    wanted = {
+        name: Texts.trimmed(pa.chunked_array([Texts.of(values.get(name, "") for values in ends).to_arrow()]))
+        for name in names
+    }
+    held = {name: rows.columns[name] for name in names}
+    found = _matching(wanted, rows, None if len(names) == len(rows.columns) else held)
+    if all(found) or not (varied := [name for name in names if may_vary(wanted[name]) or may_vary(held[name])]):
+        return found
+    wanted, held = (each | {name: plainly(each[name]) for name in varied} for each in (wanted, held))
+    return [exact or plain for exact, plain in zip(found, _matching(wanted, rows, held), strict=True)]
+
+
+def _matching(ends: dict[str, Texts], rows: DistinctRows, columns: dict[str, Texts] | None) -> list[list[int]]:
+    """For each end, the records that have its values in these columns, or by default in the rows' own."""
+    linking, prints = rows.right_start is not None, rows.fingerprints
+    wanted = fingerprint(ends, np.arange(len(next(iter(ends.values())))) % 2 == 1 if linking else None)
+    if columns:
+        on_right = rows.record_of_row >= (rows.right_start or 0) if linking else None
+        prints = fingerprint(columns, on_right)[rows.first_rows]
     near = np.flatnonzero(Places(wanted).of(prints) >= 0)
     records_of = defaultdict(list)
     for each, record in zip(prints[near].tolist(), near.tolist(), strict=True):
@@ -132,3 +150,7 @@ def answers_in(labels: list[Label], rows: DistinctRows) -> list[tuple[tuple[int,
     """The labels that are about two different records of this list, oldest first, each with the lower record first."""
     pairs = zip(locate(labels, rows), labels, strict=True)
     return [((min(pair), max(pair)), label) for pair, label in pairs if pair and pair[0] != pair[1]]
+
+
+def latest_answers(labels: list[Label], rows: DistinctRows) -> dict[tuple[int, int], bool]:
+    return {pair: label.duplicate for pair, label in answers_in(labels, rows)}

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from alias_em.rules_file import Location
+from alias_em.arguments import Location
 from alias_engine.files import check_format, check_target
 from alias_engine.source import STANDARD_INPUT, Source
 from alias_similarity.errors import AliasError
 
 SUFFIX = ".alias"
+UNNAMED = f"list{SUFFIX}"  # for a frame: a person's answers always have a folder
+_STORED = ("rules.txt", "labels.sqlite", "project.json", "audit.json", "audit-answers.json")
 
 
 def default_folder(data: Any) -> Path | None:
@@ -23,14 +25,24 @@ def check_outputs(outputs: Iterable[Location | None], inputs: Iterable[Any]) -> 
     for output in map(Path, filter(None, outputs)):
         check_format(output)
         check_target(output)
+        if _belongs_to_a_project(output.resolve()):
+            raise AliasError(f"Writing {output} would overwrite a project's own file. Choose another name.")
         for other in taken:
             if _same_file(output, other):
                 raise AliasError(f"Writing {output} would overwrite {Source(other)}. Choose another name.")
         taken.append(output)
 
 
+def _belongs_to_a_project(path: Path) -> bool:
+    folder = path.parent.parent if path.parent.name in ("history", "reranker") else path.parent
+    is_project = any((folder / name).exists() for name in _STORED[:2])
+    return is_project and (folder != path.parent or path.name.lower() in _STORED)
+
+
 def _same_file(output: Path, other: Path) -> bool:
     try:
         return os.path.samestat(output.stat(), os.fstat(0) if str(other) == STANDARD_INPUT else other.stat())
     except OSError:
-        return output.resolve() == other.resolve()
+        if output.exists() or other.exists():
+            return False
+        return str(output.resolve()).lower() == str(other.resolve()).lower()  # as macOS and Windows would have it

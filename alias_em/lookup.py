@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from alias_em.adding import Addition
+from alias_em.arguments import as_list
 from alias_em.clustered import Clustered
 from alias_em.job import Job
 from alias_em.result import Result
-from alias_em.rules_file import as_list
 from alias_engine.judge import Judge
 from alias_engine.keys import Key, Postings, keys_for
 from alias_engine.matching import judge_pairs
@@ -45,7 +46,7 @@ class Index:
     """
 
     def __init__(self, data: Any, **options: Any) -> None:
-        if isinstance(data, Result) and not {"rules", "project"} & set(options):
+        if isinstance(data, Result | Addition) and not {"rules", "project"} & set(options):
             options |= {"rules": data.rules, "project": data.project}
         if isinstance(data, Clustered):
             if data.dataset.is_link:

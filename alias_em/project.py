@@ -1,6 +1,5 @@
 """The project folder: rules.txt, its earlier versions, the labels, and what was learned from."""
 
-import json
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, field, replace
@@ -8,12 +7,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from alias_em.arguments import Location
 from alias_em.dataset import Dataset
 from alias_em.label_store import LabelStore
-from alias_em.rules_file import Location, Rules
+from alias_em.rules_file import Rules
+from alias_em.stored import store, stored
 from alias_em.versions import History, How, Version
 from alias_engine import rules as engine
-from alias_engine.files import replacing
 from alias_engine.table import Table
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import quoted
@@ -56,19 +56,16 @@ class Project:
     def remember(self, settings: Settings) -> None:
         self.settings = settings
         if self.folder:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with replacing(self.folder / "project.json") as draft:
-                text = json.dumps({"format": FORMAT, **asdict(settings)}, ensure_ascii=False, indent=2)
-                draft.write_text(text + "\n", encoding="utf-8")
+            store(self.folder / "project.json", FORMAT, asdict(settings))
 
     def mark(self, finished: bool) -> None:
         """Say whether learning is finished, and keep what another process may have remembered meanwhile."""
         with self.lock:
-            stored = self._read_settings() if self.folder else self.settings
-            self.settings = replace(stored if stored.columns else self.settings, finished=finished)
+            saved = self._read_settings() if self.folder else self.settings
+            self.settings = replace(saved if saved.columns else self.settings, finished=finished)
             if finished:  # the rules say these now, and may be edited
                 self.settings = replace(self.settings, kinds={}, within=[])
-            if self.settings != stored:
+            if self.settings != saved:
                 self.remember(self.settings)
 
     def check_mode(self, linking: bool) -> None:
@@ -78,8 +75,7 @@ class Project:
 
     def check_columns(self, columns: list[str], title: str, id_column: str | None) -> None:
         """Answers are matched to rows by their values, so the list must keep the columns that they have."""
-        stored = self.settings.columns
-        lacks = [name for name in stored if name not in (*columns, id_column, *self.settings.ignore)]
+        lacks = [name for name in self.settings.columns if name not in (*columns, id_column, *self.settings.ignore)]
         if lacks and self.labels.all():
             raise AliasError(
                 f"{title} does not fit the project {self.folder}: it has no column {', '.join(map(quoted, lacks))}. "
@@ -93,10 +89,12 @@ class Project:
         remembered = [] if rules.schema.kinds else [name for name in self.settings.ignore if name in tables[0].names]
         return Dataset(tables, id or self.settings.id, [*remembered, *ignore], rules.right_columns)
 
+    @property
+    def has_rules(self) -> bool:
+        return bool(self._unsaved_rules or (self.folder and (self.folder / "rules.txt").exists()))
+
     def rules(self) -> Rules | None:
-        if self.folder and (self.folder / "rules.txt").exists():
-            return Rules.load(self.folder / "rules.txt")
-        return self._unsaved_rules
+        return Rules.load(self.folder / "rules.txt") if self.folder and self.has_rules else self._unsaved_rules
 
     def require_rules(self) -> Rules:
         if rules := self.rules():
@@ -155,10 +153,5 @@ class Project:
     def _read_settings(self) -> Settings:
         if not self.folder or not (path := self.folder / "project.json").exists():
             return Settings()
-        try:
-            stored = json.loads(path.read_text(encoding="utf-8"))
-            if (version := stored.pop("format")) != FORMAT:
-                raise AliasError(f"{path} has format {version}. This alias-em reads {FORMAT}; upgrade it.")
-            return Settings(**stored)
-        except (ValueError, TypeError, KeyError, AttributeError) as error:
-            raise AliasError(f"{path} is damaged ({error}). Delete it: the rules and answers are not in it.") from None
+        with stored(path, FORMAT, "Delete it: the rules and answers are not in it.") as content:
+            return Settings(**content)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from alias_em.drawing import svg
+from alias_em.editing.nodes import walk
 from alias_engine.printer import format_leaf
 from alias_engine.rules import Leaf, Node
 
@@ -82,13 +83,11 @@ def _audit(audit: "Audit | None", digest: str) -> list[_Html]:
     ]
 
 
-def _leaf_notes(node: Node, pairs: Mapping[str, int], path: str = "") -> Iterator[tuple[str, str]]:
+def _leaf_notes(tree: Node, pairs: Mapping[str, int]) -> Iterator[tuple[str, str]]:
     """The tables name a leaf by its line, so the drawing must too."""
-    if isinstance(node, Leaf):
-        yield path, node.name + (f": {pairs[node.name]:,} pairs" if node.name in pairs else "")
-    else:
-        yield from _leaf_notes(node.yes, pairs, f"{path}y")
-        yield from _leaf_notes(node.no, pairs, f"{path}n")
+    for path, node in walk(tree):
+        if isinstance(node, Leaf):
+            yield path, node.name + (f": {pairs[node.name]:,} pairs" if node.name in pairs else "")
 
 
 def _pairs_per_rule(result: "Result") -> _Html:

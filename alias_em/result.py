@@ -1,6 +1,6 @@
 """The outcome of applying rules: every row with its cluster, the matched pairs, and a summary."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from alias_em.arguments import Location
 from alias_em.clustered import Clustered, Written, renaming_notes
 from alias_em.dataset import Dataset
 from alias_em.locations import check_outputs, default_folder
 from alias_em.project import Project
-from alias_em.rules_file import Location, Rules
+from alias_em.rules_file import Rules
 from alias_em.stable_ids import Changes, carry_ids, earlier_ids
 from alias_engine.execution import Run
-from alias_engine.files import replacing
+from alias_engine.files import write_text
 from alias_engine.matching import MOST_MATCHES
 from alias_similarity.database import connect, to_arrow
 from alias_similarity.errors import AliasError
@@ -62,9 +63,10 @@ class Result(Clustered):
         compared = [each for name in rows.columns for each in dict.fromkeys(self.dataset.columns[name])]
         earlier = earlier_ids(Written(self), before, compared, self.dataset.id_column)
         result = Result(self.dataset, self.rules, self.run, self._memory, self.project)
-        result.cluster_ids, result.changes = carry_ids(
+        result.cluster_ids, changes = carry_ids(
             self.run.clusters.of_row, earlier, before.cluster_ids, rows.fingerprints[rows.record_of_row]
         )
+        result.changes = replace(changes, sources=(*self.sources, before.table.source))
         return result
 
     @cached_property
@@ -101,8 +103,7 @@ class Result(Clustered):
 
     def write_report(self, path: Location, audit: "Audit | None" = None) -> None:
         check_outputs([path], self.sources)
-        with replacing(Path(path)) as draft:
-            draft.write_text(self.report(audit), encoding="utf-8")
+        write_text(Path(path), self.report(audit))
 
     @cached_property
     def home(self) -> Project:

@@ -1,23 +1,20 @@
 """Rules as the user holds them: text."""
 
 import contextlib
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
+from alias_em.arguments import Location
 from alias_engine import rules as engine
-from alias_engine.files import replacing
+from alias_engine.files import write_text
 from alias_engine.parser import MOST_CHARACTERS, parse_rules
 from alias_similarity.errors import AliasError
 from alias_similarity.similarity import Similarity
-from alias_similarity.user import load_functions
 
 if TYPE_CHECKING:
     from alias_em.editing.draft import Draft
-
-Location = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,8 +37,7 @@ class Rules:
             raise AliasError(f"{path}, line {line}: This is not UTF-8 text. Save the rules as UTF-8.") from None
 
     def save(self, path: Location) -> None:
-        with replacing(Path(path)) as draft:
-            draft.write_text(self.text, encoding="utf-8")
+        write_text(Path(path), self.text)
 
     def parse(self, functions: Iterable[Similarity] = ()) -> engine.Rules:
         return parse_rules(self.text, [*self.functions, *functions], self.origin)
@@ -75,22 +71,3 @@ def as_rules(rules: Rules | Location) -> Rules:
     if isinstance(rules, str) and "\n" in rules:
         return Rules(rules)
     return rules if isinstance(rules, Rules) else Rules.load(rules)
-
-
-def as_list(given: Any) -> list[Any]:
-    """An option that takes one thing or several."""
-    if given is None:
-        return []
-    return [given] if isinstance(given, str | os.PathLike) or not isinstance(given, Iterable) else list(given)
-
-
-def as_functions(functions: Any) -> list[Similarity]:
-    """From decorated functions, and the paths of files that hold them."""
-    found = []
-    for each in as_list(functions):
-        if not isinstance(each, Similarity | str | os.PathLike):
-            raise AliasError(
-                f"{getattr(each, '__name__', each)} is not a similarity. Put @alias_em.similarity above it."
-            )
-        found += [each] if isinstance(each, Similarity) else load_functions(Path(each))
-    return list({each.name: each for each in found}.values())

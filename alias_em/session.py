@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from alias_em.arguments import Location, as_functions, as_list
 from alias_em.column_pairing import pair_by_content
 from alias_em.dataset import Dataset, read_tables
 from alias_em.editing.draft import Draft
@@ -24,9 +25,9 @@ from alias_em.learning.transitivity import Pair
 from alias_em.locations import default_folder
 from alias_em.project import Project, Settings
 from alias_em.questions import Interview, Question
-from alias_em.rules_file import Location, Rules, as_functions, as_list
+from alias_em.reporting import reporter_for
+from alias_em.rules_file import Rules
 from alias_em.starting_point import describe, starting_point
-from alias_em.terminal.reporter import reporter_for
 from alias_em.versions import Version
 from alias_engine import rules as engine
 from alias_engine.printer import format_rules
@@ -170,7 +171,9 @@ class Session(Interview[Pair]):
         if self._moves and (skipped := self._moves.pop()):
             self._skipped.remove(skipped)
         else:
-            self.project.labels.remove_last_answer()
+            own = [label for _, label in answers_in(self._labels, self._records.rows) if label.source == "answer"]
+            if own:
+                self.project.labels.remove(own[-1])
             self._load_answers()
         self._current = None
         if self._loop:

@@ -1,15 +1,17 @@
 """Cluster ids that outlast a changed or re-sorted list, and the merges and splits since the last run."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from alias_em.arguments import Location
 from alias_em.clustered import Written
-from alias_em.rules_file import Location
+from alias_em.locations import check_outputs
+from alias_em.spellings import may_vary, plainly
 from alias_engine.assignment import winners
 from alias_engine.files import write_file
 from alias_engine.growth import NEW
@@ -32,6 +34,7 @@ class Changes:
     retired: int
     merges: dict[int, list[int]]  # for a cluster of today, the earlier ones that its rows come from
     splits: dict[int, list[int]]  # for an earlier cluster, those that its rows are in today
+    sources: tuple[Any, ...] = field(default=(), compare=False)  # the lists that `write` may not replace
 
     def __repr__(self) -> str:
         lines = [
@@ -45,6 +48,7 @@ class Changes:
         return "\n".join(lines)
 
     def write(self, path: Location) -> None:
+        check_outputs([path], self.sources)
         write_file(self.to_arrow(), Path(path))
 
     def to_arrow(self) -> pa.Table:
@@ -107,11 +111,11 @@ def earlier_ids(now: Written, before: Written, compared: Sequence[str], id_colum
 
 
 def _hashes(name: str, *outputs: Written) -> Hashes:
-    """Of a column in two tables, of which one may hold as text what the other holds as floats."""
+    """Of a column in two tables, of which one may hold as text what the other holds as floats or dates."""
     texts = [each.texts(name) for each in outputs]
-    if any(pa.types.is_floating(each.table.arrow.column(each.table.require(name)).type) for each in outputs):
-        plain = (pc.replace_substring_regex(each.to_arrow(), r"^-?nan$|\.0$", "") for each in texts)
-        texts = [Texts.from_arrow(pa.chunked_array([each])) for each in plain]
+    has_floats = any(pa.types.is_floating(each.table.arrow.column(each.table.require(name)).type) for each in outputs)
+    if has_floats or any(map(may_vary, texts)):
+        texts = list(map(plainly, texts))
     return np.concatenate([each.hashes() for each in texts])
 
 

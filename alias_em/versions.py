@@ -1,14 +1,12 @@
 """Every version of a project's rules: one numbered file each, and a log of how each came about."""
 
-import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
 from alias_em.rules_file import Rules
-from alias_engine.files import replacing
-from alias_similarity.errors import AliasError
+from alias_em.stored import store, stored
 
 FORMAT = 1
 How = Literal["learned", "proposed", "edited", "restored"]
@@ -57,18 +55,12 @@ class History:
         path.parent.mkdir(parents=True, exist_ok=True)
         version.rules.save(path)
         log = {each.number: [each.how, each.note, each.saved] for each in [*versions, version]}
-        with replacing(path.with_name("log.json")) as draft:
-            draft.write_text(json.dumps({"format": FORMAT, "versions": log}, indent=1) + "\n", encoding="utf-8")
+        store(path.with_name("log.json"), FORMAT, {"versions": log})
         return version
 
     @staticmethod
     def _read_log(path: Path) -> dict[str, Any]:
         if not path.exists():
             return {}
-        try:
-            stored = json.loads(path.read_text(encoding="utf-8"))
-            if stored["format"] != FORMAT:
-                raise AliasError(f"{path} has format {stored['format']}. This alias-em reads {FORMAT}; upgrade it.")
-            return {number: (how, note, saved) for number, (how, note, saved) in stored["versions"].items()}
-        except (ValueError, TypeError, KeyError, AttributeError) as error:
-            raise AliasError(f"{path} is damaged ({error}). Delete it: the versions are not in it.") from None
+        with stored(path, FORMAT, "Delete it: the versions are not in it.") as content:
+            return {number: (how, note, saved) for number, (how, note, saved) in content["versions"].items()}

@@ -59,6 +59,15 @@ def is_distance(measure: Measure) -> bool:
     return isinstance(measure, Call) and measure.similarity.distance
 
 
+def unless_blank(condition: Condition) -> Comparison | None:
+    """The comparison in `comparison or missing(its fields)`."""
+    match condition:
+        case Or((Comparison(Call() as call) as first, Comparison(Call() as blank) as second)):
+            says_blank = blank.similarity.name == "missing" and second == Comparison(blank)
+            return first if says_blank and blank.fields == call.fields else None
+    return None
+
+
 def score_words(measure: Measure, score: float) -> str:
     return f"{format_number(round(score * 100, 7))}%" if is_ratio(measure) else format_number(score)
 
@@ -73,9 +82,7 @@ def condition_words(condition: Condition) -> str:
             return f"{condition_words(Comparison(measure, '>=' if operator == '<' else '<=', threshold))}, or blank"
         case Not(inner):
             return f"not {_operand(inner)}"
-        case Or((Comparison(Call() as call) as first, Comparison(Call() as other) as second)) if (
-            other.similarity.name == "missing" and other.fields == call.fields and second == Comparison(other)
-        ):
+        case Or() if first := unless_blank(condition):
             return f"{condition_words(first)}, or blank"
     assert isinstance(condition, And | Or)
     return (" and " if isinstance(condition, And) else " or ").join(map(_operand, condition.parts))

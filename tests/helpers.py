@@ -3,12 +3,14 @@ import math
 import os
 from pathlib import Path
 
+import openpyxl
 import pyarrow as pa
 import pytest
 
 import alias_em
 from alias_em.dataset import Dataset
 from alias_engine.batch import Batch
+from alias_engine.files import read_file
 from alias_engine.parser import parse_rules
 from alias_engine.table import Table
 from alias_similarity.arrays import ids
@@ -63,3 +65,20 @@ def partition(names, keys=None):
     for key, name in zip(keys or range(len(names)), names, strict=True):
         groups.setdefault(name, set()).add(key)
     return {frozenset(group) for group in groups.values()}
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+        for cell in (cell for row in sheet for cell in row if str(cell.value).startswith("=1+1 ")):
+            cell.data_type = "s"  # text that only looks like a formula
+    book.save(path)
+
+
+def rows_of(name):
+    read = read_file(name)
+    return [read.column_names, *map(list, zip(*(column.to_pylist() for column in read.columns), strict=True))]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import alias_em
 from alias_engine.clustering import cluster
 from alias_engine.judge import Judge
-from alias_engine.labels import NO_LABELS
+from alias_engine.labels import Labels
 from alias_engine.linkage import CERTAIN, Edges, Linkage
 from alias_engine.matching import find_matches
 from alias_similarity.arrays import ids
@@ -77,7 +77,7 @@ def test_pairs_that_were_never_compared_do_not_count_against_a_cluster():
     rules = alias_em.Rules(rule('same("name")', 'candidates = [same("a"), same("b")]')).parse()
 
     judge = Judge(rules, records_of(data, rules))
-    result = cluster(judge, find_matches(judge, 0.5).matches, NO_LABELS)
+    result = cluster(judge, find_matches(judge, 0.5).matches, Labels.of({}))
     assert set(result.of_row) == {0}
     assert set(result.confidence) == {1}
 

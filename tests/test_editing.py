@@ -296,3 +296,9 @@ def test_two_lists_are_compared_across():
     left, right = table(name=["Anna", "Anne", "Bob"]), table(name=["Anna", "Rob"])
     strict, loose = (rule(f'edit("name") >= {least}', 'link = "one-to-one"') for least in (1, 0.6))
     assert diff(left, strict, loose, right=right).gained.count == len(pairs(left, loose, right)) - 1 == 2
+
+
+def test_a_whole_condition_can_be_replaced():
+    edited = alias_em.Rules(COMMENTED).edit().set_condition("y", 'same("city")')
+    assert edited.parse().tree.yes.condition == alias_em.Rules(rule('same("city")')).parse().tree.condition
+    assert "Most end here" in edited.text

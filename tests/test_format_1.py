@@ -1,6 +1,7 @@
 """Every later version must open this project, which was learned from a generated list. Never make it again."""
 
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 import alias_em
 from alias_em.auditing.figures import Audit
 from alias_em.project import Project
-from tests.helpers import read_csv
+from tests.helpers import lacking, read_csv
 
 
 @pytest.fixture(autouse=True)
@@ -36,3 +37,16 @@ def test_learning_goes_on_from_it_and_keeps_the_hand_edit():
     never = alias_em.show("project").parse().never
     assert alias_em.Session("list.csv", project="project").answered == 30
     assert alias_em.learn("list.csv", project="project", truth="truth.csv", labels=32).parse().never == never != ()
+
+
+def test_its_language_model_gives_the_same_probabilities_and_goes_on_learning(cli):
+    """The model is a tiny one, from random weights, and was given its weight of 0.3 by an edit."""
+    if not find_spec("transformers"):
+        lacking("the tplm extra is not installed")
+    shutil.move("reranker", "project")
+    cli("apply list.csv --project project --rules unsure.txt --rerank -o out.csv --pairs now.csv")
+    now, then = (
+        {(a, b): float(chance) for a, b, chance, _ in read_csv(name)[1:]} for name in ("now.csv", "reranked.csv")
+    )
+    assert now == pytest.approx(then, abs=0.005)  # some processors work in 16 bits
+    assert "Fine-tuning tiny" in cli("learn list.csv --project project --truth truth.csv --tplm --labels 32").stderr

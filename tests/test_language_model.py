@@ -20,6 +20,7 @@ from alias_em.tplm.session import ModelSession
 from alias_em.truth import truth_oracle
 from benchmarks.generators import customers
 from tests.helpers import lacking, read_csv
+from tests.page_client import serve  # noqa: F401
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -89,7 +90,7 @@ def test_the_tuned_path_scores_as_transformers_does(cpu, tiny_model):
 
     pairs = [({"a": "x1 yy", "b": ""}, {"a": "z", "b": "[SEP] w"}), ({"a": "x", "b": "q"}, {"a": "x", "b": ""})]
     texts = ["COL a VAL x1 yy", "COL a VAL x COL b VAL q"], ["COL a VAL z COL b VAL [ SEP ] w", "COL a VAL x"]
-    ours = PairClassifier(tiny_model, cpu).score(pairs)
+    ours = PairClassifier(tiny_model, dataclasses.replace(cpu, precision=torch.float32)).score(pairs)
     torch.manual_seed(0)
     tokenizer, network = _load(tiny_model)
     theirs = network(**tokenizer(*texts, padding=True, return_tensors="pt")).logits[:, 0].tolist()
@@ -173,6 +174,20 @@ def test_apply_and_explain_say_what_the_model_decided(project, cli):
     why = alias_em.explain("people.csv", left, right, rerank=True, quiet=True)
     assert (why.rule, why.probability) == ("language model", pytest.approx(float(probability), abs=0.0011))
     assert f"the language model's {why.reranked.model:.3f} (weight 0.3)" in str(why)
+
+
+def test_the_page_re_ranks_and_says_why(project, serve):  # noqa: F811
+    page = serve("people.csv")
+    assert page("status")["has_model"]
+    page.run(rerank=True)
+    assert page("summary")["pairs_per_rule"]["language model"] > 0
+    pairs = page.http.get("/download/pairs.csv", params={"token": page.token}).text.splitlines()
+    ids, row_of = next(line for line in pairs if "language model" in line).split(",")[:2], read_csv("people.csv")[1:]
+    rows = [place for place, values in enumerate(row_of) if values[0] in ids]
+    assert "the language model's" in page("why", rows=rows)["details"]
+    page("use_model", on=True)
+    assert page.finish("learning")["error"] is None
+    assert page("question")["uses_model"]
 
 
 def test_only_the_users_answers_are_labels(project):

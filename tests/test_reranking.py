@@ -19,7 +19,7 @@ from alias_em.tplm.text import PairReader
 from alias_em.tplm.unsure import in_unsure_leaves, mark_unsure
 from alias_em.truth import entities, truth_oracle
 from alias_engine.execution import run
-from alias_engine.labels import NO_LABELS, Labels
+from alias_engine.labels import Labels
 from alias_engine.parser import parse_rules
 from alias_engine.printer import format_rules
 from alias_engine.reranking import SecondOpinion
@@ -84,8 +84,8 @@ def test_only_unsure_pairs_are_reranked_and_answers_still_bind(brute_force):
     def reranked(labels):
         return run(rules, records, labels, brute_force, opinion=SecondOpinion("other", reversed_opinion))
 
-    assert run(rules, records, NO_LABELS).clusters.of_row.tolist() == [0, 0, 1, 2, 3, 3]
-    clusters = reranked(NO_LABELS).clusters
+    assert run(rules, records, Labels.of({})).clusters.of_row.tolist() == [0, 0, 1, 2, 3, 3]
+    clusters = reranked(Labels.of({})).clusters
     assert sorted(asked) == [(0, 1), (2, 3)]
     assert clusters.of_row.tolist() == [0, 1, 2, 2, 3, 3]
     assert clusters.confidence[2] == pytest.approx(0.8765, abs=0.001)
@@ -97,7 +97,7 @@ def test_in_a_link_the_new_probabilities_choose_the_partners():
     records = records_of(table(name=["anna"]), rules, table(name=["anne", "anka"]))
     for chances, clusters in (([0, 0.3, 0.4], [0, 1, 0]), ([0, 0.4, 0.3], [0, 0, 1]), ([0, 0.05, 0.05], [0, 1, 2])):
         opinion = SecondOpinion("other", lambda left, right, chances=chances: np.take(chances, right))
-        assert run(rules, records, NO_LABELS, opinion=opinion).clusters.of_row.tolist() == clusters
+        assert run(rules, records, Labels.of({}), opinion=opinion).clusters.of_row.tolist() == clusters
 
 
 @pytest.fixture(scope="module")
@@ -122,13 +122,13 @@ def test_a_stored_committee_votes_as_it_did(session):
 
 def test_marking_keeps_to_the_budget_and_changes_no_result_of_the_rules(session):
     rules, records = session.finish().parse(), session.records
-    plain, counts = run(rules, records, NO_LABELS).clusters.of_row, []
+    plain, counts = run(rules, records, Labels.of({})).clusters.of_row, []
     for budget in (0, 60, 10_000):
         marked = parse_rules(format_rules(mark_unsure(rules, session.learner, {}, budget, seed=0)))
         counting = SecondOpinion("", lambda left, right: counts.append(len(left)) or np.zeros(len(left)))
-        run(marked, records, NO_LABELS, opinion=counting)
+        run(marked, records, Labels.of({}), opinion=counting)
         assert counts[-1] <= budget
-        assert run(marked, records, NO_LABELS).clusters.of_row.tolist() == plain.tolist()
+        assert run(marked, records, Labels.of({})).clusters.of_row.tolist() == plain.tolist()
     assert 0 < counts[1] <= counts[2]
 
 

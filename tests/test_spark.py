@@ -118,3 +118,8 @@ def test_without_java_the_message_says_what_to_install(spark, monkeypatch, cli, 
     monkeypatch.setenv("PATH", "")
     monkeypatch.delenv("JAVA_HOME", raising=False)
     assert "Java 17" in cli("apply list.csv --rules rules.txt -o out.csv --engine spark", status=2).stderr
+
+
+def test_a_uri_gets_a_folder_of_parts(spark, cli, small_list):
+    cli("apply list.csv --id id --rules rules.txt --engine spark -o", Path("out.parquet").resolve().as_uri())
+    assert sorted(pd.read_parquet("out.parquet")["cluster_id"]) == [1, 1, 2, 3]

@@ -3,15 +3,15 @@
 from typing import Any
 
 from alias_em.api import LABELS, apply
+from alias_em.arguments import Location
 from alias_em.auditing.figures import Audit, Cause, Estimate
 from alias_em.auditing.session import AuditSession
-from alias_em.locations import SUFFIX
+from alias_em.locations import UNNAMED
 from alias_em.project import Project
 from alias_em.questions import Oracle, check_one_answerer
+from alias_em.reporting import reporter_for
 from alias_em.result import Result
-from alias_em.rules_file import Location
 from alias_em.terminal.questions import TerminalOracle
-from alias_em.terminal.reporter import reporter_for
 from alias_em.truth import truth_oracle
 from alias_similarity.errors import AliasError
 
@@ -43,7 +43,7 @@ def audit(
     if truth is not None:
         oracle = truth_oracle(truth, result.dataset)
     if project is None and result.home.folder is None and (oracle is None or fold_in):
-        project = f"list{SUFFIX}"  # a person's answers always have a folder
+        project = UNNAMED
     with reporter.step("Drawing a sample"):
         session = AuditSession(result, project, seed)
     if session.answered:

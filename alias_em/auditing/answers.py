@@ -1,18 +1,18 @@
 """An audit's answers, in a file apart from the labels that train and bind."""
 
-import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from pathlib import Path
 
 from alias_em.label_store import Label
-from alias_engine.files import replacing
-from alias_similarity.errors import AliasError
+from alias_em.project import Project
+from alias_em.stored import store, stored
 
 FORMAT = 1
 FILE = "audit-answers.json"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Given:
     left: dict[str, str]
     right: dict[str, str]
@@ -25,26 +25,23 @@ class Given:
 class AuditAnswers:
     """Without a folder, they last as long as this object."""
 
-    def __init__(self, folder: Path | None) -> None:
-        self._path = folder and folder / FILE
-        self.all = self._read()
+    def __init__(self, project: Project) -> None:
+        self._project, self._path = project, project.folder and project.folder / FILE
+        self._unsaved: list[Given] = []
 
-    def replace(self, answers: list[Given]) -> None:
-        """They are on disk when this returns."""
-        if self._path:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(self._path) as draft:
-                stored = {"format": FORMAT, "answers": list(map(asdict, answers))}
-                draft.write_text(json.dumps(stored, ensure_ascii=False) + "\n", encoding="utf-8")
-        self.all = answers
+    def all(self) -> list[Given]:
+        if not (self._path and self._path.exists()):
+            return self._unsaved
+        with stored(self._path, FORMAT, "Move it away to begin the audit again.") as content:
+            return [Given(**each) for each in content["answers"]]
 
-    def _read(self) -> list[Given]:
-        if not (path := self._path) or not path.exists():
-            return []
-        try:
-            stored = json.loads(path.read_text(encoding="utf-8"))
-            if stored["format"] != FORMAT:
-                raise AliasError(f"{path} has format {stored['format']}. This alias-em reads {FORMAT}; upgrade it.")
-            return [Given(**each) for each in stored["answers"]]
-        except (ValueError, TypeError, KeyError) as error:
-            raise AliasError(f"{path} is damaged ({error}). Move it away to begin the audit again.") from None
+    @contextmanager
+    def changing(self) -> Iterator[list[Given]]:
+        """The answers as they stand, with any from another session. The list is on disk when the block ends."""
+        if not self._path:
+            yield self._unsaved
+            return
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with self._project.lock:
+            yield (answers := list(self.all()))
+            store(self._path, FORMAT, {"answers": list(map(asdict, answers))})

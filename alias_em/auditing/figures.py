@@ -6,8 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
-from alias_engine.files import replacing
-from alias_similarity.errors import AliasError
+from alias_em.stored import store, stored
 
 FORMAT = 1
 FILE = "audit.json"
@@ -78,19 +77,13 @@ class Audit:
         return json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False, indent=2)
 
     def save(self, folder: Path) -> None:
-        with replacing(folder / FILE) as draft:
-            draft.write_text(self.to_json() + "\n", encoding="utf-8")
+        store(folder / FILE, FORMAT, asdict(self))
 
     @classmethod
     def load(cls, folder: Path | None) -> Self | None:
         if folder is None or not (path := folder / FILE).is_file():
             return None
-        try:
-            stored = json.loads(path.read_text(encoding="utf-8"))
-            if (version := stored.pop("format")) != FORMAT:
-                raise AliasError(f"{path} has format {version}. This alias-em reads {FORMAT}; upgrade it.")
-            parts = {name: Estimate(**stored[name]) for name in ("precision", "recall")}
-            causes = [Cause(**{**cause, "example": tuple(cause["example"])}) for cause in stored["causes"]]
-            return cls(**{**stored, **parts, "causes": causes})
-        except (ValueError, TypeError, KeyError, AttributeError) as error:
-            raise AliasError(f"{path} is damaged ({error}). Delete it: the audit's answers are not in it.") from None
+        with stored(path, FORMAT, "Delete it: the audit's answers are not in it.") as content:
+            parts = {name: Estimate(**content[name]) for name in ("precision", "recall")}
+            causes = [Cause(**{**cause, "example": tuple(cause["example"])}) for cause in content["causes"]]
+            return cls(**{**content, **parts, "causes": causes})

@@ -1,9 +1,11 @@
 """An audit step by step: questions out, answers to disk, and figures at any time."""
 
+import contextlib
 from collections import defaultdict
 
 import numpy as np
 
+from alias_em.arguments import Location
 from alias_em.auditing.answers import AuditAnswers, Given
 from alias_em.auditing.figures import CLUSTERING, Audit, Cause
 from alias_em.auditing.strata import stratify
@@ -12,7 +14,6 @@ from alias_em.label_exchange import add_labels
 from alias_em.project import Project
 from alias_em.questions import Interview, Question
 from alias_em.result import Result
-from alias_em.rules_file import Location
 from alias_engine.rules import DUPLICATE_FROM
 from alias_similarity.arrays import ids
 from alias_similarity.errors import AliasError
@@ -29,11 +30,11 @@ class AuditSession(Interview[Draw]):
             raise AliasError("A seed is not negative.")
         self.result = result
         self.project = Project.at(project or result.home)
-        self._stored = AuditAnswers(self.project.folder)
+        self._stored = AuditAnswers(self.project)
         self._survey = Survey(stratify(result.run), seed)
         self._used: list[Given] = []  # beside the survey's answers
         self._waiting: dict[frozenset[str], list[Given]] = defaultdict(list)
-        for given in self._stored.all:
+        for given in self._stored.all():
             self._waiting[given.as_label().key].append(given)
         self.answered = 0
         self._catch_up()
@@ -49,14 +50,16 @@ class AuditSession(Interview[Draw]):
 
     def _record(self, draw: Draw, duplicate: bool | None) -> None:
         given = self._given(draw, duplicate)
-        self._stored.replace([*self._stored.all, given])
+        with self._stored.changing() as answers:
+            answers.append(given)
         self._use(draw, given)
         self._catch_up()
 
     def undo(self) -> None:
         """Take back the last answer or skip, so that it is asked again."""
         if self._used:
-            self._stored.replace([given for given in self._stored.all if given is not self._used[-1]])
+            with self._stored.changing() as answers, contextlib.suppress(ValueError):  # another may have undone it
+                answers.remove(self._used[-1])
             self.answered -= self._used.pop().duplicate is not None
             self._survey.take_back()
         self._current = None
@@ -69,7 +72,6 @@ class AuditSession(Interview[Draw]):
         skipped, causes = len(self._used) - self.answered, self._causes(faults)
         audit = Audit(precision, recall, self.answered, skipped, self._survey.found, causes, self.result.digest)
         if folder := self.project.folder:
-            folder.mkdir(parents=True, exist_ok=True)
             audit.save(folder)
         return audit
 
@@ -78,9 +80,10 @@ class AuditSession(Interview[Draw]):
 
         They then leave the audit, as an answer that has shaped a result cannot also test it.
         """
-        labels = [given.as_label() for given in self._stored.all if given.duplicate is not None]
-        add_labels(labels, self.project.labels)
-        self._stored.replace([])
+        with self._stored.changing() as answers:
+            labels = [given.as_label() for given in answers if given.duplicate is not None]
+            add_labels(labels, self.project.labels)
+            answers.clear()
         self._waiting.clear()
         return len(labels)
 

@@ -1,6 +1,5 @@
 """The commands that write every row with its cluster, and those that work on what they wrote."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -63,11 +62,9 @@ def add(output: str, changes: str | None, **given: Any) -> None:
 
     Without --rules or --project, the project is the only one in the current folder.
     """
-    from alias_em.api import only_project
     from alias_em.locations import check_outputs
 
-    given["project"] = given["project"] or (None if given["rules"] else only_project())
-    check_outputs([output, changes], _inputs(given["project"], given))
+    check_outputs([output, changes], _inputs(given))
     check_outputs([changes], [given["to"]])
     addition = alias_em.add(**given)
     addition.write(output)
@@ -86,15 +83,15 @@ def _write(
     **given: Any,
 ) -> None:
     from alias_em.clustered import Written
-    from alias_em.locations import check_outputs, default_folder
+    from alias_em.locations import check_outputs
 
     if changes and not previous:
         raise click.UsageError("--changes needs --previous OLD_OUT.")
     if given["engine"] == "spark":
         spark.refuse(previous=previous, report=report)
-    read = _inputs(given["project"] or default_folder(given["data"]), given)
-    check_outputs([output, pairs, changes, report], read)
-    check_outputs([pairs, changes, report], [previous])  # OUT may replace it, as it carries its ids on
+    local = [None if given["engine"] == "spark" and spark.is_remote(each) else each for each in (output, pairs)]
+    check_outputs([*local, changes, report], _inputs(given))
+    check_outputs([local[1], changes, report], [previous])  # OUT may replace it, as it carries its ids on
     before = None if previous is None else Written(previous)  # first, so that a mistake in it costs no run
     result = job(**given)
     if before is not None:
@@ -109,10 +106,9 @@ def _write(
     echo(str(result.summary))
 
 
-def _inputs(project: str | Path | None, given: dict[str, Any]) -> list[Any]:
-    stored = [Path(project or "", name) for name in ("rules.txt", "labels.sqlite", "project.json")]
+def _inputs(given: dict[str, Any]) -> list[Any]:
     named = [given.get(name) for name in ("data", "new", "right", "rules", "truth", "seed_pairs")]
-    return [*named, *given["functions"], *stored]
+    return [*named, *given["functions"]]
 
 
 COMMANDS = [dedupe, apply, audit, merge, add]

@@ -32,9 +32,9 @@ def ui(no_browser: bool, **given: Any) -> None:
 @click.option("--functions", metavar="FILE.py", multiple=True, help="Your own functions, if --svg must read them.")
 def show(data: str | None, project: str | None, rules: str | None, svg: str | None, functions: tuple[str, ...]) -> None:
     """Print the rules, or draw them."""
+    from alias_em.arguments import as_functions
     from alias_em.locations import default_folder
-    from alias_em.rules_file import as_functions
-    from alias_engine.files import replacing
+    from alias_engine.files import write_text
 
     found = alias_em.Rules.load(rules) if rules else alias_em.show(project or default_folder(data))
     if svg is None:
@@ -42,9 +42,7 @@ def show(data: str | None, project: str | None, rules: str | None, svg: str | No
     elif Path(svg).suffix.lower() != ".svg":
         raise alias_em.AliasError(f"{svg} would hold SVG. Give it a name that ends in .svg.")
     else:
-        with replacing(Path(svg)) as draft:
-            drawing = alias_em.Rules(found.text, found.origin, tuple(as_functions(functions))).svg()
-            draft.write_text(drawing, encoding="utf-8")
+        write_text(Path(svg), alias_em.Rules(found.text, found.origin, tuple(as_functions(functions))).svg())
 
 
 @click.command()

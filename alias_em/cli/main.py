@@ -3,6 +3,7 @@
 import csv
 import dataclasses
 import gc
+import io
 import json
 import os
 import sys
@@ -54,8 +55,10 @@ def set_up_process() -> None:
 def run() -> None:
     """The program: `main`, in a process set up for it."""
     set_up_process()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows would otherwise fail on most letters
     try:
-        main(prog_name="alias-em")
+        main(prog_name="alias-em", windows_expand_args=False)  # or `g[1].csv` would be taken for a pattern
     finally:
         gc.freeze()  # so that the exit does not walk them all again
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from alias_em.arguments import Location, as_functions, as_list
 from alias_em.dataset import read_tables
 from alias_em.editing.trial import Reading, RowPair, Trial
 from alias_em.locations import default_folder
 from alias_em.project import Project
-from alias_em.rules_file import Location, Rules, as_functions, as_list, as_rules
-from alias_em.terminal.reporter import reporter_for
+from alias_em.reporting import reporter_for
+from alias_em.rules_file import Rules, as_rules
 from alias_engine import rules as engine
 from alias_engine.batch import Batch
 from alias_engine.judge import Judge

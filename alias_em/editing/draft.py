@@ -9,7 +9,7 @@ from typing import Literal, Self
 from alias_em.editing.nodes import walk, with_comparisons, with_node
 from alias_em.editing.source import PIN, Source, is_support
 from alias_em.rules_file import Rules
-from alias_em.wording import is_distance, is_ratio, is_yes_no
+from alias_em.wording import is_distance, is_ratio, is_yes_no, unless_blank
 from alias_engine import rules as engine
 from alias_engine.parser import parse_condition, parse_measure
 from alias_engine.printer import Remarks, format_condition
@@ -163,12 +163,7 @@ class Draft(Rules):
 
 def parts_of(condition: Condition) -> list[Comparison]:
     """A condition's comparisons, less the `or missing(...)` that only says where one of them sends blanks."""
-    match condition:
-        case Or((Comparison(Call() as call) as first, Comparison(Call() as blank))) if (
-            blank.similarity.name == "missing" and blank.fields == call.fields
-        ):
-            return [first]
-    return engine.comparisons(condition)
+    return [first] if (first := unless_blank(condition)) else engine.comparisons(condition)
 
 
 def _certain(duplicate: bool) -> Leaf:

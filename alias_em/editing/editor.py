@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from alias_em.arguments import Location, as_functions
 from alias_em.dataset import read_tables
 from alias_em.editing.comparison import Diff, changed_lines, compare
 from alias_em.editing.draft import Draft, Place
@@ -10,7 +11,7 @@ from alias_em.editing.reach import missing_keys, why_not_feasible
 from alias_em.editing.trial import Trial
 from alias_em.locations import default_folder
 from alias_em.project import Project
-from alias_em.rules_file import Location, Rules, as_functions, as_rules
+from alias_em.rules_file import Rules, as_rules
 from alias_em.versions import Version
 from alias_em.wording import condition_words, is_yes_no
 from alias_engine.parser import parse_measure

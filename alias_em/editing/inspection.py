@@ -18,6 +18,7 @@ from alias_similarity.fields import columns_of
 from alias_similarity.similarity import Call
 
 _BINS = 40
+_SUGGESTIONS = 4
 _PAIRS_TO_SUGGEST_FROM, _THRESHOLDS_TRIED = 1000, 24
 _LEAST_FOR_YES, _MOST_FOR_NO, _LEAST_GAP = 0.4, 0.6, 0.15  # or a split would only part like from like
 
@@ -111,7 +112,7 @@ class Inspection:
         share = np.mean(old_scores >= _sign(old.measure) * old.threshold)
         return _sign(measure) * short(float(np.nanquantile(scores, 1 - share, method="nearest"))) + 0.0
 
-    def suggestions(self, path: str, learner: Learner, count: int = 4) -> list[Suggestion]:
+    def suggestions(self, path: str, learner: Learner) -> list[Suggestion]:
         """The conditions that best part the pairs that the committee takes for duplicates from the rest."""
         places, batch, pool = self._at(path, self._outcomes), self._sample.batch, learner.pool
         if len(places) < 2:
@@ -136,7 +137,7 @@ class Inspection:
         suggestions, different = [], dict[bytes, tuple[Condition, Mask]]()
         for _, condition, mask in sorted(splits, key=lambda each: -each[0]):
             different.setdefault(mask.tobytes(), (condition, mask))
-        for condition, mask in list(different.values())[:count]:
+        for condition, mask in list(different.values())[:_SUGGESTIONS]:
             passing = round(whole[batch.holds(condition, places)].sum())
             means = (float(np.average(targets[side], weights=weights[side])) for side in (mask, ~mask))
             suggestions.append(Suggestion(format_condition(condition), passing, round(whole.sum()) - passing, *means))

@@ -8,7 +8,7 @@ import numpy as np
 
 from alias_em.dataset import Dataset
 from alias_em.editing.sampling import Sampler
-from alias_em.label_store import answers_in
+from alias_em.label_store import latest_answers
 from alias_em.project import Project
 from alias_engine.batch import Batch
 from alias_engine.labels import Labels
@@ -83,6 +83,5 @@ class Trial:
 
     def answers(self, reading: Reading) -> tuple[Batch, Mask]:
         """The answered pairs, and which of them are duplicates."""
-        found = answers_in(self._project.labels.all(), reading.records.rows)
-        labels = Labels.of({pair: label.duplicate for pair, label in found})
+        labels = Labels.of(latest_answers(self._project.labels.all(), reading.records.rows))
         return Batch(reading.records, labels.left, labels.right), labels.duplicate

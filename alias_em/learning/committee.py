@@ -12,7 +12,7 @@ from scipy.special import expit
 from alias_similarity.arrays import Array, Parallel, Scores
 from alias_similarity.similarity import Call
 
-TREES = 30
+TREES, FINAL_TREES = 30, 100  # while asking, and for the rules
 _LOGISTIC_SHARE = 0.5
 _LEAST_SPREAD = 0.15
 _HOPELESS = -7.0  # log-odds below which the trees are not asked

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from alias_em.learning.annotation import annotated
+from alias_em.learning.committee import FINAL_TREES
 from alias_em.learning.learner import Learner
 from alias_em.learning.one_thread import one_blas_thread
 from alias_em.learning.pool import Pool
@@ -26,7 +27,6 @@ from alias_engine.rules import Leaf, Measure, Node, Or, Rules, Split, Sum
 from alias_similarity.arrays import Scores
 
 CLUSTER_THRESHOLD = 0.3
-_FINAL_TREES = 100
 _SHARPNESS = 3.0  # a committee's vote is more timid than its record warrants
 _SUM_EXAMPLES = 12_000
 _LOSER_WEIGHT = 0.1
@@ -43,7 +43,7 @@ class Learned:
 @one_blas_thread()
 def distil(learner: Learner, answers: Mapping[Pair, bool], seed: int) -> Learned:
     pool, random = learner.pool, np.random.default_rng(seed)
-    learner.train(answers, _FINAL_TREES)
+    learner.train(answers, FINAL_TREES)
     learner.add(*accepted_pairs(learner, _fit(learner, random), seed))
     rules = _fit(learner, random)
     # `apply` refuses a leaf that lies mostly outside the candidates. In a learned tree that is a misfire.

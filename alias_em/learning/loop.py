@@ -8,7 +8,7 @@ import numpy as np
 
 from alias_em.learning.distil import Learned, distil
 from alias_em.learning.learner import Learner
-from alias_em.learning.strategies import Strategy, disagreement, spread
+from alias_em.learning.strategies import disagreement, spread
 from alias_em.learning.transitivity import Pair, inferred
 from alias_em.learning.widening import Found, disputed_pairs
 from alias_similarity.arrays import Mask, Scores
@@ -28,8 +28,8 @@ class Loop:
 
     rechecks = True  # whether an answer that goes against the others is asked again
 
-    def __init__(self, learner: Learner, per_round: int, seed: int, strategy: Strategy = disagreement) -> None:
-        self.learner, self._per_round, self._seed, self._strategy = learner, per_round, seed, strategy
+    def __init__(self, learner: Learner, per_round: int, seed: int) -> None:
+        self.learner, self._per_round, self._seed = learner, per_round, seed
         self._trained_on: History | None = None
         self._priorities = np.empty(0)
         self._searches: dict[int, Future[Found] | None] = {}  # None once its pairs are in the pool
@@ -92,7 +92,7 @@ class Loop:
     def _prioritise(self, history: History) -> Scores:
         """For each pair in the pool, once the committee is trained. The highest is asked first."""
         learner, count = self.learner, len(history)
-        priorities = self._strategy(learner.probabilities, np.random.default_rng([self._seed, count]))
+        priorities = disagreement(learner.probabilities, np.random.default_rng([self._seed, count]))
         if count < _OPENING_QUESTIONS:
             opening = spread(learner.likeness(), _OPENING_QUESTIONS, np.random.default_rng(self._seed))
             priorities[opening] = 1e9 - np.arange(len(opening))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from alias_em.arguments import Location
 from alias_em.clustered import Clustered, Output, Written
 from alias_em.dataset import SIDES, identify
 from alias_em.locations import SUFFIX
@@ -15,7 +16,6 @@ from alias_em.merging.choices import Choice, listed, read_choice
 from alias_em.merging.members import Members
 from alias_em.project import Project
 from alias_em.result import Result
-from alias_em.rules_file import Location
 from alias_engine.names import free_name
 from alias_engine.table import Table
 from alias_similarity.compiled import in_parallel

@@ -1,5 +1,6 @@
 """The same rules on Spark. Spark reads, shuffles, retries and writes, and each task runs the local engine."""
 
+import re
 from importlib.util import find_spec
 from typing import Any
 
@@ -17,9 +18,13 @@ def wanted(engine: str | None, master: str | None, *lists: Any) -> bool:
         raise AliasError("A master, or a Spark DataFrame, needs --engine spark.")
     if engine == "spark" and not find_spec("pyspark"):
         raise AliasError(
-            "Spark is an extra. In alias-em's folder, run: pip install '.[spark]'. It needs Java 17 or 21."
+            'Spark is an extra. In alias-em\'s folder, run: pip install ".[spark]". It needs Java 17 or 21.'
         )
     return engine == "spark" or in_spark
+
+
+def is_remote(location: Any) -> bool:
+    return isinstance(location, str) and bool(re.match(r"\w{2,}:/", location))
 
 
 def refuse(**options: Any) -> None:

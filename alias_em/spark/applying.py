@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 from pyspark import cloudpickle
 
+from alias_em.arguments import as_functions
 from alias_em.job import Job
 from alias_em.label_store import answers_in, mentioned
-from alias_em.rules_file import Rules, as_functions
+from alias_em.rules_file import Rules
 from alias_em.spark import files
 from alias_em.spark.census import Brief, Counts, picked, repeated, row_numbers
 from alias_em.spark.connection import session_for, translated

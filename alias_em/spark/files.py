@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from alias_em.spark import is_remote
 from alias_engine.files import replacing
 from alias_engine.formats.layout import SAMPLE_ROWS, find_layout
 from alias_engine.names import usable_names
@@ -30,10 +31,6 @@ class Side:
         return usable_names(self.written)
 
 
-def is_remote(location: Any) -> bool:
-    return isinstance(location, str) and bool(re.match(r"\w{2,}:/", location))
-
-
 def read(spark: Any, data: Any) -> Side:
     if hasattr(data, "sparkSession"):
         return Side(_by_position(data), data.columns, "the list")
@@ -44,7 +41,7 @@ def read(spark: Any, data: Any) -> Side:
         raise AliasError(f"There is no file {data}.")
     first = next((each for each in sorted(path.glob("[!._]*")) if each.is_file()), path) if path.is_dir() else path
     source = Source.named(first)
-    location = data if remote else "file://" + re.sub(r"([][*?{}\\])", r"\\\1", path.resolve().as_posix())
+    location = data if remote else re.sub(r"([][*?{}\\])", r"\\\1", _local(path))
     if source.format is Format.PARQUET or (remote and source.format is None):
         frame = spark.read.parquet(location)
         return Side(_by_position(frame), frame.columns, str(data))
@@ -63,18 +60,23 @@ def write(frame: Any, location: str | os.PathLike[str]) -> None:
     target = Source(Path(location))
     if target.format not in (Format.DELIMITED, Format.PARQUET, None) or target.is_gzipped:
         raise AliasError(f"{location}: Spark writes CSV and Parquet here, not {target.path.suffix} files.")
-    options = {"format": "csv", "sep": "\t" if target.suffix == ".tsv" else ",", "emptyValue": "", **_CSV}
+    options = {"format": "csv", "sep": "\t" if target.suffix in (".tsv", ".tab") else ",", "emptyValue": "", **_CSV}
     options = {"format": "parquet"} if target.format is Format.PARQUET else options
     if is_remote(location):
         frame.write.save(location, **options)
         return
     with replacing(target.path) as draft, tempfile.TemporaryDirectory(dir=draft.parent, prefix=".alias-em-") as folder:
-        frame.coalesce(1).write.save(f"file://{Path(folder).as_posix()}/parts", **options)
+        frame.coalesce(1).write.save(_local(Path(folder, "parts")), **options)
         if not (parts := list(Path(folder, "parts").glob("part-*"))):
             raise AliasError(f"The workers do not share the folder of {location}. Write to a URI, such as hdfs://...")
         mode = draft.stat().st_mode
         parts[0].replace(draft)
         draft.chmod(mode)
+
+
+def _local(path: Path) -> str:
+    """Hadoop takes a path after the scheme as it stands, so `as_uri`, which escapes it, will not do."""
+    return f"file:///{path.resolve().as_posix().lstrip('/')}"
 
 
 def _by_position(frame: Any) -> Any:

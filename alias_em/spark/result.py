@@ -12,12 +12,13 @@ import pyarrow as pa
 from pyspark.sql import functions as sql
 from pyspark.sql.types import DoubleType, LongType, StructField, StructType
 
+from alias_em.arguments import Location
 from alias_em.clustered import added_columns, renaming_notes
 from alias_em.dataset import SIDES
 from alias_em.locations import check_outputs
 from alias_em.result import Summary
-from alias_em.rules_file import Location, Rules
-from alias_em.spark import files
+from alias_em.rules_file import Rules
+from alias_em.spark import files, is_remote
 from alias_em.spark.connection import translated
 from alias_em.spark.spread import Spread, checks_of, marked, rows_of
 from alias_em.spark.tasks import Clustered
@@ -92,7 +93,8 @@ class SparkResult:
         return str(self.summary)
 
     def _write(self, frame: Any, path: Location) -> None:
-        check_outputs([path], [side.title for side in self._spread.sides])
+        if not is_remote(path):  # Spark itself refuses a folder that exists
+            check_outputs([path], [side.title for side in self._spread.sides])
         with translated():
             files.write(frame, path)
 

@@ -6,12 +6,10 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 
-from alias_engine.progress import SILENT, Reporter
+from alias_engine.progress import Reporter
 from alias_similarity.compiled import before_compiling
 
-_chosen: ContextVar[Reporter | None] = ContextVar("reporter", default=None)
 _LONG_STEP_SECONDS = 2.0
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -21,22 +19,8 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
 
 
-def reporter_for(quiet: bool) -> Reporter:
-    return _chosen.get() or (SILENT if quiet else _on_stderr())
-
-
-@contextmanager
-def reporting_to(reporter: Reporter) -> Iterator[None]:
-    """Work begun in this thread reports to an interface other than the terminal."""
-    token = _chosen.set(reporter)
-    try:
-        yield
-    finally:
-        _chosen.reset(token)
-
-
 @functools.cache
-def _on_stderr() -> Reporter:
+def on_stderr() -> Reporter:
     reporter = _TerminalReporter()
     before_compiling.append(functools.cache(lambda: reporter.say("Compiling for this machine. Later runs will not.")))
     return reporter

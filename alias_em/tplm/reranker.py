@@ -1,7 +1,5 @@
 """The trained model, its committee and their fusion, as a project keeps them and `apply --rerank` runs them."""
 
-import json
-import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -19,6 +17,7 @@ from alias_em.explanation import Reranked
 from alias_em.learning.committee import Scale, StoredCommittee
 from alias_em.learning.learner import Learner
 from alias_em.project import Project
+from alias_em.stored import store, stored
 from alias_em.tplm.fusion import Fusion
 from alias_em.tplm.process import ModelProcess
 from alias_em.tplm.rows import rows_of
@@ -59,7 +58,6 @@ def save_reranker(project_folder: Path, student: Student, learner: Learner, fusi
     assert learner.committee
     folder, records = project_folder / _FOLDER, learner.pool.records
     settings = {
-        "format": FORMAT,
         "model": student.memory.pretrained,
         "fusion": asdict(fusion),
         "columns": _columns(records),
@@ -70,10 +68,14 @@ def save_reranker(project_folder: Path, student: Student, learner: Learner, fusi
         (draft := Path(scratch, "new")).mkdir()
         student.save(draft / _MODEL)
         np.savez(draft / _COMMITTEE, allow_pickle=False, **learner.scale.arrays(), **learner.committee.arrays())
-        (draft / _SETTINGS).write_text(json.dumps(settings, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
-        if folder.exists():
-            shutil.move(folder, Path(scratch, "old"))
-        draft.rename(folder)
+        store(draft / _SETTINGS, FORMAT, settings)
+        try:
+            if folder.exists():
+                folder.rename(Path(scratch, "old"))
+            draft.rename(folder)
+        finally:
+            if Path(scratch, "old").exists() and not folder.exists():
+                Path(scratch, "old").rename(folder)
     return folder
 
 
@@ -161,10 +163,8 @@ def _columns(records: Records) -> dict[str, str]:
 
 
 def _settings(folder: Path) -> dict[str, Any]:
-    settings = json.loads((folder / _SETTINGS).read_text(encoding="utf-8"))
-    if (version := settings["format"]) != FORMAT:
-        raise AliasError(f"{folder} has format {version}. This alias-em reads {FORMAT}; upgrade it.")
-    return dict(settings)
+    with stored(folder / _SETTINGS, FORMAT, f"Delete its folder. {_RETRAIN}") as content:
+        return content
 
 
 @contextmanager

@@ -4,14 +4,16 @@ import functools
 from dataclasses import replace
 from typing import Any, cast
 
+from alias_em.arguments import Location
+from alias_em.learning.committee import FINAL_TREES
 from alias_em.learning.loop import Loop
 from alias_em.learning.strategies import DEFAULT_PLAN, PLANS
 from alias_em.locations import default_folder
 from alias_em.project import Project
 from alias_em.questions import Question
-from alias_em.rules_file import Location, Rules
+from alias_em.reporting import reporter_for
+from alias_em.rules_file import Rules
 from alias_em.session import Session
-from alias_em.terminal.reporter import reporter_for
 from alias_em.tplm.loop import ModelLoop, Schedule
 from alias_em.tplm.process import ModelProcess
 from alias_em.tplm.reranker import save_reranker, saved_model
@@ -20,7 +22,6 @@ from alias_em.tplm.student import Student
 from alias_similarity.errors import AliasError, unknown
 
 ROUNDS = range(100, 1_000_000, 40)
-_FINAL_TREES = 100
 
 
 class ModelSession(Session):
@@ -82,7 +83,7 @@ class ModelSession(Session):
             return rules
         with self._reporter.step("Training the language model"):
             fusion = loop.conclude(self._history)
-            loop.learner.train(answers, _FINAL_TREES)
+            loop.learner.train(answers, FINAL_TREES)
             folder = save_reranker(self._folder, self._student, loop.learner, fusion)
         self._reporter.say(f"{fusion} It is saved in {folder}, for `apply --rerank`.")
         return rules

@@ -4,7 +4,7 @@ import contextlib
 import webbrowser
 from typing import Any
 
-from alias_em.terminal.reporter import reporter_for
+from alias_em.reporting import reporter_for
 from alias_em.web.server import Server, listen
 from alias_em.web.workbench import Workbench
 

@@ -10,8 +10,9 @@ from alias_em.columns import report_columns
 from alias_em.editing.editor import ConflictError
 from alias_em.editing.trial import RowPair
 from alias_em.opinion import Opinion, opinion
+from alias_em.terminal.records import shown
 from alias_em.tplm.reranker import has_reranker
-from alias_em.web.pairs import pair_json, pairs_json, shown
+from alias_em.web.pairs import pair_json, pairs_json
 from alias_em.web.workbench import Workbench
 from alias_em.wording import condition_words, field_words, is_ratio, is_yes_no, measure_words, score_words, sentence
 from alias_engine.rules import DUPLICATE_FROM, Leaf, Node
@@ -28,7 +29,7 @@ def status(bench: Workbench) -> dict[str, Any]:
         "rows": len(dataset),
         "link": dataset.is_link,
         "project": str(project.folder),
-        "has_rules": project.rules() is not None,
+        "has_rules": project.has_rules,
         "has_model": has_reranker(project),
         "learning": bench.learning.state(),
         "running": bench.running.state(),

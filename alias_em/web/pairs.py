@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from rich.text import Text
 
-from alias_em.terminal import records
+from alias_em.terminal.records import marked, shown
 
 
 class Shown(Protocol):
@@ -28,7 +28,7 @@ def pair_json(pair: Shown) -> dict[str, Any]:
         state = (
             "blank" if not (a and b) else "same" if left.strip().casefold() == right.strip().casefold() else "differs"
         )
-        sides = records.marked(a, b) if state == "differs" else (Text(a), Text(b))
+        sides = marked(a, b) if state == "differs" else (Text(a), Text(b))
         fields.append({"name": name, "state": state, "values": [_pieces(side) for side in sides]})
     own = {name: getattr(pair, name, None) for name in ("rows", "answer")}
     return {"ids": [pair.left_id, pair.right_id], "fields": fields, **own}
@@ -36,10 +36,6 @@ def pair_json(pair: Shown) -> dict[str, Any]:
 
 def pairs_json(pairs: Iterable[Shown]) -> list[dict[str, Any]]:
     return [pair_json(pair) for pair in pairs]
-
-
-def shown(value: str) -> str:
-    return records.shown(value)
 
 
 def _pieces(text: Text) -> list[tuple[str, bool]]:

@@ -14,7 +14,8 @@ from alias_em.auditing import AuditSession
 from alias_em.browsing import Cluster
 from alias_em.editing.editor import ConflictError
 from alias_em.result import Result
-from alias_em.web.pairs import pair_json, shown
+from alias_em.terminal.records import shown
+from alias_em.web.pairs import pair_json
 from alias_em.web.workbench import Workbench
 from alias_em.wording import condition_words, is_yes_no, leaf_words, measure_words, score_words, sentence
 from alias_engine.printer import format_measure

@@ -12,11 +12,11 @@ from alias_em.editing import Editor
 from alias_em.explanation import Explanation
 from alias_em.label_store import Label
 from alias_em.learning.committee import load_libraries
-from alias_em.locations import SUFFIX, default_folder
+from alias_em.locations import UNNAMED, default_folder
 from alias_em.project import Project
+from alias_em.reporting import reporting_to
 from alias_em.result import Result
 from alias_em.session import Session
-from alias_em.terminal.reporter import reporting_to
 from alias_em.web.tasks import Task
 from alias_similarity.errors import AliasError
 
@@ -35,7 +35,7 @@ class Outcome:
 class Workbench:
     def __init__(self, data: Any, right: Any, options: dict[str, Any]) -> None:
         self._lists, self._options = (data, right), dict(options)
-        self._folder = self._options.pop("project", None) or default_folder(data) or f"list{SUFFIX}"
+        self._folder = self._options.pop("project", None) or default_folder(data) or UNNAMED
         self._model = options.get("tplm") or True
         # Take them in this order. Each guards the object of its name, so that a slow one holds up no other.
         self.session_lock, self.editor_lock, self.outcome_lock = (threading.RLock() for _ in range(3))

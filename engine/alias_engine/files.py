@@ -92,6 +92,11 @@ def check_target(path: Path) -> None:
         raise AliasError(f"{path} cannot be written: it or its folder is read-only.")
 
 
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
 @contextmanager
 def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
     """A draft beside `path` that takes its place only once it is whole. A durable one outlasts a power cut."""
@@ -106,9 +111,11 @@ def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
             shutil.copymode(target, draft)
         yield draft
         if durable:
-            with draft.open("rb+") as file:
-                os.fsync(file.fileno())
+            _flush(draft, os.O_RDWR)
         draft.replace(target)
+        if durable:
+            with suppress(OSError):  # Windows cannot open a folder, and some file systems cannot flush one
+                _flush(target.parent, os.O_RDONLY)
     except (OSError, duckdb.IOException) as error:
         cause = getattr(error, "strerror", None) or str(error).rpartition(": ")[2]
         kept = " The earlier file is as it was." if target.exists() else ""
@@ -120,8 +127,16 @@ def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
 @contextmanager
 def temporary_file() -> Iterator[Path]:
     """A name in a folder that only this user can read."""
-    with tempfile.TemporaryDirectory(prefix="alias-em-") as folder:
+    with tempfile.TemporaryDirectory(prefix="alias-em-", ignore_cleanup_errors=True) as folder:
         yield Path(folder, "list")
+
+
+def _flush(path: Path, mode: int) -> None:
+    descriptor = os.open(path, mode)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def _remove_abandoned_drafts(folder: Path, prefix: str) -> None:

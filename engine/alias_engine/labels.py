@@ -40,6 +40,3 @@ class Labels:
         labelled = np.zeros(records, np.bool_)
         labelled[self.left] = labelled[self.right] = True
         return np.flatnonzero(labelled[left] & labelled[right])
-
-
-NO_LABELS = Labels.of({})

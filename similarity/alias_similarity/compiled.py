@@ -7,6 +7,8 @@ from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar, cast
 
+from alias_similarity.errors import AliasError
+
 P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
@@ -64,7 +66,10 @@ def _njit() -> Callable[..., Any]:
 def thread_count() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     one_of_many = "SPARK_REUSE_WORKER" in os.environ  # Spark runs a worker process on each core
-    return int(os.environ.get("ALIAS_EM_THREADS") or (1 if one_of_many else cores or 1))
+    chosen = os.environ.get("ALIAS_EM_THREADS") or str(1 if one_of_many else cores or 1)
+    if not chosen.isdecimal() or int(chosen) < 1:
+        raise AliasError(f'ALIAS_EM_THREADS is "{chosen}". Set it to a whole number from 1, or unset it.')
+    return int(chosen)
 
 
 def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:

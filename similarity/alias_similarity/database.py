@@ -34,8 +34,17 @@ def connect(**tables: Any) -> duckdb.DuckDBPyConnection:
     connection = _database().cursor()
     connection.execute("SET enable_progress_bar = false")
     for name, table in tables.items():
-        connection.register(name, table)
+        connection.register(name, _in_known_types(table) if isinstance(table, pa.Table) else table)
     return connection
+
+
+def _in_known_types(table: pa.Table) -> pa.Table:
+    """Parquet has two types that DuckDB lacks."""
+    for place, field in enumerate(table.schema):
+        if pa.types.is_float16(field.type) or pa.types.is_decimal256(field.type):
+            wider = pa.float32() if pa.types.is_float16(field.type) else pa.large_string()
+            table = table.set_column(place, field.name, table.column(place).cast(wider))
+    return table
 
 
 def by_position(table: pa.Table) -> pa.Table:

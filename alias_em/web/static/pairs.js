@@ -23,7 +23,7 @@ export function pairTable(pair, last) {
   ];
 }
 
-export const answerTag = (duplicate) =>
+const answerTag = (duplicate) =>
   h(`span.tag.${duplicate ? "duplicate" : "distinct"}`, `You said ${duplicate ? "same" : "different"}`);
 
 /** A pair in little room: what differs comes first. */

@@ -1,8 +1,10 @@
 """Columns out of cells that each have their own type, as a sheet's and a JSON object's do."""
 
+import contextlib
 import datetime
 import itertools
 import json
+import math
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
@@ -15,6 +17,7 @@ from alias_similarity.texts import Texts
 
 _BATCH_ROWS = 10_000
 LONGEST_WHOLE = 15  # the digits that a float, and so a spreadsheet, holds exactly
+LITERAL = pa.json_(pa.large_string())
 _LITERALS = {bool, int, float, Decimal, list, dict}
 _TYPES: list[tuple[set[type], pa.DataType]] = [
     ({bool}, pa.bool_()),
@@ -26,10 +29,30 @@ _TYPES: list[tuple[set[type], pa.DataType]] = [
 
 
 def _as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, default=str)
+    """The standard encoder cannot write a Decimal as a number."""
+    if isinstance(value, Decimal):
+        return str(value)
+    with contextlib.suppress(TypeError):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, list):
+        return f"[{', '.join(map(_as_json, value))}]"
+    return "{" + ", ".join(f"{_as_json(key)}: {_as_json(each)}" for key, each in value.items()) + "}"
 
 
-_SPELLINGS: dict[type, Callable[[Any], str]] = dict.fromkeys([bool, list, dict], _as_json)
+def _in_hours(span: datetime.timedelta) -> str:
+    """
+    >>> _in_hours(datetime.timedelta(hours=36)), _in_hours(datetime.timedelta(hours=-6, seconds=-1.5))
+    ('36:00:00', '-6:00:01.500000')
+    """
+    hours, rest = divmod(abs(span), datetime.timedelta(hours=1))
+    return f"{'-' * (span.days < 0)}{hours}{str(rest)[1:]}"
+
+
+_SPELLINGS: dict[type, Callable[[Any], str]] = {
+    **dict.fromkeys([bool, list, dict], _as_json),
+    float: lambda number: repr(number) if math.isfinite(number) else _as_json(number),
+    datetime.timedelta: _in_hours,
+}
 
 
 def as_text(value: Any) -> str | None:
@@ -84,5 +107,5 @@ def _as_strings(cells: Sequence[str | None]) -> pa.Array:
 def _typed(texts: pa.ChunkedArray, types: set[type]) -> pa.ChunkedArray:
     if not types:
         return texts
-    literal = pa.json_(pa.large_string()) if types <= _LITERALS else texts.type
+    literal = LITERAL if types <= _LITERALS else texts.type
     return texts.cast(next((kind for allowed, kind in _TYPES if types <= allowed), literal))

@@ -111,7 +111,7 @@ def _records(path: Path, source: Source, encoding: str) -> Generator[tuple[str, 
         raise AliasError(f"{source} is one array of over {_MOST_ARRAY_BYTES // 10**6} MB. Export it as JSON Lines.")
     else:
         text = "".join(lines(path, source, encoding, _MOST_ARRAY_BYTES))
-        yield from ((f"item {number}", item) for number, item in enumerate(_parse(text, source, 1), 1))
+        yield from ((f"item {number}", item) for number, item in enumerate(_parse(text, source), 1))
 
 
 def _is_array(path: Path, source: Source, encoding: str) -> bool:
@@ -119,18 +119,21 @@ def _is_array(path: Path, source: Source, encoding: str) -> bool:
     return next(filter(None, beginnings), "") == "["
 
 
-def _parse(text: str, source: Source, line: int) -> Any:
+def _parse(text: str, source: Source, line: int | None = None) -> Any:
+    """Of one line, or else of the whole file."""
+    place = f"{source}, line {line}" if line else source
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
         cause = f"This is not JSON: {error.msg.lower().removesuffix(' at')} at character {error.colno}."
-        raise AliasError(f"{source}, line {line + error.lineno - 1}: {cause} Write one object a line.") from None
+        advice = " Write one object a line, or one array of objects." if line else ""
+        raise AliasError(f"{source}, line {line or error.lineno}: {cause}{advice}") from None
     except RecursionError:
-        raise AliasError(f"{source}, line {line}: This nests too deeply to read.") from None
+        raise AliasError(f"{place}: This nests too deeply to read.") from None
     except ArithmeticError:
-        raise AliasError(f"{source}, line {line}: A number is too large to read. Put it in quotes.") from None
+        raise AliasError(f"{place}: A number is too large to read. Put it in quotes.") from None
     except ValueError as error:
-        raise AliasError(f"{source}, line {line}: {str(error).partition(';')[0]}") from None
+        raise AliasError(f"{place}: {str(error).partition(';')[0]}") from None
 
 
 def _number(text: str) -> float | Decimal:

@@ -106,5 +106,6 @@ def _typed(value: str, kind: str) -> tuple[str, str, str] | None:
         return rf"length(ltrim(regexp_replace({value}::VARCHAR, '\D', '', 'g'), '0')) <= {LONGEST_WHOLE}", "", value
     if (plain := kind.partition("_")[0]) in _STYLES:
         days = f"(epoch({value}) - epoch(DATE '1899-12-30')) / 86400"
-        return f"{value}::DATE BETWEEN {_FIRST_DATE} AND '9999-12-31'", f' s="{[*_STYLES].index(plain) + 1}"', days
+        fits = f"{value}::DATE BETWEEN {_FIRST_DATE} AND '9999-12-31' AND epoch_us({value}) % 1000 = 0"
+        return fits, f' s="{[*_STYLES].index(plain) + 1}"', days
     return None

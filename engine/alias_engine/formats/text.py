@@ -38,4 +38,6 @@ def lines(path: Path, source: Source, encoding: str, longest: int = MOST_ROW_BYT
 
 def _not_text(encoding: str) -> str:
     name = encoding.upper().removesuffix("-SIG")
-    return f"This is not {name} text. Save the file as UTF-8, or name its encoding, as in --encoding cp1252."
+    return (
+        f"This is not {name} text. Save the file as UTF-8, or if it is the list, name its encoding: --encoding cp1252."
+    )

@@ -9,6 +9,7 @@ import itertools
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property, partial
 from typing import Any
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser, fromstring
@@ -19,12 +20,13 @@ from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format, is_timedelt
 from openpyxl.utils import column_index_from_string, get_column_letter
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel, from_ISO8601
 
-from alias_engine.formats.cells import is_long
 from alias_engine.limits import MOST_SHEET_ROWS, check_width
 from alias_similarity.errors import AliasError
 
 _BYTES_AT_ONCE = 1 << 16
-_ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")  # as in _x000D_, for a character that XML cannot hold
+_LONGEST_ID = 1e30
+_PADDED = re.compile(r"0[0#]+([- /]+[0#]+)*")  # as postal codes and social security numbers are shown
+_ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")  # as in _x000D_, for a character that XML cannot hold
 _UNSAVED = "This formula has no saved result. Open the workbook in a spreadsheet program, and save it."
 _EAST_ASIAN_DATES = dict.fromkeys([*range(27, 37), *range(50, 59)], "yyyy-mm-dd")  # built in, but not in openpyxl
 
@@ -40,8 +42,11 @@ class Workbook:
         self._archive, self._title = archive, title
         main = next(each.target for each in get_dependents(archive, "_rels/.rels") if _kind(each) == "officeDocument")
         related, book = get_dependents(archive, get_rels_path(main)), fromstring(archive.read(main))
-        self._parts = {_kind(each): each.target for each in related if each.target in archive.namelist()}
-        worksheets = {each.Id: each.target for each in related if _kind(each) == "worksheet"}
+        named = {name.lower(): name for name in archive.namelist()}
+        self._parts = {_kind(each): named[each.target.lower()] for each in related if each.target.lower() in named}
+        worksheets = {
+            each.Id: named.get(each.target.lower(), each.target) for each in related if _kind(each) == "worksheet"
+        }
         self.sheets = {
             sheet.attrib["name"]: Sheet(worksheets[value], sheet.get("state", "visible") == "visible")
             for sheet in book.iterfind("{*}sheets/{*}sheet")
@@ -50,6 +55,9 @@ class Workbook:
         }
         from_1904 = any(each.get("date1904") in ("1", "true") for each in book.iterfind("{*}workbookPr"))
         self._epoch = MAC_EPOCH if from_1904 else WINDOWS_EPOCH
+        # A library that cannot calculate may store 0 for each formula, and ask whoever opens the workbook to.
+        uncalculated = any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr"))
+        self._placeholder = "0" if uncalculated else None
         self._namespace = book.tag.removesuffix("workbook")
 
     def rows(self, sheet: Sheet, strict: bool = True) -> Iterator[list[Any]]:
@@ -65,7 +73,7 @@ class Workbook:
             for cell in element:
                 name, kind = cell.get("r"), cell.get("t", "n")
                 column = column_index_from_string(name.rstrip("0123456789")) if name else column + 1
-                if text := cell.findtext(stored):
+                if (text := cell.findtext(stored)) and (text != self._placeholder or cell.find(formula) is None):
                     value = readers[kind](text, cell.get("s"))
                 elif kind == "inlineStr":
                     value = self._text(cell.find(inline))
@@ -92,7 +100,7 @@ class Workbook:
         return {
             "s": lambda text, style: strings[int(text)],
             "n": lambda text, style: formats.get(style or "0", _number)(text),
-            "b": lambda text, style: text in ("1", "true"),
+            "b": lambda text, style: text.lower() in ("1", "true"),
             "d": lambda text, style: _plainest(from_ISO8601(text)),
             **dict.fromkeys(["str", "e", "inlineStr"], lambda text, style: _unescaped(text)),
         }
@@ -113,8 +121,8 @@ class Workbook:
         for place, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
             if is_date_format(code := codes.get(int(style.get("numFmtId", 0)), "")):
                 found[str(place)] = partial(_moment, self._epoch, is_timedelta_format(code))
-            elif re.fullmatch("00+", code):  # as postal codes are shown
-                found[str(place)] = partial(_with_zeros, len(code))
+            elif _PADDED.fullmatch(shown := re.sub(r'\[[^]]*]|_.|["\\]', "", code)):
+                found[str(place)] = partial(_with_zeros, shown.count("0") + shown.count("#"))
         return found
 
     def _text(self, element: Element | None) -> str | None:
@@ -144,13 +152,17 @@ def _kind(relationship: Any) -> str:
 
 
 def _unescaped(text: str) -> str:
-    return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), text) if "_x" in text else text
+    if "_x" not in text:
+        return text
+    units = _ESCAPED.sub(lambda found: chr(int(found[1], 16)), text)
+    return units.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # two may be halves of one character
 
 
 def _number(text: str) -> int | float:
     if text.lstrip("-").isdigit():
         return int(text)
-    return int(value) if (value := float(text)).is_integer() and not is_long(int(value)) else value
+    value = float(text)  # a long id is stored as 1.2345678901234501E+16, and was typed as the shortest such number
+    return int(Decimal(repr(value))) if value.is_integer() and abs(value) < _LONGEST_ID else value
 
 
 def _with_zeros(width: int, text: str) -> str | float:
