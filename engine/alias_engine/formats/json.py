@@ -4,6 +4,7 @@ Arrow reads lines whose keys and types are those of the first few. Any other fil
 is slower, takes every type, and knows the line of each mistake.
 """
 
+import functools
 import itertools
 import json
 import mmap
@@ -56,7 +57,9 @@ def _regular(path: Path, schema: pa.Schema) -> pa.Table:
 
 
 def _is_exact(table: pa.Table, path: Path) -> bool:
-    """Whether Arrow's types hold every number as it was written."""
+    """Whether each line was an object, and Arrow's types hold every number as it was written."""
+    if pc.any(functools.reduce(pc.and_, map(pc.is_null, table.columns))).as_py():
+        return False  # before version 27, Arrow reads `null` as a blank row
     ends = [end.as_py() for each in table.columns if each.type == pa.int64() for end in pc.min_max(each).values()]
     if any(map(is_long, ends)):
         return False
