@@ -95,7 +95,7 @@ def households(dice):
     people = []
     for _ in range(200):
         home = {"surname": word(dice), "street": f"{dice.randrange(99)} {word(dice)} lane"}
-        births = [str(np.datetime64("1960-01-01") + dice.randrange(15_000)) for _ in range(2)]
+        births = [str(np.datetime64("1960-01-01") + np.timedelta64(dice.randrange(15_000), "D")) for _ in range(2)]
         people += [{"first": word(dice), "born": born, **home} for born in (*births, births[1])]
     return listed(
         people,

@@ -17,7 +17,7 @@ QUICK = {"id": "id", "labels": 40, "quiet": True}
 
 def with_rows(people, *rows):
     """The list and its truth, with more rows, each given as its entity and its values."""
-    frame, truth = (each.astype("str") for each in people)
+    frame, truth = (each.astype("str").where(each.notna()) for each in people)
     ids = [f"new{place}" for place in range(len(rows))]
     added = pd.DataFrame([{"id": name, **values} for name, (_, values) in zip(ids, rows, strict=True)])
     entities = pd.DataFrame({"id": ids, "entity": [entity for entity, _ in rows]})

@@ -1,6 +1,8 @@
 """From a request of the page to its reply, over HTTP. Answers come at once, with no time to read."""
 
+import contextlib
 import statistics
+import sys
 import tempfile
 import time
 
@@ -14,6 +16,7 @@ def timings(listing: Listing) -> Timings:
     entity, start = entities(listing), time.perf_counter()
     with (
         tempfile.TemporaryDirectory() as project,
+        contextlib.redirect_stdout(sys.stderr),  # the page's address is no part of the table
         alias_em.ui(*listing.files, id="id", project=project, browser=False, wait=False, quiet=True) as server,
     ):
         page = Page(server.url)
