@@ -12,7 +12,16 @@ from alias_similarity.errors import AliasError
 
 SUFFIX = ".alias"
 UNNAMED = f"list{SUFFIX}"  # for a frame: a person's answers always have a folder
-_STORED = ("rules.txt", "labels.sqlite", "project.json", "audit.json", "audit-answers.json")
+_STORED = (
+    "rules.txt",
+    "labels.sqlite",
+    "project.json",
+    "audit.json",
+    "audit-answers.json",
+    "history/rules-*.txt",
+    "history/log.json",
+    "reranker/*",
+)
 
 
 def default_folder(data: Any) -> Path | None:
@@ -34,9 +43,8 @@ def check_outputs(outputs: Iterable[Location | None], inputs: Iterable[Any]) -> 
 
 
 def _belongs_to_a_project(path: Path) -> bool:
-    folder = path.parent.parent if path.parent.name in ("history", "reranker") else path.parent
-    is_project = any((folder / name).exists() for name in _STORED[:2])
-    return is_project and (folder != path.parent or path.name.lower() in _STORED)
+    folders = (path.parents[pattern.count("/")] for pattern in _STORED if path.match(pattern))
+    return any((folder / name).exists() for folder in folders for name in _STORED[:2])
 
 
 def _same_file(output: Path, other: Path) -> bool:

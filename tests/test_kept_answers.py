@@ -101,3 +101,10 @@ def test_a_pipe_in_a_narrow_encoding_gets_utf_8(small_list):
     command = [sys.executable, "-m", "alias_em", "explain", "list.csv", "1", "2", "--rules", "rules.txt"]
     done = subprocess.run(command, capture_output=True, check=True, env={**os.environ, "PYTHONIOENCODING": "cp1252"})
     assert "≠" in done.stdout.decode()
+
+
+def test_a_folder_of_the_users_own_may_be_called_history(cli, small_list):
+    Path("history").mkdir()
+    cli("apply list.csv --rules rules.txt -o history/out.csv")
+    assert len(read_csv("history/out.csv")) == 5
+    assert "overwrite" in cli("apply list.csv --rules rules.txt -o history/rules-0001.txt", status=2).stderr

@@ -41,10 +41,15 @@ def timings(listing: Listing) -> Timings:
 def _calls(frame: Any, listing: Listing) -> list[tuple[str, float]]:
     options, cut = {"project": listing.folder / "project", "quiet": True}, len(frame) - len(frame) // 100
     result, before = alias_em.apply(frame, **options), alias_em.apply(frame[:cut], **options)
+    sides = frame[::2], frame[1::2]
     calls = {
         "learn": lambda: alias_em.learn(frame, id="id", truth=listing.truth, quiet=True),
         "apply": lambda: alias_em.apply(frame, **options).table,
         "explain": lambda: alias_em.explain(frame, 1, 2, **options),
+        "plan": lambda: alias_em.plan(frame, **options),
+        "diff": lambda: alias_em.diff(frame, result.rules, **options),
+        "evaluate": lambda: alias_em.evaluate(result.table, listing.truth, id="id"),
+        "apply, a link": lambda: alias_em.apply(*sides, project=listing.folder / "linked", quiet=True).table,
         "merge": lambda: alias_em.merge(result).table,
         "add": lambda: alias_em.add(frame[cut:], before, quiet=True).table,
         "audit": lambda: alias_em.audit(result, truth=listing.truth, quiet=True),
