@@ -2,6 +2,7 @@
 
 from hypothesis import strategies as st
 
+from alias_similarity.functions import BUILT_INS
 from tests.helpers import table
 
 KINDS = """columns = {
@@ -19,18 +20,13 @@ _CELLS = {
     ),
 }
 _TEXT = ['"name"', '"text"', '"code"', "ALL", 'joined("name", "code")', 'across("name", "text")', 'prefix("name", 2)']
-_RATIOS = [
-    "edit",
-    "edit",
-    "jaro_winkler",
-    "abbreviation",
-    "shared_numbers",
-    "model_codes",
-    "nearly_same",
-    "name_likeness",
-]
-_RATIOS += [f"{unit}_{ratio}" for unit in ("word", "ngram") for ratio in ("jaccard", "cosine", "containment")]
+_RATIOS = [name for name, each in BUILT_INS.items() if each.ratio]
 _FRACTIONS = [0, 0.25, 0.5, 0.6, 0.666666667, 0.7, 0.75, 0.8, 0.85, 0.9, 1]
+_THRESHOLDS = [0, 0.5, 0.8, 1, 2, 5]
+
+
+def _is_filled(text):
+    return text.strip(" -") not in ("", "x", "soon")
 
 
 def _format(pattern, *choices):
@@ -98,8 +94,39 @@ def rule_files(draw):
 
 
 @st.composite
+def negated(draw, name):
+    """Rules whose duplicates lie where a comparison by this built-in is false."""
+    several = ['"name", "code"', '"day", "n"'] * (BUILT_INS[name].arity != "one")
+    fields = draw(st.sampled_from([*_TEXT, '"n"', '"day"', '"place"', *several]))
+    operator, threshold = draw(st.sampled_from(["<", "<=", ">", ">=", "!=", "=="])), draw(st.sampled_from(_THRESHOLDS))
+    test, other = (
+        f"{name}({fields}) {operator} {threshold}",
+        draw(st.sampled_from(['edit("name") >= 0.6', "same(ALL)"])),
+    )
+    tree = draw(
+        st.sampled_from(
+            [
+                f"if not {test}:\n    duplicate()\nelse:\n    distinct()",
+                f"if {test}:\n    distinct()\nelse:\n    duplicate()",
+                f"if {test}:\n    distinct()\nelif {other}:\n    duplicate()\nelse:\n    distinct()",
+                f"candidates = [not {test}]\nduplicate()",
+                f"within = not {test}\nduplicate()",
+            ]
+        )
+    )
+    return "\n".join(["format = 1", KINDS, tree, ""])
+
+
+@st.composite
 def dirty_tables(draw):
-    row = st.fixed_dictionaries({name: st.one_of(cells, cells, cells, st.just("")) for name, cells in _CELLS.items()})
+    """Half have no blanks: only there does the planner take a false comparison for its opposite."""
+    blanks = draw(st.booleans())
+    row = st.fixed_dictionaries(
+        {
+            name: st.one_of(cells, cells, cells, st.just("")) if blanks else cells.filter(_is_filled)
+            for name, cells in _CELLS.items()
+        }
+    )
     rows = draw(st.lists(row, min_size=6, max_size=18))
     rows += draw(st.lists(st.sampled_from(rows), max_size=3))
     return table(**{name: [each[name] for each in rows] for name in _CELLS})

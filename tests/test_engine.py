@@ -17,9 +17,10 @@ from alias_engine.matching import find_matches
 from alias_engine.parser import parse_rules
 from alias_engine.rules import And, Comparison, Leaf, Not, Sum
 from alias_similarity.arrays import ids
+from alias_similarity.functions import BUILT_INS
 from benchmarks.generators import customers
 from tests.helpers import clusters, pairs, partition, records_of, rule, table
-from tests.strategies import KINDS, comparisons, dirty_tables, rule_files
+from tests.strategies import KINDS, comparisons, dirty_tables, negated, rule_files
 
 OPERATORS = {
     ">=": operator.ge,
@@ -52,6 +53,23 @@ def test_the_engine_returns_exactly_what_brute_force_does(eager_planner, text, d
     rules = parse_rules(text)
     judge = Judge(rules, records_of(data[::2], rules, data[1::2]) if link else records_of(data, rules))
     assert found(judge, least) == found(judge, least, brute_force=True)
+
+
+@pytest.mark.parametrize("name", BUILT_INS)
+@settings(max_examples=30)
+@given(st.data(), dirty_tables())
+def test_every_built_in_is_exact_under_negation_and_in_else_branches(eager_planner, name, drawn, data):
+    rules = parse_rules(drawn.draw(negated(name)))
+    judge = Judge(rules, records_of(data, rules))
+    assert found(judge, 0.5) == found(judge, 0.5, brute_force=True)
+
+
+def test_rows_that_share_no_phone_pass_a_guard_against_common_phones():
+    tree = (
+        'if shared_by("phone") > 5:\n    distinct()\nelif edit("name") >= 0.8:\n    duplicate()\nelse:\n    distinct()'
+    )
+    data = table(name=["Ann Smith", "Anne Smith", "Bob Jones"], phone=["555 0101", "555 0102", "555 0103"])
+    assert clusters(data, f"format = 1\n{tree}\n") == [1, 1, 2]
 
 
 @settings(max_examples=400)

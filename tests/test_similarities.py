@@ -115,6 +115,13 @@ def test_set_kernels_agree_with_plain_sets(unit, texts):
         ('word_jaccard("x")', "北京大学", "北京大", 0.75),
         ('shared_numbers("x")', "flat 007, 12 high st", "7/13 high street", 1 / 3),
         ('shared_numbers("x")', "flat 7", "no number", None),
+        ('shared_numbers("x")', "rice 1.5 kg", "rice 5.1 kg", 0),
+        ('shared_numbers("x")', "rice 1.50 kg, 2.0 l, 0.5 m", "rice 1,5 kg 2 l .5 m", 1),
+        ('shared_numbers("x")', "rice 10 kg", "rice 1.0 kg", 0),
+        ('word_jaccard("x")', "rice 1.5 kg", "rice 5.1 kg", 0.5),
+        ('model_codes("x")', "rice 1.5kg", "rice 15kg", 0),
+        ('difference("x")', "(5)", "5", 10),
+        ('difference("x")', "1,200.50-", "-1200.5", 0),
         ('model_codes("x")', "Sony HDR-SR12 camcorder", "handycam (HDRSR 12) by sony", 1),
         ('model_codes("x")', "Sony HDR-SR12", "Sony HDR-SR11", 0),
         ('difference("x")', "$1,200.50", "-4", 1204.5),
@@ -187,6 +194,50 @@ def test_placeholders_are_missing_in_every_form():
 )
 def test_normalisation_deletes_no_letter(written, expected):
     assert as_words(Texts.of(["x", written, ""])).strings() == ["x", expected, ""]
+
+
+@pytest.mark.parametrize("kind", ["code", "short text"])
+@pytest.mark.parametrize(
+    ("a", "b", "equal"),
+    [
+        ("1.5kg", "15kg", False),
+        ("1,5 kg", "15 kg", False),
+        (".5 l", "5 l", False),
+        ("-5", "5", False),
+        ("1/2", "12", False),
+        ("1-23", "12-3", False),
+        ("v1.2.3", "v12.3", False),
+        ("1234567.8", "12345678", False),
+        ("192.168.1.11", "192.168.11.1", False),
+        ("ann@ab.com", "anna@b.com", False),
+        ("ann@a-b.com", "ann@ab.com", False),
+        ("https://ab.com/c", "https://a.b.com/c", False),
+        ("1,5 kg", "1.5 KG", True),
+        ("１．５ kg", "1.5 kg", True),
+        ("1–2", "1-2", True),
+        (" (Ann@Example.com).", "ann@example.com", True),
+        ("www.example.com/", "WWW.EXAMPLE.COM", True),
+        ("(555) 010.2000", "555-010-2000", True),
+        ("06.12.34.56.78", "06 12 34 56 78", True),
+        ("123.456.789-00", "123 456 789 00", True),
+    ],
+)
+def test_punctuation_counts_only_where_it_changes_a_value(kind, a, b, equal):
+    assert score('same("x")', f'columns = {{"x": "{kind}"}}', x=[a, b]) == equal
+
+
+@pytest.mark.parametrize(
+    ("written", "years"),
+    [
+        (["16-Oct-56", "1956-10-16", "1/31/04", "2004-01-31"], [1956, 1956, 2004, 2004]),
+        (["16-Oct-56", "1930-01-02", "2005-01-02", "2 Jan 20"], [1956, 1930, 2005, 1920]),
+        (["16-Oct-56", "2031-01-02", "2050-01-02", "2 Jan 20"], [2056, 2031, 2050, 2020]),
+        (["16-Oct-56", "1856-10-16", "1990-01-02", "2010-01-02", "29 Feb 00"], [1856, 1856, 1990, 2010, 2000]),
+        (["16-Oct-56", "2 Jan 68", "2 Jan 69", "2 Jan 26"], [1956, 1968, 1969, 2026]),
+    ],
+)
+def test_a_two_digit_year_takes_the_century_that_its_column_shows(written, years):
+    assert [int(date[:4]) for date in as_date(Texts.of(written), None).strings()] == years
 
 
 def test_codes_numbers_and_dates_have_one_spelling():

@@ -58,8 +58,8 @@ def plan(rules: Rules, records: Records, least: float) -> list[Index]:
 
 def indexable_demands(condition: Condition, records: Records) -> list[Demand]:
     def complete(key: Alike) -> bool:
-        """For a built-in, a pair's score is missing only if one of the two records has none with itself."""
-        if key.call.similarity.name not in BUILT_INS or not signers(key, records):
+        """Whether no pair's score is missing, as far as each record's score with itself can show."""
+        if key.call.similarity.missing_by_pair or not signers(key, records):
             return False
         samples = (np.arange(0, len(records), step, dtype=np.int32) for step in (len(records) // 1000 + 1, 1))
         return not any(np.isnan(records.score(key.call, each, each)).any() for each in samples)

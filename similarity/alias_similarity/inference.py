@@ -10,7 +10,7 @@ import pyarrow as pa
 from alias_similarity import parsing
 from alias_similarity.database import query
 from alias_similarity.kinds import Kind
-from alias_similarity.normalise import as_code
+from alias_similarity.normalise import as_bare
 from alias_similarity.texts import Texts
 from alias_similarity.values import Values
 
@@ -81,7 +81,7 @@ def sample_of(written: Values) -> list[str]:
 
 def _placeholders(written: Values) -> tuple[str, ...]:
     common = written.texts.take(np.flatnonzero(written.counts >= max(2, written.rows // 2000)))
-    pairs = zip(common.strings(), as_code(common).strings(), strict=True)
+    pairs = zip(common.strings(), as_bare(common).strings(), strict=True)
     return tuple(sorted(text for text, code in pairs if _is_placeholder(text, code)))
 
 

@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from alias_similarity.arrays import Scores
-from alias_similarity.database import query, to_numpy
-from alias_similarity.normalise import as_punctuated, as_words
+from alias_similarity.arrays import Mask, Scores
+from alias_similarity.database import query, to_arrow, to_numpy
+from alias_similarity.normalise import as_parts, as_punctuated, as_words
 from alias_similarity.texts import Texts
 
 DateOrder = Literal["day-first", "month-first"]
@@ -24,6 +24,7 @@ _DECIMAL_POINT = r"\.(\d{1,2}|\d{4,})\D*$|^\D*0\.|,\d{3}\."
 _DATES = [
     each.format(month, year) for each in ("%d {} {}", "{} %d {}") for month in ("%b", "%B") for year in ("%y", "%Y")
 ]
+_USUAL_YEAR = 1985  # the middle of the century of two-digit years, where no year is written in full
 _YEAR_FIRST = ["%Y %m %d", "%Y %b %d"]
 _ORDERED_DATES = {"day-first": ["%d %m %y", "%d %m %Y"], "month-first": ["%m %d %y", "%m %d %Y"]}
 
@@ -45,8 +46,8 @@ def as_number(texts: Texts) -> Texts:
 
     Where `1,200` could be either, the column shows its decimal mark.
 
-    >>> as_number(Texts.of(["$1,200.50", "007", "1997.0", "-.5", "N/A"])).strings()
-    ['1200.5', '7', '1997', '-0.5', 'n a']
+    >>> as_number(Texts.of(["$1,200.50", "007", "1997.0", "-.5", "(5)", "N/A"])).strings()
+    ['1200.5', '7', '1997', '-0.5', '-5', 'n a']
     """
     sql = f"""SELECT if(plain, if(point, rtrim(rtrim(value, '0'), '.'), value), NULL), (plain AND point)::TINYINT
               FROM (SELECT value, regexp_full_match(value, '{_PLAIN}') AS plain,
@@ -76,8 +77,9 @@ def _as_number_in_any_style(texts: Texts, other_points: int) -> Texts:
 
 
 def _plain_digits(texts: Texts) -> Texts:
-    """ASCII digits, spaces and minus signs, and no exponent."""
-    texts = _texts(as_punctuated(texts), "SELECT replace(value, chr(8722), '-') FROM input")
+    """ASCII digits, spaces and minus signs, and no exponent. Accountants write -5 as (5) or 5-."""
+    minus = rf"regexp_replace(replace(value, chr(8722), '-'), $re$^(?:\(({NUMBER})\)|({NUMBER})-)$$re$, '-\1\2')"
+    texts = _texts(as_punctuated(texts), f"SELECT {minus} FROM input")
     found = query(f"SELECT regexp_full_match(value, '{EXPONENT}')::TINYINT FROM input", value=texts.to_arrow())
     rows = np.flatnonzero(to_numpy(found.column(0), np.int8))
     written_out = (f"{Decimal(text.replace(',', '.')):f}" for text in texts.take(rows).strings())
@@ -88,8 +90,8 @@ def _plain_digits(texts: Texts) -> Texts:
 def as_date(texts: Texts, order: DateOrder | None) -> Texts:
     """Dates as `YYYY-MM-DD`. What is no date, or could be two dates, keeps its parts as they were written.
 
-    >>> as_date(Texts.of(["3rd Feb 1980", "19800203", "25/02/1980", "03/02/1980"]), None).strings()
-    ['1980-02-03', '1980-02-03', '1980-02-25', '03-02-1980']
+    >>> as_date(Texts.of(["3rd Feb 1980", "19800203", "25/02/1980", "03/02/1980", "16-Oct-56"]), None).strings()
+    ['1980-02-03', '1980-02-03', '1980-02-25', '03-02-1980', '1956-10-16']
     """
     day_first, month_first = (f"try_strptime(spelt, {_ORDERED_DATES[each]})" for each in DATE_ORDERS)
     ordered = {
@@ -101,7 +103,8 @@ def as_date(texts: Texts, order: DateOrder | None) -> Texts:
         SELECT CASE WHEN regexp_full_match(value, '\d{{4}} \d\d \d\d') THEN replace(value, ' ', '-')
                ELSE coalesce(strftime(if(regexp_matches(spelt, '^\d{{4}} '), try_strptime(spelt, {_YEAR_FIRST}),
                                          coalesce({ordered}, try_strptime(spelt, {_DATES}))), '%Y-%m-%d'),
-                             replace(padded, ' ', '-')) END
+                             replace(padded, ' ', '-')) END,
+               regexp_full_match(spelt, '(\d\d?|[a-z]+) \w+ \d\d?')::TINYINT
         FROM (SELECT value, regexp_replace(value, '^(\d{{4}})(\d\d)(\d\d)$', '\1 \2 \3') AS spaced,
                      regexp_replace(spaced, '^(\d+) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日일]', '\1 \2 \3') AS unmarked,
                      regexp_replace(unmarked, '^(\d\d?)([a-z]{{3}})(\d+)$', '\1 \2 \3') AS parted,
@@ -109,7 +112,24 @@ def as_date(texts: Texts, order: DateOrder | None) -> Texts:
                      regexp_replace(plain, '^(mon|tue|wed|thu|fri|sat|sun)[a-z]* ', '') AS dated,
                      regexp_replace(dated, '^(\w+ \w+ \d+)[ t]\d\d? \d\d.*$', '\1') AS spelt,
                      regexp_replace(spelt, '\b(\d)\b', '0\1', 'g') AS padded FROM input)"""
-    return _texts(as_words(texts), sql)
+    found = query(sql, value=as_parts(texts).to_arrow())
+    dates, short = Texts.from_arrow(found.column(0)), to_numpy(found.column(1), np.int8) > 0
+    return _with_centuries(dates, short) if short.any() else dates
+
+
+def _with_centuries(dates: Texts, short: Mask) -> Texts:
+    """A `short` year takes the century of the same date written in full, or else the nearest to the column's years."""
+    sql = rf"""
+        WITH dates AS (SELECT *, try_cast(regexp_extract(value, '^(\d{{4}})-\d\d-\d\d$', 1) AS INT) AS year,
+                              value[3:] AS rest FROM input),
+             written AS (FROM dates WHERE short = 0 AND year BETWEEN 1000 AND 2200),
+             span AS (SELECT coalesce(list_avg(quantile_disc(year, [0.05, 0.95])), {_USUAL_YEAR}) AS middle FROM written),
+             twins AS (SELECT rest, arg_min(year, [abs(year - middle), year]) AS twin FROM written, span GROUP BY rest)
+        SELECT if(short = 1 AND year IS NOT NULL AND rest != '00-02-29',
+                  coalesce(twin, year + 100 * round((middle - year) / 100)::INT) || value[5:], value)
+        FROM dates CROSS JOIN span LEFT JOIN twins USING (rest) ORDER BY place"""
+    columns = {"short": to_arrow(short.astype(np.int8)), "place": to_arrow(np.arange(len(dates)))}
+    return Texts.from_arrow(query(sql, value=dates.to_arrow(), **columns).column(0))
 
 
 def numbers(texts: Texts) -> Scores:

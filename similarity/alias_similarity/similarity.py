@@ -59,6 +59,7 @@ class Similarity:
     ratio: bool = False  # its scores are from 0 to 1
     yes_no: bool = False  # its scores are 0 and 1
     total: bool = False  # it has a score whenever neither value is blank
+    missing_by_pair: bool = False  # two records that each have a score with themselves may have none together
     needs_equal: bool = False  # a pair meets a positive threshold only if its values are equal
     own_columns: tuple[str, ...] = ()  # the columns that a user's function was written for
 

@@ -18,6 +18,7 @@ from alias_similarity.values import Values, frozen_tally, rarity_in_bits
 
 WORDS, NUMBERS = 0, -1  # any greater unit is the length of an n-gram
 _MOST_SELECTED = 1000  # a value with more tokens is sorted beforehand: selection takes the square of their number
+_POINT = 46
 _BYTES_PER_CHUNK = 1 << 17
 _FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 
@@ -124,21 +125,24 @@ def _hash_words(offsets: Array, items: Array, numbers_only: bool, sizes: Array, 
     found = 0
     for row in range(len(sizes)):
         before, value, inside, ideograph = found, _FNV_START, False, False
+        significant, in_fraction = value, False  # the hash of a number up to its last digit that counts
         for position in range(offsets[row], offsets[row + 1] + 1):
             byte = int(items[np.uint64(position)]) if position < offsets[row + 1] else SPACE
-            belongs = 48 <= byte <= 57 if numbers_only else byte != SPACE
+            belongs = 48 <= byte <= 57 or byte == _POINT if numbers_only else byte != SPACE
             ends = not belongs
             if (byte & 0xC0) != 0x80:
                 # Chinese and Japanese have no spaces, so each of their characters is a word.
                 ends |= ideograph or 0xE3 <= byte <= 0xE9
                 ideograph = 0xE3 <= byte <= 0xE9
             if ends and inside:
-                hashes[found] = value
+                hashes[found] = significant
                 found += 1
-                value = _FNV_START
+                value, significant, in_fraction = _FNV_START, _FNV_START, False
             inside = belongs
             if belongs and not (numbers_only and byte == 48 and value == _FNV_START):
                 value = (value ^ np.uint64(byte)) * _FNV_PRIME
+                in_fraction |= numbers_only and byte == _POINT
+                significant = significant if in_fraction and byte <= 48 else value
         sizes[row] = found - before
     return found
 

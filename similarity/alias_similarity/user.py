@@ -83,6 +83,7 @@ def similarity(
         default_for=() if names else (*TEXT_KINDS, Kind.CODE),
         form=Form.WRITTEN if as_written else Form.PUNCTUATED,
         arity="several",
+        missing_by_pair=True,
         distance=distance,
         own_columns=tuple(names),
         function=function,

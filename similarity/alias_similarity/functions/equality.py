@@ -92,6 +92,7 @@ def _count_together(*fields: Values) -> tuple[Hashes, Scores]:
     "shared_by",
     "how many different rows hold these values, if all agree",
     phrase="rows that share their {}",
+    missing_by_pair=True,
     needs_equal=True,
     cost=8,
     arity="several",

@@ -5,7 +5,6 @@ import numpy as np
 from alias_similarity.arrays import Array, Ids, Ragged, Scores, offsets_of
 from alias_similarity.compiled import kernel
 from alias_similarity.kinds import Form, Kind
-from alias_similarity.normalise import as_code
 from alias_similarity.similarity import Scorer, builtin
 from alias_similarity.texts import SPACE
 from alias_similarity.values import Values
@@ -27,7 +26,7 @@ _SHORTEST, _LONGEST, _MOST_CODES = 4, 40, 32
 class ModelCodes(Scorer):
     def __init__(self, values: Values) -> None:
         self._values = values
-        self._squeezed = as_code(values.texts)
+        self._squeezed = values.texts.keep(values.texts.items != SPACE)
         sizes = np.zeros(len(values.texts), np.int64)
         spans = np.empty((len(self._squeezed.items) // _SHORTEST, 2), np.int64)
         found = _find_codes(values.texts.offsets, values.texts.items, sizes, spans)
