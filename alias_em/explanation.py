@@ -10,7 +10,7 @@ from alias_engine.batch import Batch
 from alias_engine.execution import Run
 from alias_engine.judge import Judge
 from alias_engine.printer import format_condition, format_leaf, format_measure, format_term
-from alias_engine.rules import DUPLICATE_FROM, Condition, Leaf, Split, Sum, comparisons
+from alias_engine.rules import DUPLICATE_FROM, Condition, Leaf, Split, Sum, as_key, comparisons
 from alias_similarity.arrays import Ids, ids
 
 _REASONS = {
@@ -105,9 +105,11 @@ def explain_pair(
     rules = judge.rules
     batch = judge.batch(*(ids([judge.records.rows.record_of_row[row]]) for row in rows))
     checks = {"within": [_step(batch, rules.within)]} if rules.within else {}
-    for name, conditions in (("never", rules.never), ("always", rules.always), ("candidates", rules.candidates)):
+    for name, conditions in (("never", rules.never), ("always", rules.always)):
         if conditions:
             checks[name] = [step for step in (_step(batch, condition) for condition in conditions) if step.holds]
+    if rules.candidates:
+        checks["candidates"] = [_key_step(batch, key) for key in rules.candidates if batch.holds(as_key(key))[0]]
     steps, sums, node = [], {}, rules.tree
     while isinstance(node, Split):
         steps.append(_step(batch, node.condition))
@@ -137,6 +139,11 @@ def explain_pair(
         same_cluster=None if run is None else bool(run.clusters.of_row[rows[0]] == run.clusters.of_row[rows[1]]),
         reranked=reranked,
     )
+
+
+def _key_step(batch: Batch, key: Condition) -> Step:
+    step = _step(batch, key)
+    return step if step.holds else Step(f"{step.condition}, or in one block of a larger group", True, step.scores)
 
 
 def _step(batch: Batch, condition: Condition) -> Step:

@@ -265,10 +265,7 @@ class Session(Interview[Pair]):
         self._loop.learner.base = self._base
         with self._reporter.step("Drawing the rules"):
             outcome = self._loop.draw_rules(self._history)
-        self._reporter.say(
-            f"The candidates reach {outcome.coverage:.1%} of the predicted duplicates. "
-            f"{outcome.rows_not_reached:,} rows share no candidate with any other."
-        )
+        self._reporter.say(f"{outcome.coverage} {outcome.rows_not_reached:,} rows share no candidate with any other.")
         return outcome.rules
 
     def _origin(self) -> str:

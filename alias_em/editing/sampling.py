@@ -14,8 +14,8 @@ from alias_engine.judge import Judge
 from alias_engine.labels import pair_keys
 from alias_engine.pairs import PairSource
 from alias_engine.planner import indexable_demands, refine, whole_list
-from alias_engine.requirements import Demand, loosest
-from alias_engine.rules import And, Condition, Measure, Rules, paths
+from alias_engine.requirements import Demand, loosest, ways_to_match
+from alias_engine.rules import Measure, Rules
 from alias_similarity.arrays import Ids, Scores, ids
 from alias_similarity.compiled import in_parallel
 from alias_similarity.records import Records
@@ -72,13 +72,11 @@ class Sampler:
         self._union = functools.lru_cache(3)(self._unite)
 
     def sample(self, rules: Rules) -> Sample:
-        within = [rules.within] if rules.within else []
-        reach: Collection[Condition] | None = rules.candidates
-        if reach is None and len(self.records) ** 2 <= 2 * self._most:
+        if rules.candidates is None and len(self.records) ** 2 <= 2 * self._most:
             return self._union(((),))
-        if reach is None:
-            reach = [And(path) for leaf, path in paths(rules.tree) if leaf.verdict != "distinct"]
-        wanted = [And((condition, *within)) for condition in (*reach, *rules.always)]
+        # The pairs that meet a candidate are counted at each node, even where every leaf is distinct.
+        ways = ways_to_match(rules, lambda leaf: rules.candidates is not None or leaf.verdict != "distinct")
+        wanted = [condition for _, condition in ways]
         return self._union(tuple(loosest(demand for each in in_parallel(self._demands, wanted) for demand in each)))
 
     def _draw(self, demand: Demand) -> _Part:

@@ -9,7 +9,8 @@ from alias_engine.requirements import Alike
 from alias_engine.rules import And, Comparison, Condition
 from alias_similarity.arrays import Ids, Mask, Scores, ids
 from alias_similarity.compiled import in_parallel
-from alias_similarity.fields import ALL, Column, Derived, Field
+from alias_similarity.fields import ALL, Column, Derived, Field, columns_of
+from alias_similarity.functions.capped_keys import COST_OF_DIVIDING
 from alias_similarity.functions.equality import SharedBy
 from alias_similarity.hashing import combine, number
 from alias_similarity.kinds import Kind
@@ -25,6 +26,9 @@ _WORTH = {100_000: 2000, 1_000_000: 300}
 _BEAM = 6
 _CAPS = (30, 100, 300, 1000, 3000, 10_000)
 _MOST_MATCHES = 25_000
+# By the rule of three, after n matches up to 3 / n of the next may be of a kind not yet seen.
+_UNSEEN, _VARIANTS = 3, 2000
+_DAMAGE, _TYPO_REACH = 0.3, 0.7  # the chance that a column is damaged, and that a given part of it then is
 
 
 class KeyChooser:
@@ -38,17 +42,31 @@ class KeyChooser:
         self._signatures = dict(zip(self._keys, found, strict=True))
         self._size = max(records.size_of_list, _SHORT_LIST)
         self._worth = float(np.interp(self._size, list(_WORTH), list(_WORTH.values())))
+        self._divided_shares = {
+            key: float(np.mean(records.score(key.call, self._sample, self._sample) > key.bound))
+            for key in self._keys
+            if key.call.similarity.name == "shared_by"
+        }
         self._comparisons: dict[tuple[Alike, ...], float] = {}
 
-    def cover(self, left: Ids, right: Ids, weights: Scores) -> tuple[Condition, ...]:
-        """Greedy set cover: next is the key that gains the most of these matches per comparison."""
-        if len(left) > _MOST_MATCHES:
-            drawn = np.sort(np.random.default_rng(0).permutation(len(left))[:_MOST_MATCHES])
-            left, right, weights = left[drawn], right[drawn], weights[drawn]
-        batch = Batch(self._records, left, right)
+    def cover(self, left: Ids, right: Ids, weights: Scores, spare: bool = False) -> tuple[Condition, ...]:
+        """Greedy set cover: next is the key that gains the most of these matches per comparison.
+
+        With `spare`, copies of the matches with some columns damaged stand for those that have not been seen. The
+        fewer the matches, the more these are worth, and so the more comparisons go to looser keys.
+        """
+        random, seen = np.random.default_rng(0), weights.sum()
+        drawn = np.sort(random.permutation(len(left))[:_MOST_MATCHES])
+        left, weights, batch = left[drawn], weights[drawn], Batch(self._records, left[drawn], right[drawn])
         reaches = dict(
             zip(self._keys, in_parallel(lambda key: batch.holds(key.as_condition()), self._keys), strict=True)
         )
+        if spare and seen:
+            copied = random.choice(len(left), _VARIANTS, p=weights / weights.sum())
+            for key, intact in self._survivals(random).items():
+                reaches[key] = np.append(reaches[key], reaches[key][copied] & intact)
+            left = np.append(left, left[copied])
+            weights = np.append(weights, np.full(_VARIANTS, weights.sum() * _UNSEEN / seen / _VARIANTS))
         worth = weights / max(weights.sum(), 1e-9) * self._worth * self._size
         chosen: dict[tuple[Alike, ...], Mask] = {}
         missed = np.arange(len(left))
@@ -63,10 +81,27 @@ class KeyChooser:
                 del chosen[key]
         return self._capped(chosen, left, worth)
 
+    def _survivals(self, random: np.random.Generator) -> dict[Alike, Mask]:
+        """For each key, the damaged copies that it still reaches. A part of a value, or a word, often survives."""
+        damaged = {name: random.random(_VARIANTS) < _DAMAGE for name in self._records.kinds}
+        where = {name: random.random(_VARIANTS) for name in damaged}  # from a value's start to its end
+        survivals = {}
+        for key in self._keys:
+            match key.call.fields[0]:
+                case Derived(end, Column(name)):
+                    survives = ~damaged[name] | ((where[name] if end == "prefix" else 1 - where[name]) > _TYPO_REACH)
+                case Column(name) if key.call.similarity.needs_equal:
+                    survives = ~damaged[name]
+                case field:
+                    damage = np.mean([damaged[name] for name in columns_of(field) or damaged], axis=0)
+                    survives = random.random(_VARIANTS) >= damage * _TYPO_REACH
+            survivals[key] = survives
+        return survivals
+
     def _capped(self, reaches: dict[tuple[Alike, ...], Mask], left: Ids, worth: Scores) -> tuple[Condition, ...]:
         """An equality gets a cap on its groups, as low as the other keys allow.
 
-        In a longer list, or with a hot value, a large group is quadratic work and mostly coincidences.
+        In a longer list, or with a hot value, comparing all of a large group is quadratic work and finds coincidences.
         """
         caps = _CAPS if self._records.size_of_list > _LONG_LIST else _CAPS[1:]
         conditions = {key: _condition(key) for key in reaches}
@@ -77,7 +112,8 @@ class KeyChooser:
         for (key, shared_by), holders in zip(calls.items(), counted, strict=True):
             own = worth * (reaches[key] & ~_reached_by_others(reaches, key))
             records = np.bincount(holders, minlength=caps[-1] + 1)
-            pairs = np.cumsum(records * np.arange(len(records)) / 2)
+            divided = len(holders) - np.cumsum(records)
+            pairs = np.cumsum(records * np.arange(len(records)) / 2) + COST_OF_DIVIDING * divided
             cap = max(caps, key=lambda cap: own[holders[left] <= cap].sum() - pairs[cap])
             conditions[key], reaches[key] = Comparison(shared_by, "<=", cap), reaches[key] & (holders[left] <= cap)
         return tuple(conditions.values())
@@ -109,7 +145,8 @@ class KeyChooser:
     def _overhead(self, key: tuple[Alike, ...]) -> float:
         each = max(len(self._signatures[part].items) for part in key) / len(self._sample)
         tokenising = sum(3 for part in key if part.call.option)
-        return self._size + self._records.size_of_list * (max(each - 1, 0) / 2 + tokenising)
+        dividing = COST_OF_DIVIDING * self._divided_shares.get(key[-1], 0)
+        return self._size + self._records.size_of_list * (max(each - 1, 0) / 2 + tokenising + dividing)
 
     def _cost(self, key: tuple[Alike, ...]) -> float:
         if key not in self._comparisons:

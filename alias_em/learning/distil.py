@@ -23,20 +23,34 @@ from alias_engine.batch import Batch
 from alias_engine.coverage import cut_off_leaves
 from alias_engine.judge import Judge
 from alias_engine.names import free_name
-from alias_engine.rules import Leaf, Measure, Node, Or, Rules, Split, Sum
+from alias_engine.rules import Leaf, Measure, Node, Or, Rules, Split, Sum, as_key
 from alias_similarity.arrays import Scores
 
 CLUSTER_THRESHOLD = 0.3
 _SHARPNESS = 3.0  # a committee's vote is more timid than its record warrants
 _SUM_EXAMPLES = 12_000
+_LIKELY, _TESTED = 0.01, 0.3
 _LOSER_WEIGHT = 0.1
 _LONG_LIST, _HANDICAP_PER_NANOSECOND, _MOST_HANDICAP = 1_000_000, 0.03, 16
 
 
 @dataclass(frozen=True)
+class Coverage:
+    """How many predicted duplicates are reached by keys that were chosen without them."""
+
+    reached: int
+    tested: int
+
+    def __str__(self) -> str:
+        if not self.tested:
+            return "There are too few duplicates to test the candidates on."
+        return f"Candidates chosen without {self.tested:,} of the predicted duplicates reach {self.reached:,} of them."
+
+
+@dataclass(frozen=True)
 class Learned:
     rules: Rules
-    coverage: float  # the share of the pool's predicted duplicates that the candidates reach
+    coverage: Coverage
     rows_not_reached: int
 
 
@@ -49,10 +63,18 @@ def distil(learner: Learner, answers: Mapping[Pair, bool], seed: int) -> Learned
     # `apply` refuses a leaf that lies mostly outside the candidates. In a learned tree that is a misfire.
     while cuts := cut_off_leaves(Judge(rules, pool.records), 0):
         rules = replace(rules, tree=_without(rules.tree, [cut.leaf for cut in cuts]))
-    matches = np.flatnonzero(_targets(learner)[0] >= 0.5)
-    reached = Batch(pool.records, pool.left[matches], pool.right[matches]).holds(Or(rules.candidates or ()))
     rules, rows_not_reached = annotated(rules, pool.records, answers, seed)
-    return Learned(rules, float(reached.mean()) if len(matches) else 1.0, rows_not_reached)
+    return Learned(rules, _coverage(learner, random), rows_not_reached)
+
+
+def _coverage(learner: Learner, random: np.random.Generator) -> Coverage:
+    """Keys reach the pairs that chose them, so they are chosen again without the pairs that they are tested on."""
+    pool, targets = learner.pool, _targets(learner)[0]
+    tested = (targets >= 0.5) & (np.arange(len(pool)) < pool.found_without_keys) & (random.random(len(pool)) < _TESTED)
+    rest = np.flatnonzero((targets >= _LIKELY) & ~tested)
+    keys = learner.keys.cover(pool.left[rest], pool.right[rest], targets[rest], spare=True)
+    reached = Batch(pool.records, pool.left[tested], pool.right[tested]).holds(as_key(Or(keys)))
+    return Coverage(int(reached.sum()), len(reached))
 
 
 def _targets(learner: Learner) -> tuple[Scores, Scores]:
@@ -66,8 +88,8 @@ def _targets(learner: Learner) -> tuple[Scores, Scores]:
 
 def _fit(learner: Learner, random: np.random.Generator) -> Rules:
     pool, base, (targets, weights) = learner.pool, learner.base, _targets(learner)
-    likely = np.flatnonzero(targets >= 0.01)
-    candidates = learner.keys.cover(pool.left[likely], pool.right[likely], targets[likely])
+    likely = np.flatnonzero(targets >= _LIKELY)
+    candidates = learner.keys.cover(pool.left[likely], pool.right[likely], targets[likely], spare=True)
     handicaps = _handicaps(pool)
     doubt = np.minimum(learner.probabilities, 1 - learner.probabilities) + 0.005 + 0.015 * (learner.probabilities > 0.5)
     chance = np.minimum(doubt * _SUM_EXAMPLES / doubt.sum(), 1)

@@ -23,6 +23,7 @@ LARGEST_GROUP = 1000
 _PAIRED_COLUMNS = 8
 _LONG_LIST = 20_000
 _GRAM = 4
+_MOST_STEPS = 100_000_000  # of a search from every record, in which each looks at every member of its groups
 
 
 class Neighbourhoods:
@@ -43,6 +44,10 @@ class Neighbourhoods:
         sources = [(WORDS, 1.0), *([(_GRAM, 0.25)] if few_words or len(records) <= _LONG_LIST else [])]
         sources += [(key, 1.0 / len(key)) for key in keys]
         indexes = in_parallel(self._groups, [source for source, _ in sources])
+        if len(anchors) == len(records):
+            sizes = np.bincount(np.concatenate([index.members.sizes() for index in indexes]))
+            largest = np.searchsorted(np.cumsum(sizes * np.arange(len(sizes)) ** 2), _MOST_STEPS)
+            indexes = [index.keep(index.members.sizes() < max(largest, 3)) for index in indexes]
         self._groups_of_all = merged(indexes)
         shares = np.repeat([share for _, share in sources], [len(index.members) for index in indexes])
         self._weights = shares * np.log1p(len(records) / self._groups_of_all.sizes())
@@ -54,21 +59,32 @@ class Neighbourhoods:
 
     def nearest(self, count: int, further: int, seed: int) -> tuple[Ids, Ids]:
         """Each anchor with its `count` nearest records, and with `further` more from anywhere in its groups."""
+        found, _ = self._search(count, further, seed)
+        return np.repeat(self._anchors, found.shape[1])[found.ravel() >= 0], found[found >= 0]
 
-        def search(places: Array) -> Ids:
-            found = np.full((len(places), count + further), -1, np.int32)
+    def closest_pairs(self, count: int) -> tuple[Ids, Ids]:
+        """Of the pairs of an anchor and one of its two nearest records, those that are nearest of all."""
+        found, closeness = self._search(2, 0, 0)
+        best = np.argsort(-closeness.ravel(), kind="stable")[: min(count, np.count_nonzero(found >= 0))]
+        return self._anchors[best // 2], found.ravel()[best]
+
+    def _search(self, count: int, further: int, seed: int) -> tuple[Ids, Scores]:
+        """A row for each anchor: the records found or -1, and how close the nearest are."""
+
+        def search(places: Array) -> tuple[Ids, Scores]:
+            found, best = np.full((len(places), count + further), -1, np.int32), np.zeros((len(places), count))
             groups, mine = self._groups_of_all, self._of_anchor.take(places)
             draws = np.random.default_rng([seed, *places[:1]]).random((len(places), further))
             boundary = self._records.rows.right_start or 0
             closeness, touched = np.zeros(len(self._records)), np.empty(len(self._records), np.int32)
             _search(
                 self._anchors[places], mine.offsets, mine.items, groups.offsets, groups.items, self._weights,
-                boundary, draws, closeness, touched, np.empty(count), found,
+                boundary, draws, closeness, touched, best, found,
             )  # fmt: skip
-            return found
+            return found, best
 
-        found = np.concatenate(in_parallel(search, np.array_split(np.arange(len(self._anchors)), 8)))
-        return np.repeat(self._anchors, found.shape[1])[found.ravel() >= 0], found[found >= 0]
+        found, best = zip(*in_parallel(search, np.array_split(np.arange(len(self._anchors)), 8)), strict=True)
+        return np.concatenate(found), np.concatenate(best)
 
     def _groups(self, source: int | tuple[Column, ...]) -> Groups:
         records = self._records
@@ -77,11 +93,12 @@ class Neighbourhoods:
             keys = tokens.signatures(tokens.sets.take(records.values(ALL, distinct=False).codes))
         else:
             keys = signatures(Alike(call("same", *source), 1.0), records, self._everyone)
-        # Only the anchors' groups matter, and a table of their hashes' low bits rules out most others.
-        wanted = np.zeros(1 << 22, np.bool_)
-        wanted[keys.take(self._anchors).items % len(wanted)] = True
-        kept = wanted[keys.items & np.uint64(len(wanted) - 1)]
-        groups, _ = Groups.of_all(self._everyone, records.rows.right_start).split(keys.keep(kept))
+        if len(self._anchors) < len(records):
+            # Only the anchors' groups matter, and a table of their hashes' low bits rules out most others.
+            wanted = np.zeros(1 << 22, np.bool_)
+            wanted[keys.take(self._anchors).items % len(wanted)] = True
+            keys = keys.keep(wanted[keys.items & np.uint64(len(wanted) - 1)])
+        groups, _ = Groups.of_all(self._everyone, records.rows.right_start).split(keys)
         for key in self._within:
             groups, _ = groups.split(signatures(key, records, ids(groups.members.items)))
         return groups.keep(groups.members.sizes() <= LARGEST_GROUP)
@@ -99,21 +116,19 @@ def _search(
     draws: Array,
     closeness: Scores,
     touched: Ids,
-    best: Scores,
+    bests: Array,
     found: Array,
 ) -> None:
     """Closeness is the weight of the groups that two records share. A link has a `boundary` above 0."""
-    count = len(best)
+    count = bests.shape[1]
     for place in range(len(anchors)):
-        anchor, reached = anchors[place], 0
+        anchor, best, reached = anchors[place], bests[place], 0
         for group in groups[offsets[place] : offsets[place + 1]]:
             for record in members[group_offsets[group] : group_offsets[group + 1]]:
                 if record != anchor and (boundary == 0 or (record < boundary) != (anchor < boundary)):
                     touched[reached] = record
                     reached += closeness[record] == 0
                     closeness[record] += weights[group]
-        for rank in range(count):
-            best[rank] = 0
         for record in touched[:reached]:
             rank = count
             while rank > 0 and closeness[record] > best[rank - 1]:

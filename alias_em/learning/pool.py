@@ -18,6 +18,8 @@ POOL_PAIRS = 60_000
 MOST_ANCHORS = 5000
 MOST_NEIGHBOURS = 60
 RANDOM_PAIRS = 2000
+CLOSEST_PAIRS = 2000
+QUICK_TO_SEARCH = 200_000  # records: searching from all of a longer list would hold up the first question
 
 
 class Pool:
@@ -36,6 +38,19 @@ class Pool:
             sides = neighbourhoods.nearest(count, count // 6, seed)
             left, right = self.new_pairs(*(np.append(side, random.choice(filled, RANDOM_PAIRS)) for side in sides))
             self.extend(left, right, self.score(left, right))
+        self.searched_whole = len(filled) <= MOST_ANCHORS
+        if len(records) <= QUICK_TO_SEARCH:
+            self.extend(*self.closest_pairs())
+        self.found_without_keys = len(self)  # the first so many pairs
+
+    def closest_pairs(self) -> tuple[Ids, Ids, Array]:
+        """The most alike pairs of the whole list, with their scores. The anchors miss duplicates that are rare."""
+        left = right = self.left[:0]
+        if not self.searched_whole:
+            everyone = Neighbourhoods(self.records, ids(np.arange(len(self.records))), self._within)
+            left, right = self.new_pairs(*everyone.closest_pairs(CLOSEST_PAIRS))
+        self.searched_whole = True
+        return left, right, self.score(left, right)
 
     def __len__(self) -> int:
         return len(self.left)

@@ -79,7 +79,8 @@ class Work:
         return ids(rows[joined]), ids(rows[roots[joined]]), search.compared
 
     def check_coverage(self, part: pa.Table, matches: int) -> None:
-        check_coverage(Judge(self.rules, self.brief.census.read(part)), matches)
+        """What links up a divided group lies mostly in other parts, so its pairs are taken to be connected."""
+        check_coverage(Judge(self.rules, self.brief.census.read(part)), matches, lambda left, right: left >= 0)
 
     def by_component(self, part: pa.Table, component: Array, tasks: int) -> Iterator[tuple[int, pa.Table]]:
         """`component` is known for each record's first row. A row with no match and no copy goes nowhere."""

@@ -1,20 +1,25 @@
 """Whether `candidates` cuts a leaf off, as it would after a hand edit that no candidate foresees."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
+from typing import cast
 
 import numpy as np
 
 from alias_engine.judge import Judge
+from alias_engine.linkage import components
+from alias_engine.matching import Matches, find_matches
 from alias_engine.pairs import PairSource
 from alias_engine.planner import indexable_demands, refine, whole_list
 from alias_engine.printer import format_condition
 from alias_engine.requirements import Demand, alternatives, covers
-from alias_engine.rules import And, Comparison, Condition, Leaf, Not, Or, paths
-from alias_similarity.arrays import Ids, ids
+from alias_engine.rules import DUPLICATE_FROM, And, Comparison, Condition, Leaf, Not, Or, paths, with_caps
+from alias_similarity.arrays import Ids, Mask, ids
 from alias_similarity.errors import AliasError
-from alias_similarity.fields import Column
+from alias_similarity.fields import Column, Field
 from alias_similarity.functions import BUILT_INS
+from alias_similarity.functions.capped_keys import CAPPED_KEY, CappedKey
 from alias_similarity.hashing import combine
 from alias_similarity.records import Records
 from alias_similarity.similarity import Call
@@ -22,6 +27,9 @@ from alias_similarity.similarity import Call
 _WHOLE_LIST, _SAMPLE_RECORDS = 10_000, 8_000
 _SAMPLE_PAIRS = 20_000
 _ENOUGH_TO_TELL = 20
+
+Connected = Callable[[Ids, Ids], Mask]
+"""Whether a chain of matches leads from one record of each pair to the other."""
 
 
 @dataclass(frozen=True)
@@ -33,21 +41,25 @@ class CutOff:
     reached: int  # all the sampled pairs that reach it
 
 
-def check_coverage(judge: Judge, matches: int) -> None:
-    for cut in cut_off_leaves(judge, matches):
+def check_coverage(judge: Judge, matches: int, connected: Connected | None = None) -> None:
+    for cut in cut_off_leaves(judge, matches, connected):
         raise AliasError(
             f"{judge.rules.origin}, {cut.leaf.name}: candidates cuts off {len(cut.left):,} of the {cut.reached:,} "
             f"sampled pairs that reach this leaf. Add this to candidates: {format_condition(cut.key)}"
         )
 
 
-def cut_off_leaves(judge: Judge, matches: int) -> list[CutOff]:
-    """The leaves, other than `distinct`, of which most pairs meet no candidate. A stray pair or two is no sign."""
+def cut_off_leaves(judge: Judge, matches: int, connected: Connected | None = None) -> list[CutOff]:
+    """The leaves, other than `distinct`, of which most pairs meet no candidate. A stray pair or two is no sign.
+
+    A pair in a divided group is not cut off if other matches connect it. Without `connected`, the rules are run for that.
+    """
     rules, records = judge.rules, judge.records
-    if rules.candidates is None:
+    if rules.candidates is None or rules.is_candidate is None:
         return []
-    let_through = _uncapped(Or(rules.candidates))
-    keys = alternatives(let_through, lambda key: False)
+    uncapped = with_caps(Or(rules.candidates), _same)
+    connected = connected or connected_by(lambda: find_matches(judge, DUPLICATE_FROM).matches, len(records))
+    keys = alternatives(with_caps(Or(rules.candidates), partial(_same_unless_divided, records)), lambda key: False)
     samples: dict[Demand, tuple[Ids, Ids, Ids]] = {}
     found, fingerprints = [], records.rows.fingerprints
     size = len(records) if len(records) <= _WHOLE_LIST else _SAMPLE_RECORDS
@@ -64,8 +76,11 @@ def cut_off_leaves(judge: Judge, matches: int) -> list[CutOff]:
         for demand in filter(samples.__contains__, demands):
             left, right, outcomes = samples[demand]
             batch = judge.batch(left[outcomes == place], right[outcomes == place])
-            missed = ~batch.holds(let_through)
-            if missed.sum() > max(len(missed) / 2, min(_ENOUGH_TO_TELL, matches // 20)):
+            missed = ~batch.holds(rules.is_candidate)
+            most_missed = max(len(missed) / 2, min(_ENOUGH_TO_TELL, matches // 20))
+            if missed.sum() > most_missed and (divided := missed & batch.holds(uncapped)).any():
+                missed[divided] = ~connected(batch.left[divided], batch.right[divided])
+            if missed.sum() > most_missed:
                 passed = [each for each in path if not isinstance(each, Not)]
                 key: Sequence[Condition] = [each.as_condition() for each in demand] or passed
                 found.append(
@@ -75,14 +90,24 @@ def cut_off_leaves(judge: Judge, matches: int) -> list[CutOff]:
     return found
 
 
-def _uncapped(condition: Condition) -> Condition:
-    """With `same` for each `shared_by`: a cap leaves a hot value's pairs out on purpose."""
-    if isinstance(condition, And | Or):
-        return type(condition)(tuple(map(_uncapped, condition.parts)))
-    match condition:
-        case Comparison(Call(similarity, fields), "<=" | "<") if similarity.name == "shared_by":
-            return Comparison(Call(BUILT_INS["same"], fields))
-    return condition
+def connected_by(matches: Callable[[], Matches], records: int) -> Connected:
+    """The matches are asked for only if some pair is."""
+
+    @cache
+    def roots() -> Ids:
+        found = matches()
+        return components(records, [(found.left, found.right)])
+
+    return lambda left, right: roots()[left] == roots()[right]
+
+
+def _same(fields: tuple[Field, ...], cap: int) -> Condition:
+    return Comparison(Call(BUILT_INS["same"], fields))
+
+
+def _same_unless_divided(records: Records, fields: tuple[Field, ...], cap: int) -> Condition:
+    key = Call(CAPPED_KEY, fields, cap)
+    return Comparison(key) if len(cast(CappedKey, records.scorer(key)).crowded) else _same(fields, cap)
 
 
 def _sample(demand: Demand, records: Records, drawn: Ids) -> tuple[Ids, Ids]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from alias_engine.assignment import WEAKEST_ASSIGNED, assign
 from alias_engine.clustering import Clusters, cluster
-from alias_engine.coverage import check_coverage
+from alias_engine.coverage import check_coverage, connected_by
 from alias_engine.judge import ALWAYS, Judge
 from alias_engine.labels import Labels
 from alias_engine.matching import Matches, Search, find_matches
@@ -74,10 +74,11 @@ def run(
         judge, search = find_reranked(plain, least, opinion, brute_force, reporter)
     else:
         judge, search = plain, find_matches(plain, least, brute_force, reporter)
+    connected = connected_by(lambda: search.matches, len(records))
     with reporter.step("Clustering"):
         clusters = meanwhile(
             lambda: _group(judge, search.matches, labels),
-            lambda: None if brute_force else check_coverage(plain, len(search.matches)),
+            lambda: None if brute_force else check_coverage(plain, len(search.matches), connected),
         )
     return Run(judge, labels, search, clusters)
 

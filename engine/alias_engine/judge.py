@@ -53,9 +53,9 @@ class Judge:
         def standing() -> Array:
             return np.flatnonzero((self.probabilities >= least)[outcomes])
 
-        if shortcut and rules.candidates is not None:
+        if shortcut and rules.is_candidate:
             pairs = standing()
-            outcomes[pairs[~batch.holds(Or(rules.candidates), pairs)]] = self.place(NO_CANDIDATE)
+            outcomes[pairs[~batch.holds(rules.is_candidate, pairs)]] = self.place(NO_CANDIDATE)
         copies = np.flatnonzero(left == right)
         outcomes[copies[self._informative(left[copies])]] = self.place(IDENTICAL)
         if rules.always:

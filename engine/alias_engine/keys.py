@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alias_engine.requirements import Demand, alternatives, loosest
-from alias_engine.rules import DUPLICATE_FROM, And, Or, Rules, paths
+from alias_engine.requirements import Demand, alternatives, loosest, ways_to_match
+from alias_engine.rules import DUPLICATE_FROM, Or, Rules
 from alias_similarity.arrays import Hashes, Ids, Ragged, ids
 from alias_similarity.compiled import in_parallel
 from alias_similarity.functions import BUILT_INS
@@ -42,9 +42,7 @@ class Key:
 
 def keys_for(rules: Rules, whole: Records, least: float = DUPLICATE_FROM, of_copies: bool = True) -> list[Key]:
     """A pair as likely as `least` shares a signature. A newcomer may lack any value, so none is assumed."""
-    leaves = [And(path) for leaf, path in paths(rules.tree) if leaf.probability >= least]
-    reached = Or(tuple(leaves) if rules.candidates is None or not leaves else rules.candidates)
-    wanted = And((Or((*rules.always, reached)), *([rules.within] if rules.within else [])))
+    wanted = Or(tuple(condition for _, condition in ways_to_match(rules, lambda leaf: leaf.probability >= least)))
     keys = in_parallel(lambda demand: _best_key(demand, whole), loosest(alternatives(wanted, lambda key: False)))
     return [Key()] if Key() in keys else [*([_by_content_of_row()] * of_copies), *keys]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from alias_engine.groups import Groups
-from alias_engine.requirements import Alike, Demand, alternatives, covers, loosest
+from alias_engine.requirements import Alike, Demand, alternatives, covers, loosest, ways_to_match
 from alias_engine.rules import And, Condition, Or, Rules, paths
 from alias_similarity.arrays import Ids, Ragged
 from alias_similarity.compiled import in_parallel
@@ -36,20 +36,16 @@ def whole_list(rule: str, records: Records, members: Ids | None = None) -> Index
 
 def plan(rules: Rules, records: Records, least: float) -> list[Index]:
     """Indexes whose groups hold every pair of different records with a probability of `least` or more."""
-    within = [rules.within] if rules.within else []
-    leaves = [(leaf.name, And(path)) for leaf, path in paths(rules.tree) if leaf.probability >= least]
-    wanted: list[tuple[str, Condition]] = [("always", condition) for condition in rules.always]
-    wanted += leaves if rules.candidates is None or not leaves else [("candidates", Or(rules.candidates))]
     served: dict[Demand, str] = {}
-    for rule, condition in wanted:
-        served |= {demand: served.get(demand, rule) for demand in indexable_demands(And((condition, *within)), records)}
+    for rule, condition in ways_to_match(rules, lambda leaf: leaf.probability >= least):
+        served |= {demand: served.get(demand, rule) for demand in indexable_demands(condition, records)}
     always = [demand for demand, rule in served.items() if rule == "always"]  # their pairs need reach no leaf
 
     def build(demand: Demand) -> Index:
         index = refine(whole_list(served[demand], records), demand, records)
         hot = _crowding(index.groups) > 4 * ENOUGH_PER_RECORD * len(records)
         if hot and index.rule == "candidates" and not any(covers(demand, other) for other in always):
-            tree = Or(tuple(condition for _, condition in leaves))
+            tree = Or(tuple(And(path) for leaf, path in paths(rules.tree) if leaf.probability >= least))
             index = _refine_by_any(index, indexable_demands(tree, records), records)
         return replace(index, groups=replace(index.groups, members=index.groups.members.spilled()))
 

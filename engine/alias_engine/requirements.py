@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from alias_engine.rules import And, Comparison, Condition, Not, Sum
+from alias_engine.rules import And, Comparison, Condition, Leaf, Not, Rules, Sum, paths
 from alias_similarity.functions import BUILT_INS
+from alias_similarity.functions.capped_keys import CAPPED_KEY
 from alias_similarity.similarity import Call
 
 MOST_ALTERNATIVES = 32
@@ -22,10 +23,21 @@ class Alike:
         return self.call == other.call and tighter
 
     def as_condition(self) -> Comparison:
+        """As rules would say it."""
+        if self.call.similarity is CAPPED_KEY:
+            return Comparison(Call(BUILT_INS["shared_by"], self.call.fields), "<=", self.call.option or 1)
         return Comparison(self.call, "<=" if self.call.similarity.distance else ">=", self.bound)
 
 
 Demand = tuple[Alike, ...]  # all of these hold
+
+
+def ways_to_match(rules: Rules, wanted: Callable[[Leaf], bool]) -> list[tuple[str, Condition]]:
+    """Conditions, each with the rule behind it, of which any two different records in a wanted leaf meet one."""
+    leaves: list[tuple[str, Condition]] = [(leaf.name, And(path)) for leaf, path in paths(rules.tree) if wanted(leaf)]
+    ways = [("always", condition) for condition in rules.always]
+    ways += [("candidates", rules.is_candidate)] if rules.is_candidate and leaves else leaves
+    return [(rule, And((condition, *filter(None, [rules.within])))) for rule, condition in ways]
 
 
 def covers(loose: Demand, tight: Demand) -> bool:

@@ -1,11 +1,13 @@
 """Rules as immutable data."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
-from alias_similarity.fields import columns_of
+from alias_similarity.fields import Field, columns_of
+from alias_similarity.functions.capped_keys import CAPPED_KEY
 from alias_similarity.kinds import Schema
 from alias_similarity.similarity import Call
 
@@ -105,6 +107,11 @@ class Rules:
     origin: str = field(default="the rules", compare=False)
     column_lines: Mapping[str, int] = field(default_factory=dict, compare=False)
 
+    @cached_property
+    def is_candidate(self) -> Condition | None:
+        """What a pair must meet to go down the tree: one of `candidates`."""
+        return None if self.candidates is None else as_key(Or(self.candidates))
+
     def comparisons(self) -> list[Comparison]:
         own = [*(self.candidates or ()), *self.always, *self.never, *([self.within] if self.within else [])]
         return [each for condition in [*conditions(self.tree), *own] for each in comparisons(condition)]
@@ -114,11 +121,29 @@ class Rules:
         return [*(each.measure for each in self.comparisons()), *([self.rank_by] if self.rank_by else [])]
 
     def calls(self) -> list[Call]:
-        return list(dict.fromkeys(call for measure in self.measures() for call in calls(measure)))
+        keys = [each.measure for each in comparisons(self.is_candidate)] if self.is_candidate else []
+        return list(dict.fromkeys(call for measure in [*self.measures(), *keys] for call in calls(measure)))
 
     def columns(self) -> list[str]:
         """The columns that the rules compare by name."""
         return list(dict.fromkeys(name for call in self.calls() for each in call.fields for name in columns_of(each)))
+
+
+def with_caps(condition: Condition, change: Callable[[tuple[Field, ...], int], Condition]) -> Condition:
+    """The condition with a change for each `shared_by(fields) <= cap` that is not under a `not`."""
+    match condition:
+        case And(parts) | Or(parts):
+            return type(condition)(tuple(with_caps(part, change) for part in parts))
+        case Comparison(Call(similarity, fields) as call, "<=" | "<" as operator, threshold):
+            cap = math.floor(threshold) if operator == "<=" else math.ceil(threshold) - 1
+            if similarity.name == "shared_by" and call.is_straight and cap >= 1:
+                return change(fields, min(cap, 2**31 - 1))
+    return condition
+
+
+def as_key(condition: Condition) -> Condition:
+    """What a condition means in `candidates`, where a cap divides a larger group and does not drop it."""
+    return with_caps(condition, lambda fields, cap: Comparison(Call(CAPPED_KEY, fields, cap)))
 
 
 def paths(node: Node, above: tuple[Condition, ...] = ()) -> Iterator[tuple[Leaf, tuple[Condition, ...]]]:

@@ -31,6 +31,11 @@ class WholeRecord:
 
 
 @dataclass(frozen=True)
+class SourceList:
+    """Which of a link's lists a record is from. Rules cannot name it."""
+
+
+@dataclass(frozen=True)
 class Joined:
     parts: tuple["Field", ...]
 
@@ -61,8 +66,8 @@ class Derived:
         return SLICES[self.transform](texts, self.length) if self.length else TRANSFORMS[self.transform](texts)
 
 
-Field = Column | WholeRecord | Joined | Across | Derived
-ALL = WholeRecord()
+Field = Column | WholeRecord | SourceList | Joined | Across | Derived
+ALL, SOURCE = WholeRecord(), SourceList()
 
 
 def columns_of(field: Field) -> list[str]:

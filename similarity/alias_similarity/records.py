@@ -10,7 +10,7 @@ import numpy as np
 
 from alias_similarity.arrays import Hashes, Ids, Mask, Ragged, Scores, ids
 from alias_similarity.compiled import Once, in_parallel
-from alias_similarity.fields import ALL, Across, Column, Derived, Field, Joined, WholeRecord, columns_of
+from alias_similarity.fields import ALL, Across, Column, Derived, Field, Joined, SourceList, WholeRecord, columns_of
 from alias_similarity.frequencies import Frequencies, Subject, Tally
 from alias_similarity.hashing import combine, number
 from alias_similarity.kinds import Form, Kind, Schema
@@ -142,6 +142,8 @@ class Records(Frequencies):
 
     def _prepare(self, call: Call) -> Scorer:
         similarity = call.similarity
+        if similarity.arity == "records":
+            return similarity.prepare(self, call.fields, call.option)
         fields = self._spread(call.fields) if similarity.arity == "columns" else call.fields
         options = [] if similarity.option is None else [call.option or similarity.option]
         scorer = similarity.prepare(
@@ -156,6 +158,9 @@ class Records(Frequencies):
         match field:
             case Column(name):
                 return self._normalise(name, form)
+            case SourceList():
+                on_right = np.arange(len(self)) >= (self.rows.right_start or 0)
+                return Values.of(Texts.of(["left", "right"]), ids(on_right), self.rows.weights)
             case Derived(source=source):
                 return self.values(source, form).map(field.apply)
             case Across((first, second)):

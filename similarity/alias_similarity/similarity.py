@@ -52,7 +52,8 @@ class Similarity:
     suits: Callable[[list[str]], bool] = lambda sample: True  # ... if it passes a sample of the values as written
     whole_record: bool = False  # ... and on ALL
     form: Form | None = None  # None: as the column's kind says
-    arity: Literal["one", "several", "columns"] = "one"  # "columns" is several, and ALL is each of its columns
+    # "columns" is several, where ALL is each of its columns. With "records", `prepare` gets those and the fields.
+    arity: Literal["one", "several", "columns", "records"] = "one"
     option: int | None = None  # the default of its whole-number argument, if it takes one
     by_tokens: bool = False  # it does not rely on equal values having one code
     distance: bool = False  # lower is more alike

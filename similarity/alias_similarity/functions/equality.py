@@ -99,8 +99,6 @@ def _count_together(*fields: Values) -> tuple[Hashes, Scores]:
     distance=True,
 )
 class SharedBy(Same):
-    """As a key, it leaves out the values that are too common to be worth comparing under."""
-
     @cached_property
     def holders(self) -> Ids:
         """For each record; 0 if one of the fields is blank."""
