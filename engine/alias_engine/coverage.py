@@ -52,7 +52,7 @@ def check_coverage(judge: Judge, matches: int, connected: Connected | None = Non
 def cut_off_leaves(judge: Judge, matches: int, connected: Connected | None = None) -> list[CutOff]:
     """The leaves, other than `distinct`, of which most pairs meet no candidate. A stray pair or two is no sign.
 
-    A pair in a divided group is not cut off if other matches connect it. Without `connected`, the rules are run for that.
+    A pair in a divided group is not cut off if other matches connect it. Without `connected`, they are sought.
     """
     rules, records = judge.rules, judge.records
     if rules.candidates is None or rules.is_candidate is None:

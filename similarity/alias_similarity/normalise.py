@@ -18,7 +18,7 @@ _PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "\u0131": "i", "æ
 
 
 _ADDRESS_MARKS = b"@._-/"
-_AT, _POINT, _COMMA, _HYPHEN, _SLASH, _COLON, _OPENING, _CLOSING = b"@.,-/:()"
+_AT, _POINT, _COMMA, _HYPHEN, _SLASH, _COLON, _OPENING, _CLOSING, _W = b"@.,-/:()w"
 _LONG_NUMBER = 7  # digits: phones and ids, whose groups are only for the eye
 _SHORT_NUMBER = 4  # digits: a range, or a house with its flat
 _NO_MARKS, _DECIMALS, _CODE_MARKS = range(3)  # the punctuation that stays although the rest goes
@@ -144,9 +144,8 @@ def _fold_bytes(offsets: Array, items: Array, tables: Array, kept: int, new_offs
 @kernel
 def _is_address(items: Array, start: int, stop: int) -> bool:
     """Whether a value holds `@` or `://`, or begins with `www.`."""
-    if stop - start > 4 and items[start + 3] == _POINT and items[start] == items[start + 1] == items[start + 2]:
-        if items[start] | 32 == 119:
-            return True
+    if stop - start > 4 and items[start + 3] == _POINT and items[start] | 32 == items[start + 2] | 32 == _W:
+        return True
     for position in range(start + 1, stop - 1):
         byte = items[np.uint64(position)]
         if byte == _AT or (byte == _SLASH and items[position - 1] == _COLON):
@@ -164,7 +163,7 @@ def _mark_in_number(items: Array, start: int, position: int, stop: int, in_code:
         return np.uint8(0)
     if position == start or not 48 <= items[position - 1] <= 57:  # as in -5 and .5
         opens = position == start or (mark == _POINT and items[position - 1] == SPACE)
-        return np.uint8(mark if opens and (mark == _POINT or mark == _HYPHEN) and tail < _SHORT_NUMBER else 0)
+        return np.uint8(mark if opens and mark in (_POINT, _HYPHEN) and tail < _SHORT_NUMBER else 0)
     first = position
     while first > start and _is_in_number(items[first - 1]):
         first -= 1
@@ -175,7 +174,7 @@ def _mark_in_number(items: Array, start: int, position: int, stop: int, in_code:
         marks += not 48 <= byte <= 57
         alike += byte == mark
         first += 1
-    if mark == _POINT or mark == _COMMA:
+    if mark in (_POINT, _COMMA):
         if _is_only_mark(items, start, position, stop) and (tail < 3 or (mark == _POINT and digits < _LONG_NUMBER)):
             return np.uint8(_POINT)
         is_network_address = alike == marks == 3 and tail <= 3
@@ -188,7 +187,7 @@ def _mark_in_number(items: Array, start: int, position: int, stop: int, in_code:
 
 @kernel
 def _is_in_number(byte: int) -> bool:
-    return _COMMA <= byte <= _COLON or byte == SPACE or byte == _OPENING or byte == _CLOSING
+    return _COMMA <= byte <= _COLON or byte in (SPACE, _OPENING, _CLOSING)
 
 
 @kernel

@@ -123,7 +123,8 @@ def _with_centuries(dates: Texts, short: Mask) -> Texts:
         WITH dates AS (SELECT *, try_cast(regexp_extract(value, '^(\d{{4}})-\d\d-\d\d$', 1) AS INT) AS year,
                               value[3:] AS rest FROM input),
              written AS (FROM dates WHERE short = 0 AND year BETWEEN 1000 AND 2200),
-             span AS (SELECT coalesce(list_avg(quantile_disc(year, [0.05, 0.95])), {_USUAL_YEAR}) AS middle FROM written),
+             span AS (SELECT coalesce(list_avg(quantile_disc(year, [0.05, 0.95])), {_USUAL_YEAR}) AS middle
+                      FROM written),
              twins AS (SELECT rest, arg_min(year, [abs(year - middle), year]) AS twin FROM written, span GROUP BY rest)
         SELECT if(short = 1 AND year IS NOT NULL AND rest != '00-02-29',
                   coalesce(twin, year + 100 * round((middle - year) / 100)::INT) || value[5:], value)
