@@ -38,7 +38,8 @@ def edit_signers(values: Values, bound: float) -> list[Signer]:
         Values too long for that meet under one extra signature, with any that could be close to one.
         """
         every, own = values.prepared(_lengths), lengths(records)
-        usual = min(int(np.median(every[:: len(every) // 1000 + 1]) * loss + 0.5), _MOST_DELETIONS)
+        typical = np.median(every[:: len(every) // 1000 + 1]) if len(every) else 0
+        usual = min(int(typical * loss + 0.5), _MOST_DELETIONS)
         kept = max(size for size in range(1, _MOST_KEPT) if math.comb(size + usual, usual) <= _MOST_VARIANTS)
         too_long = math.ceil((min(usual + 2, _MOST_DELETIONS) + 1) / loss)
         codes = np.where(own < too_long, values.codes[records], -1)
