@@ -73,10 +73,12 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(f"module 'alias_em' has no attribute {name!r}")
-    return getattr(import_module(_HOMES.get(name, "alias_em.api")), name)
+if not TYPE_CHECKING:  # or a type checker would accept any name
+
+    def __getattr__(name: str) -> Any:
+        if name not in __all__:
+            raise AttributeError(f"module 'alias_em' has no attribute {name!r}")
+        return getattr(import_module(_HOMES.get(name, "alias_em.api")), name)
 
 
 def __dir__() -> list[str]:

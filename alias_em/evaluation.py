@@ -14,10 +14,13 @@ from alias_similarity.arrays import Array, Mask
 from alias_similarity.database import to_arrow
 from alias_similarity.errors import AliasError
 from alias_similarity.hashing import combine, number
+from alias_similarity.keywords import checks_keywords
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """How many of the pairs found are right, and how many of the true pairs are found."""
+
     precision: float
     recall: float
     f1: float
@@ -39,8 +42,13 @@ class Evaluation:
         return "\n".join(lines)
 
 
+@checks_keywords
 def evaluate(output: Any, truth: Any, *, id: str | None = None, project: Location | None = None) -> Evaluation:
-    """Score a `Result`, or its table or file, against a truth of `id,entity`. A link counts pairs across its lists."""
+    """Score a `Result`, or its table or file, against a truth of `id,entity`. A link counts pairs across its lists.
+
+    `output` is the result, and `truth` the table or file to score it by. `id` is the column that the truth's ids are
+    of, by default the result's own or the `project`'s.
+    """
     if isinstance(output, Clustered):
         output, id = output.to_arrow(), id or output.dataset.id_column
     written = Written(output)

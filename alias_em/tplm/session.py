@@ -2,13 +2,14 @@
 
 import functools
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, Unpack, cast
 
 from alias_em.arguments import Location
 from alias_em.learning.committee import FINAL_TREES
 from alias_em.learning.loop import Loop
 from alias_em.learning.strategies import DEFAULT_PLAN, PLANS
 from alias_em.locations import default_folder
+from alias_em.options import SessionOptions
 from alias_em.project import Project
 from alias_em.questions import Question
 from alias_em.reporting import reporter_for
@@ -20,14 +21,18 @@ from alias_em.tplm.reranker import save_reranker, saved_model
 from alias_em.tplm.rows import rows_of
 from alias_em.tplm.student import Student
 from alias_similarity.errors import AliasError, unknown
+from alias_similarity.keywords import checks_keywords
 
 ROUNDS = range(100, 1_000_000, 40)
 
 
+@checks_keywords
 class ModelSession(Session):
-    """`tplm` is a hub name, a folder, or True for the project's own model or else the device's default.
+    """A `Session` on `data`, or on `data` and `right`, that also fine-tunes a language model.
 
-    The model trains in the background. With `wait`, each round ends before the next question, so a run is repeatable.
+    `tplm` is a hub name, a folder, or True for the project's own model or else the device's default. `strategy` picks
+    the questions. The model trains in the background. With `wait`, each round ends before the next question, so a run
+    is repeatable. The `options` are described in `SessionOptions`.
     """
 
     def __init__(
@@ -38,12 +43,11 @@ class ModelSession(Session):
         tplm: Location | bool = True,
         strategy: str = DEFAULT_PLAN,
         wait: bool = False,
-        project: Location | Project | None = None,
-        **options: Any,
+        **options: Unpack[SessionOptions],
     ) -> None:
         if strategy not in PLANS:
             raise AliasError(unknown("strategy", strategy, PLANS))
-        project = Project.at(project or default_folder(data))
+        options["project"] = project = Project.at(options.get("project") or default_folder(data))
         if project.folder is None:
             raise AliasError("A trained language model is kept in a project. Name a folder with project=.")
         self._folder, self._plan, self._wait = project.folder, PLANS[strategy], wait
@@ -55,7 +59,7 @@ class ModelSession(Session):
             model = ModelProcess(name, max(options.get("seed", 0), 0))
         self._model = model
         try:
-            super().__init__(data, right, project=project, **options)
+            super().__init__(data, right, **options)
         except BaseException:
             self.close()
             raise

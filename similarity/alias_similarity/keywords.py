@@ -1,0 +1,46 @@
+"""Turns a mistyped keyword argument into an error that offers the nearest right one."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar, Unpack, cast, get_args, get_origin
+
+from alias_similarity.errors import AliasError, unknown
+
+Checked = TypeVar("Checked", bound=Callable[..., Any])
+
+
+def checks_keywords(public: Checked) -> Checked:
+    """Decorate a function, or a class with its public methods, to raise AliasError for a keyword that it lacks.
+
+    >>> checks_keywords(lambda quiet=False: quiet)(quite=True)
+    Traceback (most recent call last):
+    alias_similarity.errors.AliasError: <lambda>: There is no option "quite". Did you mean "quiet"?
+    """
+    if inspect.isclass(public):
+        for name, member in list(vars(public).items()):
+            if inspect.isfunction(member) and (name == "__init__" or not name.startswith("_")):
+                setattr(public, name, checks_keywords(member))
+        return public
+    known = keywords_of(public)
+
+    @functools.wraps(public)
+    def checked(*arguments: Any, **given: Any) -> Any:
+        for name in given:
+            if name not in known:
+                raise AliasError(f"{public.__qualname__.removesuffix('.__init__')}: {unknown('option', name, known)}")
+        return public(*arguments, **given)
+
+    return cast(Checked, checked)
+
+
+def keywords_of(function: Callable[..., Any]) -> list[str]:
+    """The keywords that a function takes. Its `**options`, if any, must be typed as `Unpack` of a TypedDict."""
+    names: list[str] = []
+    for each in inspect.signature(function).parameters.values():
+        if each.kind is each.VAR_KEYWORD:
+            assert get_origin(each.annotation) is Unpack, f"{function.__qualname__} has untyped options"
+            names += get_args(each.annotation)[0].__annotations__
+        elif each.kind is not each.VAR_POSITIONAL and each.name != "self":
+            names.append(each.name)
+    return names
