@@ -12,8 +12,9 @@ from alias_em.arguments import Location
 from alias_em.clustered import Clustered, Output, Written
 from alias_em.dataset import SIDES, identify
 from alias_em.locations import SUFFIX
-from alias_em.merging.choices import Choice, listed, read_choice
+from alias_em.merging.choices import Choice, Frequent, listed, read_choice
 from alias_em.merging.members import Members
+from alias_em.merging.records import choose_rows
 from alias_em.project import Project
 from alias_em.result import Result
 from alias_engine.names import free_name
@@ -21,6 +22,7 @@ from alias_engine.table import Table
 from alias_similarity.compiled import in_parallel
 from alias_similarity.database import to_arrow
 from alias_similarity.errors import AliasError
+from alias_similarity.keywords import checks_keywords
 from alias_similarity.kinds import Schema
 from alias_similarity.texts import Texts
 
@@ -44,6 +46,7 @@ class Merged(Output):
         return f"{self._rows:,} rows are merged into {len(self):,} records. {ids} lists the rows' {listing}."
 
 
+@checks_keywords
 def merge(
     output: Any,
     *,
@@ -55,6 +58,9 @@ def merge(
     encoding: str | None = None,
 ) -> Merged:
     """Merge each cluster of a `Result`, or of its table or file, into one record.
+
+    `output` is what to merge, and `encoding` that of its file. Columns that belong together, such as the parts of an
+    address, come from rows that agree on them. `id` is the column that identifies rows.
 
     `take` says how to choose a column's value, and `default` how to choose the others': "frequent", "longest",
     "latest:DATE_COLUMN", "priority:COLUMN=FIRST,SECOND", "all", or a function of the list of a cluster's values.
@@ -72,17 +78,24 @@ def merge(
         written.own.require(name)
     usual = read_choice(default, members)
     chosen = {name: read_choice(how, members) for name, how in (take or {}).items()}
-    if best_row and not usual.ranks_rows:
+    if best_row and not (isinstance(usual, Frequent) and usual.ranks_rows):
         raise AliasError("One whole row can be chosen by frequent, latest or priority. Give any other with --take.")
-    best = members.best_rows([name for name in written.names if name != id], usual.precedence)
+    compared = [name for name in written.names if name != id]
+    best = members.best_rows(compared, usual.precedence if isinstance(usual, Frequent) else ())
+    rows = {name: how.rows(name) for name, how in chosen.items() if isinstance(how, Frequent)}
+    if isinstance(usual, Frequent) and not best_row:
+        rows |= choose_rows(
+            members, [name for name in compared if name in rows or name not in chosen], usual, rows, best
+        )
 
-    def column(name: str) -> pa.ChunkedArray:
-        if name not in chosen and (best_row or name == id):
-            return members.column(name).take(to_arrow(best))
-        return chosen.get(name, usual).values(name)
+    def column(name: str) -> pa.Array | pa.ChunkedArray:
+        how = chosen.get(name, usual)
+        if isinstance(how, Frequent) or (name == id and name not in chosen):
+            return members.column(name).take(to_arrow(members.in_list(rows.get(name, best))))
+        return how.values(name)
 
-    columns = [to_arrow(written.cluster_ids[members.firsts]), *in_parallel(column, written.names)]
-    columns.append(listed(_row_ids(written, id), members.cluster_of, len(members.firsts)))
+    columns = [to_arrow(written.cluster_ids[members.all_firsts]), *in_parallel(column, written.names)]
+    columns.append(listed(_row_ids(written, id), members.all_cluster_of, len(members.all_firsts)))
     names = [written.cluster_column, *written.own.arrow.column_names]
     return Merged(pa.Table.from_arrays(columns, [*names, free_name("merged_ids", names)]), written, id)
 

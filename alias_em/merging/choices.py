@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from alias_em.merging.members import Members
-from alias_similarity.arrays import Array, Ids, Ragged
+from alias_similarity.arrays import Array, Ids, Mask, Ragged
 from alias_similarity.database import query, to_arrow
 from alias_similarity.errors import AliasError, unknown
 from alias_similarity.hashing import combine, number
@@ -29,45 +29,49 @@ class Frequent:
     precedence: Sequence[Array] = ()
     ranks_rows = True
 
-    def values(self, name: str) -> pa.Array | pa.ChunkedArray:
-        return self.members.column(name).take(to_arrow(self.rows(name)))
+    def preferred(self, names: Sequence[str]) -> Sequence[Array]:
+        """The merits of a row's values in these columns that come before their votes."""
+        return self.precedence
 
-    def rows(self, name: str, *first: Array) -> Array:
-        members, texts = self.members, self.members.texts(name)
-        hashes, lengths = texts.hashes(), texts.lengths()
-        filled = [members.informative(name), lengths > 0]
-        agreed = [members.votes(name), members.agreeing(hashes), members.confidence]
-        return members.best([*filled, *first, *self.precedence, *agreed, lengths, hashes])
+    def rows(self, name: str, allowed: Mask | None = None, incumbent: Mask | None = None) -> Array:
+        """Each cluster's row, from those `allowed`. A value needs more votes than the `incumbent` to replace it."""
+        members = self.members
+        merits = [allowed, members.informative(name), members.lengths(name) > 0, *self.preferred([name])]
+        merits += [members.votes(name), incumbent, members.agreeing(members.hashes(name)), *members.tie_breaks([name])]
+        return members.best(each for each in merits if each is not None)
 
 
 class Longest(Frequent):
     ranks_rows = False
 
-    def rows(self, name: str, *first: Array) -> Array:
-        return super().rows(name, self.members.texts(name).lengths())
+    def preferred(self, names: Sequence[str]) -> Sequence[Array]:
+        return [np.sum([self.members.lengths(name) * self.members.informative(name) for name in names], axis=0)]
 
 
-class Every(Frequent):
-    ranks_rows = False
+@dataclass(frozen=True)
+class Every:
+    """All of a cluster's different values, as one text."""
+
+    members: Members
 
     def values(self, name: str) -> pa.Array:
-        members, texts = self.members, self.members.texts(name)
-        rows = np.flatnonzero(members.informative(name))
-        rows = rows[number(combine(members.cluster_of, as_punctuated(texts).hashes())[rows])[1]]
-        return listed(texts.take(rows), members.cluster_of[rows], len(members.firsts))
+        members, texts = self.members, self.members.all_texts(name)
+        rows = np.flatnonzero(members.all_informative(name))
+        rows = rows[number(combine(members.all_cluster_of, as_punctuated(texts).hashes())[rows])[1]]
+        return listed(texts.take(rows), members.all_cluster_of[rows], len(members.all_firsts))
 
 
-@dataclass(frozen=True, kw_only=True)
-class Own(Frequent):
+@dataclass(frozen=True)
+class Own:
     """A user's function, which is not called for a cluster with no informative value."""
 
+    members: Members
     function: Callable[[list[Any]], Any]
-    ranks_rows = False
 
     def values(self, name: str) -> pa.Array:
         members, title = self.members, getattr(self.function, "__name__", "")
-        rows = np.flatnonzero(members.informative(name))
-        grouped = Ragged.of_owners(members.cluster_of[rows], rows, len(members.firsts))
+        rows = np.flatnonzero(members.all_informative(name))
+        grouped = Ragged.of_owners(members.all_cluster_of[rows], rows, len(members.all_firsts))
         values, results = members.column(name).take(to_arrow(grouped.items)).to_pylist(), []
         for start, stop in zip(grouped.offsets[:-1].tolist(), grouped.offsets[1:].tolist(), strict=True):
             try:
@@ -81,12 +85,16 @@ class Own(Frequent):
             raise AliasError(f'Your function {title} must give "{name}" values of one type: {error}') from error
 
 
-def read_choice(choice: Choice, members: Members) -> Frequent:
+def read_choice(choice: Choice, members: Members) -> Frequent | Every | Own:
     if callable(choice):
         return Own(members, function=choice)
     match [part.strip() for part in str(choice).partition(":")[::2]]:
-        case ["frequent" | "longest" | "all" as name, ""]:
-            return {"frequent": Frequent, "longest": Longest, "all": Every}[name](members)
+        case ["frequent", ""]:
+            return Frequent(members)
+        case ["longest", ""]:
+            return Longest(members)
+        case ["all", ""]:
+            return Every(members)
         case ["latest", column] if column:
             return Frequent(members, [members.moments(column)])
         case ["priority", order] if "=" in order:
@@ -111,11 +119,11 @@ def listed(texts: Texts, owners: Ids, count: int) -> pa.Array:
 
 def _priorities(members: Members, column: str, sources: list[str]) -> Array:
     """Higher for a source that is named earlier, and 0 for one that is not named."""
-    held = as_punctuated(members.texts(column)).hashes()
+    held = as_punctuated(members.all_texts(column)).hashes()
     priorities = np.zeros(len(held))
     for place, (source, wanted) in enumerate(zip(sources, as_punctuated(Texts.of(sources)).hashes(), strict=True)):
         if len(held) and not (held == wanted).any():
-            known = members.texts(column).take(number(held)[1][:20]).strings()
+            known = members.all_texts(column).take(number(held)[1][:20]).strings()
             raise AliasError(f'"{column}": {unknown("value", source.strip(), filter(None, known))}')
         priorities = np.maximum(priorities, (held == wanted) * (len(sources) - place))
-    return priorities
+    return priorities[members.rows]

@@ -7,52 +7,95 @@ import numpy as np
 import pyarrow as pa
 
 from alias_em.clustered import Written
+from alias_em.merging.moments import seconds
+from alias_em.merging.placeholders import only, uninformative
+from alias_em.merging.topics import Topic, topic_of
+from alias_em.merging.typos import are_typos
 from alias_similarity import parsing
-from alias_similarity.arrays import Array, Hashes, Mask, Scores, ids
+from alias_similarity.arrays import Array, Hashes, Ids, Mask, Scores, ids
 from alias_similarity.compiled import Once, in_parallel
-from alias_similarity.database import query, to_numpy
 from alias_similarity.errors import AliasError
 from alias_similarity.hashing import combine, number
-from alias_similarity.inference import date_order, profile
-from alias_similarity.kinds import Kind, Schema
-from alias_similarity.normalise import as_code, as_punctuated
+from alias_similarity.inference import date_order, numbers_the_rows
+from alias_similarity.kinds import Schema
+from alias_similarity.normalise import as_punctuated
 from alias_similarity.texts import Texts
 from alias_similarity.values import Values
 
-_SECONDS_PER_DAY = 86_400
-_TIME = r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?"
+BLANK = 0  # the variant of a row with no informative value
+_LONG = 30  # rows: in fewer, house numbers may count 1, 2, 3 by chance
 
 
 class Members:
+    """The rows that have others in their cluster: only among them is there a choice.
+
+    Every array here has an item for each such row, or for each such cluster. `rows` gives their places in the list.
+    """
+
     def __init__(self, written: Written, schema: Schema) -> None:
         self.written, self._schema, self._cache = written, schema, Once()
-        self.cluster_of, self.firsts = number(combine(written.cluster_ids))
+        self.all_cluster_of, self.all_firsts = number(combine(written.cluster_ids))
+        self.rows = np.flatnonzero(np.bincount(self.all_cluster_of)[self.all_cluster_of] > 1)
+        self.cluster_of, self._firsts = number(combine(self.all_cluster_of[self.rows]))
+
+    def in_list(self, chosen: Array) -> Array:
+        """For every cluster of the list, the place of its chosen member, or of its only row."""
+        places = self.all_firsts.astype(np.int64)
+        places[self.all_cluster_of[self.rows[chosen]]] = self.rows[chosen]
+        return places
 
     def column(self, name: str) -> pa.ChunkedArray:
+        """Of the whole list."""
         table = self.written.table
         return table.arrow.column(table.require(name))
 
+    def all_texts(self, name: str) -> Texts:
+        return self._cache.get(("all texts", name), lambda: self.written.texts(name))
+
+    def all_informative(self, name: str) -> Mask:
+        """Which rows of the whole list hold more than a blank, mere punctuation or a placeholder."""
+        return self._values(name).per_record(self._informative_values(name), blank=False)
+
     def texts(self, name: str) -> Texts:
-        return self._cache.get(("texts", name), lambda: self.written.texts(name))
+        return self._cache.get(("texts", name), lambda: self.all_texts(name).take(self.rows))
+
+    def hashes(self, name: str) -> Hashes:
+        return self._cache.get(("hashes", name), lambda: self.texts(name).hashes())
+
+    def lengths(self, name: str) -> Ids:
+        return self._cache.get(("lengths", name), lambda: self.texts(name).lengths())
 
     def informative(self, name: str) -> Mask:
-        """Which rows hold more than a blank, mere punctuation or a placeholder."""
+        return self._cache.get(("informative", name), lambda: self.all_informative(name)[self.rows])
 
-        def find() -> Mask:
-            values, schema = self._values(name), self._schema
-            blanks = schema.treat_as_missing.get(name, ())
-            if name not in schema.kinds:  # otherwise the rules' list is whole, and the user's to edit
-                blanks = (*blanks, *profile(values, Kind.CODE).placeholders)
-            useless = np.isin(as_code(values.texts).hashes(), as_code(Texts.of(["", *blanks])).hashes())
-            return values.per_record(~useless, blank=False)
-
-        return self._cache.get(("informative", name), find)
+    def folded(self, name: str) -> Hashes:
+        """Equal for values that differ only in case, accents and spacing."""
+        return self._cache.get(("folded", name), lambda: as_punctuated(self.texts(name)).hashes())
 
     def votes(self, name: str) -> Array:
         """How many rows of each row's cluster have its informative value, whatever its case, accents and spacing."""
-        return self._cache.get(
-            ("votes", name), lambda: self.agreeing(as_punctuated(self.texts(name)).hashes()) * self.informative(name)
-        )
+        return self._cache.get(("votes", name), lambda: self.agreeing(self.folded(name)) * self.informative(name))
+
+    def variants(self, name: str) -> Hashes:
+        """Like `folded`, but a typo of the cluster's most frequent value counts as that value. BLANK for none."""
+
+        def find() -> Hashes:
+            variants = np.where(self.informative(name), self.folded(name), np.uint64(BLANK))
+            usual = self.best([self.votes(name), variants])[self.cluster_of]
+            rows = np.flatnonzero(self.informative(name) & (variants != variants[usual]))
+            rows = rows[are_typos(self.texts(name).take(rows), self.texts(name).take(usual[rows]))]
+            variants[rows] = variants[usual[rows]]
+            return variants
+
+        return self._cache.get(("variants", name), find)
+
+    def topic(self, name: str) -> Topic | None:
+        def find() -> Topic | None:
+            if len(self.written) >= _LONG and numbers_the_rows(self.written.table.text(name)):
+                return Topic.BOOKKEEPING
+            return topic_of(name, only(self._values(name), self._informative_values(name)))
+
+        return self._cache.get(("topic", name), find)
 
     def agreeing(self, hashes: Hashes) -> Array:
         groups = number(combine(self.cluster_of, hashes))[0]
@@ -61,27 +104,24 @@ class Members:
     def moments(self, name: str) -> Scores:
         """A column of dates, with or without times, or else of numbers. What is neither comes before all."""
         values = self._values(name)
-        order = self._schema.date_order.get(name) or date_order(values.texts)
-        days, numbers = parsing.days(parsing.as_date(values.texts, order)), parsing.numbers(values.texts)
-        if np.isnan(days).sum() > np.isnan(numbers).sum():
-            moments = values.per_record(numbers)
-        else:
-            moments = values.per_record(days * _SECONDS_PER_DAY + _seconds(values.texts))
-        moments = np.where(self.informative(name), moments, np.nan)
-        if len(values.texts) and np.isnan(moments).all():
+        dates = seconds(name, values.texts, self._schema.date_order.get(name) or date_order(values.texts))
+        numbers = parsing.numbers(values.texts)
+        moments = numbers if np.isnan(dates).sum() > np.isnan(numbers).sum() else dates
+        moments = np.where(self._informative_values(name), moments, np.nan)
+        if len(moments) and np.isnan(moments).all():
             example = values.texts[0].tobytes().decode()[:40]
             raise AliasError(f'"{name}" holds no dates that can be told apart: it begins with "{example}".')
-        return np.nan_to_num(moments, nan=-np.inf)
+        return np.nan_to_num(values.per_record(moments)[self.rows], nan=-np.inf)
 
     def best(self, merits: Iterable[Array]) -> Array:
         """Each cluster's row with the highest first merit, then the highest second, and so on."""
         rows = np.arange(len(self.cluster_of))
         for merit in merits:
             own, clusters = merit[rows].astype(np.float64), self.cluster_of[rows]
-            highest = np.full(len(self.firsts), -np.inf)
+            highest = np.full(len(self._firsts), -np.inf)
             np.maximum.at(highest, clusters, own)
             rows = rows[own == highest[clusters]]
-        chosen = np.full(len(self.firsts), len(self.cluster_of))
+        chosen = np.full(len(self._firsts), len(self.cluster_of))
         np.minimum.at(chosen, self.cluster_of[rows], rows)
         return chosen
 
@@ -89,23 +129,32 @@ class Members:
         """Among the rows that take precedence, the fullest, and then the one that the others agree with most."""
         votes = in_parallel(self.votes, names)
         merits = [np.sum(each, axis=0) for each in ([each > 0 for each in votes], votes) if each]
-        ties = [self.texts(name).hashes() for name in self.written.names]
-        return self.best([*precedence, *merits, self.confidence, *([combine(*ties)] if ties else [])])
+        return self.best([*precedence, *merits, *self.tie_breaks(names), *self.tie_breaks(self.written.names)])
+
+    def tie_breaks(self, names: Sequence[str]) -> list[Array]:
+        """Merits that leave nothing in these columns to the order of the rows."""
+        if not names:
+            return []
+        return [self._confidence, np.sum(list(map(self.lengths, names)), axis=0), combine(*map(self.hashes, names))]
+
+    def marks(self, chosen: Array) -> Mask:
+        """Which rows are the chosen ones of their clusters."""
+        return np.asarray(chosen[self.cluster_of] == np.arange(len(self.cluster_of)))
+
+    def anywhere(self, rows: Mask) -> Mask:
+        """For each row, whether its cluster has one of these rows."""
+        return (np.bincount(self.cluster_of[rows], minlength=len(self._firsts)) > 0)[self.cluster_of]
 
     @cached_property
-    def confidence(self) -> Scores:
-        return np.nan_to_num(self.written.confidence)
+    def _confidence(self) -> Scores:
+        return np.nan_to_num(self.written.confidence[self.rows])
+
+    def _informative_values(self, name: str) -> Mask:
+        # Where the rules name the column, their list of placeholders is whole, and the user's to edit.
+        listed, infer = self._schema.treat_as_missing.get(name, ()), name not in self._schema.kinds
+        return self._cache.get(("real", name), lambda: ~uninformative(name, self._values(name), listed, infer))
 
     def _values(self, name: str) -> Values:
-        """Each row counts twice, so that a placeholder is known even where it occurs once."""
-        rows = ids(np.arange(len(self.cluster_of)))
-        return self._cache.get(("values", name), lambda: Values.of(self.texts(name), rows, np.full_like(rows, 2)))
-
-
-def _seconds(texts: Texts) -> Scores:
-    """Since midnight, or 0 where no time is written."""
-    sql = f"""SELECT coalesce(3600 * if(t.half = '', hour, hour % 12 + if(t.half = 'pm', 12, 0))
-                              + 60 * try_cast(t.m AS INT) + coalesce(try_cast(t.s AS DOUBLE), 0), 0)
-              FROM (SELECT regexp_extract(lower(value), '{_TIME}', ['h', 'm', 's', 'half']) AS t,
-                           try_cast(t['h'] AS INT) AS hour FROM input)"""
-    return to_numpy(query(sql, value=texts.to_arrow()).column(0), np.float64)
+        """Of the whole list. Each row counts twice, so that a placeholder is known even where it occurs once."""
+        rows = ids(np.arange(len(self.written)))
+        return self._cache.get(("values", name), lambda: Values.of(self.all_texts(name), rows, np.full_like(rows, 2)))

@@ -1,0 +1,75 @@
+"""What a column is about, where its name or its values say so. Most say nothing, and merging does not need them to."""
+
+import re
+from enum import Enum, auto
+
+from alias_similarity.inference import profile, sample_of
+from alias_similarity.kinds import Kind
+from alias_similarity.normalise import as_words
+from alias_similarity.texts import Texts
+from alias_similarity.values import Values
+
+
+class Topic(Enum):
+    NAME = auto()
+    PLACE = auto()
+    MONEY = auto()
+    EMAIL = auto()
+    PHONE = auto()
+    WEBSITE = auto()
+    BIRTH = auto()
+    DATE = auto()
+    BOOKKEEPING = auto()  # about the row itself, such as when it was saved
+
+    @property
+    def is_self_contained(self) -> bool:
+        """Whether a value is whole as it stands. A street is not: a column of no known topic may be its city."""
+        return self not in (Topic.NAME, Topic.PLACE, Topic.MONEY)
+
+
+# The first that fits decides: "email address" is no place, and "street name" no name.
+_WORDS = {
+    Topic.EMAIL: r"e ?mail|^mail$|courriel|correo$",
+    Topic.PHONE: r"(tele|cell)?phone|telefon[eo]?|tel|mobile$|fax|ext|extension|(area|dial|dialling|calling) code",
+    Topic.WEBSITE: r"url|website|homepage",
+    Topic.BIRTH: r"dob|birth ?(date|day|month|year)|(date|day|month|year) of birth",
+    Topic.PLACE: r"address|addr|street|house (number|no)|city|town|county|state|province|country|zip|zipcode|postcode"
+    r"|postal|plz|cep|lat|latitude|lon|lng|longitude|^(origin|destination)$",
+    Topic.MONEY: r"amount|currency|price",
+    Topic.NAME: r"^((first|given|middle|last|family|full) ?)?name$|surname|forename",
+    Topic.BOOKKEEPING: r"^((row|record) )?id$|^source$|^(last )?(updated|modified|created|seen)( at| on| date)?$",
+}
+_SHAPES = {
+    Topic.EMAIL: r"[^@\s]+@[^@\s]+\.[^@\s]+",
+    Topic.WEBSITE: r"(https?://|www\.)\S+",
+    # Ten digits or more, as postcodes have fewer, and written as no amount or coordinate is.
+    Topic.PHONE: r"(?=(\D*\d){10})([+(0][\d ()/-]+|\d+[ -]\d+-[\d -]+|\d{3}[ .]\d{3}[ .]\d{4})",
+}
+_MOST = 0.8
+
+
+def topic_of(name: str, values: Values) -> Topic | None:
+    """By the column's name, or else by its values, which should hold no placeholders."""
+    words = words_of(name)
+    for topic, pattern in _WORDS.items():
+        if re.search(rf"\b({pattern})\b", words):
+            return topic
+    if not (sample := sample_of(values)):
+        return None
+    for topic, pattern in _SHAPES.items():
+        if mostly(pattern, sample):
+            return topic
+    return Topic.DATE if profile(values).kind is Kind.DATE else None
+
+
+def words_of(name: str) -> str:
+    """A column's name as plain words.
+
+    >>> words_of("billingAddress_2")
+    'billing address'
+    """
+    return as_words(Texts.of([re.sub(r"(?<=[a-z])(?=[A-Z])|\d+", " ", name)])).strings()[0]
+
+
+def mostly(pattern: str, texts: list[str]) -> bool:
+    return sum(1 for text in texts if re.fullmatch(pattern, text)) >= _MOST * len(texts)
