@@ -2,20 +2,22 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from alias_em.api import only_project
-from alias_em.arguments import Location, as_functions, as_list
-from alias_em.clustered import Clustered, Written
+from alias_em.arguments import as_functions, as_list
+from alias_em.clustered import Written
 from alias_em.dataset import Dataset
 from alias_em.label_store import Label, latest_answers, locate
+from alias_em.options import JobOptions
 from alias_em.project import Project
 from alias_em.reporting import reporter_for
 from alias_em.result import Result
 from alias_em.rules_file import Rules, as_rules
 from alias_em.stable_ids import Changes, carry_ids
+from alias_em.updating import EarlierOutput, Lineage, Updatable
 from alias_engine import rules as engine
 from alias_engine.growth import NEW, grow
 from alias_engine.judge import Judge
@@ -26,10 +28,11 @@ from alias_similarity.compiled import meanwhile
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import quoted
 from alias_similarity.hashing import warm_up
+from alias_similarity.keywords import checks_keywords
 from alias_similarity.records import DistinctRows, Records
 
 
-class Addition(Clustered):
+class Addition(Updatable):
     """The old rows and then the new, each with its cluster."""
 
     def __init__(
@@ -41,49 +44,42 @@ class Addition(Clustered):
         confidence: Scores,
         changes: Changes,
         counts: dict[str, int],
+        lineage: Lineage,
     ) -> None:
         super().__init__(dataset, cluster_ids, confidence)
         self.rules, self.project, self.changes, self.counts = rules, project, changes, counts
+        self._lineage = lineage
 
     @cached_property
     def table(self) -> Any:
         """As the kind of table that the new rows came in, or pandas for a file."""
-        return self._like_input(self.to_arrow())
+        return self._marked(self._like_input(self.to_arrow()))
 
     def __repr__(self) -> str:
         return "\n".join([*(f"{name:<22}{count:>11,}" for name, count in self.counts.items()), str(self.changes)])
 
 
-def add(
-    new: Any,
-    to: Any,
-    *,
-    rules: Rules | Location | None = None,
-    project: Location | Project | None = None,
-    id: str | None = None,
-    ignore: Any = (),
-    functions: Any = (),
-    encoding: str | None = None,
-    quiet: bool = False,
-) -> Addition:
+@checks_keywords
+def add(new: Any, to: Any, **options: Unpack[JobOptions]) -> Addition:
     """Compare `new` rows with each other and with an earlier output, whose clusters keep their rows and ids.
 
-    The options are `apply`'s; `encoding` is that of `new`. A result brings its own rules. Otherwise the project is,
-    by default, the only one in the current folder.
+    `to` is that output: a file, a table or a result. The `options` are described in `JobOptions`; `encoding` is that
+    of `new`. A result brings its own rules. Otherwise the project is, by default, the only one in the current folder.
     """
-    reporter = reporter_for(quiet)
+    reporter, encoding = reporter_for(options.get("quiet", False)), options.get("encoding")
+    rules, project, id = options.get("rules"), options.get("project"), options.get("id")
     if isinstance(to, Result | Addition):
         id = id or to.dataset.id_column
         if rules is None and project is None:
             rules, project = to.rules, to.project
     project = Project.at(project or (only_project() if rules is None else None))
     text, id = project.require_rules() if rules is None else as_rules(rules), id or project.settings.id
-    parsed = project.parse(text, as_functions(functions))
+    parsed = project.parse(text, as_functions(options.get("functions")))
     with reporter.step("Reading"):
-        old, table = meanwhile(lambda: (Written(to), Table.read(new, encoding, "the new rows")), warm_up)
+        old, table = meanwhile(lambda: (EarlierOutput(to), Table.read(new, encoding, "the new rows")), warm_up)
         if parsed.link or old.on_right is not None:
             raise AliasError("`add` is for one list. For a link, run `apply` on both whole lists with --previous.")
-        whole = project.dataset([old.own], parsed, id, as_list(ignore)).records_for(parsed)
+        whole = project.dataset([old.own], parsed, id, as_list(options.get("ignore"))).records_for(parsed)
         needed = dict.fromkeys([*parsed.schema.kinds, *parsed.columns(), *filter(None, [id])])
         if lacks := [name for name in needed if name not in table.names]:
             raise AliasError(f"{table.title} has no column {', '.join(map(quoted, lacks))}, as {old.table.title} has.")
@@ -95,7 +91,7 @@ def add(
         dataset = Dataset([stacked], id)
         cluster_ids, confidence, changes, counts = _join(parsed, old, whole, fresh, project.labels.all())
         changes = replace(changes, sources=(table.source, old.table.source))
-        return Addition(dataset, text, project, cluster_ids, confidence, changes, counts)
+        return Addition(dataset, text, project, cluster_ids, confidence, changes, counts, old.lineage)
 
     with reporter.step("Comparing"):
         # Preparing to score any rows has the old list count its words, which keeps one core busy the longest.
@@ -103,7 +99,7 @@ def add(
 
 
 def _join(
-    rules: engine.Rules, old: Written, whole: Records, fresh: Records, labels: list[Label]
+    rules: engine.Rules, old: EarlierOutput, whole: Records, fresh: Records, labels: list[Label]
 ) -> tuple[Array, Scores, Changes, dict[str, int]]:
     """Only the old clusters that a new row could join are read again."""
     near, count = _clusters_of(sharing(keys_for(rules, whole), whole, fresh), labels, whole, old), fresh.row_count
@@ -116,7 +112,9 @@ def _join(
     answers = latest_answers(labels, rows)
     growth = grow(rules, whole, rows, cluster_ids[places], confidence[places], answers)
     confidence[places], ties = growth.clusters.confidence, rows.fingerprints[rows.record_of_row]
-    cluster_ids[places], changes = carry_ids(growth.clusters.of_row, cluster_ids[places], old.cluster_ids, ties)
+    cluster_ids[places], changes = carry_ids(
+        growth.clusters.of_row, cluster_ids[places], old.cluster_ids, ties, old.lineage.highest_id
+    )
     retired = sum(len(parts) - 1 for parts in changes.merges.values())  # the clusters not read again keep their ids
     counts = {
         "rows": len(cluster_ids),

@@ -9,18 +9,20 @@ import numpy as np
 import pyarrow as pa
 
 from alias_em.arguments import Location
-from alias_em.clustered import Clustered, Written, renaming_notes
+from alias_em.clustered import Written, renaming_notes
 from alias_em.dataset import Dataset
 from alias_em.locations import check_outputs, default_folder
 from alias_em.project import Project
 from alias_em.rules_file import Rules
 from alias_em.stable_ids import Changes, carry_ids, earlier_ids
+from alias_em.updating import Updatable, as_earlier
 from alias_engine.execution import Run
 from alias_engine.files import write_text
 from alias_engine.matching import MOST_MATCHES
 from alias_similarity.database import connect, to_arrow
 from alias_similarity.errors import AliasError
 from alias_similarity.hashing import combine
+from alias_similarity.keywords import checks_keywords
 from alias_similarity.texts import Texts
 
 if TYPE_CHECKING:
@@ -44,7 +46,8 @@ class Summary:
         return "\n".join([*(f"{name:<17}{count:>{width},}" for name, count in counts.items()), *self.notes])
 
 
-class Result(Clustered):
+@checks_keywords
+class Result(Updatable):
     def __init__(
         self,
         dataset: Dataset,
@@ -58,13 +61,14 @@ class Result(Clustered):
         self.changes: Changes | None = None  # since the output whose ids it keeps
 
     def with_ids_of(self, previous: Any) -> "Result":
-        """The same clusters, under the ids that an earlier output gave them. `changes` has the merges and splits."""
-        rows, before = self.run.judge.records.rows, previous if isinstance(previous, Written) else Written(previous)
+        """The same clusters, under the ids that a `previous` output gave them. `changes` has the merges and splits."""
+        rows, before = self.run.judge.records.rows, as_earlier(previous)
         compared = [each for name in rows.columns for each in dict.fromkeys(self.dataset.columns[name])]
         earlier = earlier_ids(Written(self), before, compared, self.dataset.id_column)
         result = Result(self.dataset, self.rules, self.run, self._memory, self.project)
+        ties, result._lineage = rows.fingerprints[rows.record_of_row], before.lineage
         result.cluster_ids, changes = carry_ids(
-            self.run.clusters.of_row, earlier, before.cluster_ids, rows.fingerprints[rows.record_of_row]
+            self.run.clusters.of_row, earlier, before.cluster_ids, ties, before.lineage.highest_id
         )
         result.changes = replace(changes, sources=(*self.sources, before.table.source))
         return result
@@ -92,16 +96,18 @@ class Result(Clustered):
         return Summary(len(self.dataset), len(sizes), int(sizes.max(initial=0)), run.search.compared, per_rule, notes)
 
     def write_pairs(self, path: Location) -> None:
+        """Write `pairs` to `path`, in the format that it names."""
         self._write(self._pairs(), path)
 
     def report(self, audit: "Audit | None" = None) -> str:
-        """One self-contained HTML page, with this audit or else the project's latest, if it is of these clusters."""
+        """One self-contained HTML page, with this `audit` or else the project's latest, if it is of these clusters."""
         from alias_em.auditing.figures import Audit
         from alias_em.report import render
 
         return render(self, audit or Audit.load(self.home.folder))
 
     def write_report(self, path: Location, audit: "Audit | None" = None) -> None:
+        """Write `report(audit)` to `path`."""
         check_outputs([path], self.sources)
         write_text(Path(path), self.report(audit))
 

@@ -20,11 +20,13 @@ from alias_similarity.compiled import in_parallel
 from alias_similarity.database import to_arrow
 from alias_similarity.errors import AliasError
 from alias_similarity.hashing import combine, number
+from alias_similarity.keywords import checks_keywords
 from alias_similarity.texts import Texts
 
 _LISTED, _IDS_LISTED = 5, 8
 
 
+@checks_keywords
 @dataclass(frozen=True, repr=False)
 class Changes:
     """What became of the earlier clusters."""
@@ -61,11 +63,12 @@ class Changes:
         return pa.Table.from_arrays(columns, ["change", "old_cluster_id", "new_cluster_id"])
 
 
-def carry_ids(clusters: Ids, earlier: Array, used: Array, ties: Hashes) -> tuple[Array, Changes]:
-    """Each row's id, from its cluster's number and its `earlier` id. No new cluster takes an id that was `used`.
+def carry_ids(clusters: Ids, earlier: Array, used: Array, ties: Hashes, highest: int) -> tuple[Array, Changes]:
+    """Each row's id, from its cluster's number and its `earlier` id. New clusters take ids above the `highest` ever.
 
     An id goes to the cluster that has most of its rows, and a cluster takes the id that most of its rows had.
-    Among equals the lower id stays, and `ties`, a hash of each row's content, chooses the cluster.
+    Among equals the lower id stays, and `ties`, a hash of each row's content, chooses the cluster. `used` has the id of
+    every earlier row, for counting those that are retired.
     """
     count, stayed = int(clusters.max(initial=-1)) + 1, np.flatnonzero(earlier != NEW)
     overlap_of, firsts = number(combine(clusters[stayed], earlier[stayed]))
@@ -82,7 +85,7 @@ def carry_ids(clusters: Ids, earlier: Array, used: Array, ties: Hashes) -> tuple
     names = np.full(count, NEW, np.int64)
     names[now[won]] = then[won]
     kept = int(won.sum())
-    names[names == NEW] = used.max(initial=0) + 1 + np.arange(count - kept)
+    names[names == NEW] = highest + 1 + np.arange(count - kept)
     retired = len(number(combine(used))[1]) - kept
     merges, splits = _grouped(names[now[merged]], then[merged]), _grouped(then[split], names[now[split]])
     return names[clusters], Changes(kept, count - kept, retired, merges, splits)

@@ -1,6 +1,9 @@
+import shutil
 from pathlib import Path
 
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -89,3 +92,70 @@ def test_an_unfit_earlier_output_is_refused(cli, small_list, lines, message):
     write_csv("old.csv", *lines)
     assert message in cli("apply list.csv --rules rules.txt -o out.csv --previous old.csv", status=2).stderr
     assert not Path("out.csv").exists()
+
+
+def after_a_retirement(kind=lambda data: data):
+    """Ids 1 and 2 are in use, and 3 is retired."""
+    return applied(kind(keyed("ab")), applied(keyed("abc"), id="id"), id="id")
+
+
+def id_of_a_stranger(previous):
+    return applied(keyed("abd", "pqs"), previous, id="id").cluster_ids[-1]
+
+
+def test_the_command_never_gives_a_retired_id_again(cli):
+    Path("rules.txt").write_text(BY_KEY)
+    for keys, ids in [("abc", "123"), ("ab", "12"), ("a", "1"), ("ad", "14"), ("a", "1"), ("ae", "15")]:
+        write_csv("list.csv", "key", *keys)
+        cli("apply list.csv --rules rules.txt -o out.csv" + " --previous out.csv" * Path("out.csv").exists())
+        assert read_csv("out.csv") == [
+            ["key", "cluster_id", "confidence"],
+            *map(list, zip(keys, ids, [""] * 3, strict=False)),
+        ]
+
+
+@pytest.mark.parametrize("kind", [pa.table, pa.Table.to_pandas, pl.from_arrow])
+def test_a_result_and_its_table_remember_a_retired_id(kind):
+    result = after_a_retirement(kind)
+    assert (id_of_a_stranger(result), id_of_a_stranger(result.table)) == (4, 4)
+    assert alias_em.add(keyed("d", "s"), result, quiet=True).cluster_ids.tolist() == [1, 2, 4]
+
+
+def test_a_retired_id_is_known_from_a_copy_or_a_frame_and_after_an_edit():
+    Path("old").mkdir()
+    after_a_retirement().write("out.csv")
+    shutil.copy("out.csv", "old/january.csv")
+    frame = pd.read_csv("out.csv")[::-1]
+    applied(keyed("a"), "out.csv", id="id").write("out.csv")
+    assert (id_of_a_stranger("old/january.csv"), id_of_a_stranger(frame)) == (4, 4)
+    write_csv("out.csv", "id,key,cluster_id", "q,b,2")
+    assert id_of_a_stranger("out.csv") == 5  # "a" is new too, and takes 4
+
+
+def test_parquet_holds_a_retired_id_itself():
+    after_a_retirement().write("out.parquet")
+    Path("out.parquet.ids.json").unlink()
+    assert id_of_a_stranger("out.parquet") == 4
+
+
+def test_an_id_that_add_retires_is_not_given_again():
+    rules = rule('same("a") or same("b")', "cluster_threshold = 0")
+    alias_em.apply(table(a=["p", "q"], b=["x", "y"]), rules=rules, quiet=True).write("out.csv")
+    for a, b in ("py", "zz"):
+        alias_em.add(table(a=[a], b=[b]), "out.csv", rules=rules, quiet=True).write("out.csv")
+    assert [row[2] for row in read_csv("out.csv")[1:]] == ["1", "1", "1", "3"]
+
+
+def test_nothing_is_stored_while_the_output_shows_its_highest_id():
+    Path("other.ids.json").write_text("[1, 2]")
+    applied(keyed("bc", "qr"), applied(keyed("abc"), id="id"), id="id").write("out.csv")
+    assert {path.name for path in Path().iterdir()} == {"other.ids.json", "out.csv"}
+
+
+@pytest.mark.parametrize("name", ["out.csv", "alone.parquet"])
+def test_the_stored_samples_of_a_retired_id_are_read(name):
+    """Every later version must read these. Never make them again."""
+    for path in (Path(__file__).with_name("format_2") / "retired-ids").glob(f"{name}*"):
+        shutil.copy(path, ".")
+    Path(name).rename(f"renamed-{name}")
+    assert id_of_a_stranger(f"renamed-{name}") == 4

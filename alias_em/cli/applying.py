@@ -63,11 +63,14 @@ def add(output: str, changes: str | None, **given: Any) -> None:
     Without --rules or --project, the project is the only one in the current folder.
     """
     from alias_em.locations import check_outputs
+    from alias_em.reporting import reporter_for
+    from alias_em.updating import locked
 
     check_outputs([output, changes], _inputs(given))
     check_outputs([changes], [given["to"]])
-    addition = alias_em.add(**given)
-    addition.write(output)
+    with locked(output, reporter_for(given["quiet"]).say):  # a run that waits then reads what this one wrote
+        addition = alias_em.add(**given)
+        addition.write(output)
     if changes:
         addition.changes.write(changes)
     echo(str(addition))
@@ -82,7 +85,6 @@ def _write(
     report: str | None,
     **given: Any,
 ) -> None:
-    from alias_em.clustered import Written
     from alias_em.locations import check_outputs
 
     if changes and not previous:
@@ -92,10 +94,7 @@ def _write(
     local = [None if given["engine"] == "spark" and spark.is_remote(each) else each for each in (output, pairs)]
     check_outputs([*local, changes, report], _inputs(given))
     check_outputs([local[1], changes, report], [previous])  # OUT may replace it, as it carries its ids on
-    before = None if previous is None else Written(previous)  # first, so that a mistake in it costs no run
-    result = job(**given)
-    if before is not None:
-        result = result.with_ids_of(before)
+    result = job(previous=previous, **given)
     result.write(output)
     if pairs:
         result.write_pairs(pairs)
