@@ -2,8 +2,9 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, cast, overload
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import pyarrow as pa
 
@@ -14,18 +15,34 @@ from alias_em.explanation import Explanation, explain_pair
 from alias_em.job import Job
 from alias_em.label_exchange import add_labels, labels_table, read_labels
 from alias_em.locations import SUFFIX, UNNAMED, default_folder
+from alias_em.options import (
+    AnswerOptions,
+    ApplyOptions,
+    DedupeOptions,
+    ExplainOptions,
+    JobOptions,
+    LearnOptions,
+    ListOptions,
+    SessionOptions,
+    ShapingOptions,
+    select,
+)
 from alias_em.plan_report import PlanReport
 from alias_em.project import Project
-from alias_em.questions import Oracle, check_one_answerer
+from alias_em.questions import check_one_answerer
 from alias_em.reporting import reporter_for
 from alias_em.result import Result
 from alias_em.rules_file import Rules
+from alias_em.streams import rereadable, rereadable_options
 from alias_em.truth import truth_oracle
+from alias_em.updating import as_earlier
 from alias_engine.execution import least_wanted, run
+from alias_engine.feasibility import TooSlowError
 from alias_engine.judge import Judge
 from alias_engine.labels import Labels
 from alias_engine.matching import make_plan
 from alias_similarity.errors import AliasError
+from alias_similarity.keywords import checks_keywords
 from alias_similarity.spill import memory_limit
 
 if TYPE_CHECKING:
@@ -34,44 +51,28 @@ if TYPE_CHECKING:
     from alias_em.tplm.reranker import Reranker
 
 LABELS, LABELS_WITH_MODEL = 100, 300
-_SHAPING = ("seed_pairs", "within", "kinds", "right_columns", "many_to_one")
-_FOR_LEARNING = (*_SHAPING, "labels", "truth", "oracle", "tplm", "strategy", "seed", "per_round", "replace_edits")
-_FOR_APPLYING = ("memory", "brute_force")
+_LOCAL_ONLY = ("brute_force", "memory", "previous", "encoding")
 
 
-def learn(
-    data: Any,
-    right: Any = None,
-    *,
-    labels: int | None = None,
-    truth: Any = None,
-    oracle: Oracle | None = None,
-    project: Location | Project | None = None,
-    tplm: Location | bool = False,
-    strategy: str | None = None,
-    engine: str | None = None,
-    master: str | None = None,
-    **options: Any,
-) -> Rules:
-    """Ask until the project holds `labels` answers, and return the rules. See `Session` for the other options.
+@checks_keywords
+def learn(data: Any, right: Any = None, *, engine: str | None = None, **options: Unpack[LearnOptions]) -> Rules:
+    """Ask until the project holds `labels` answers, and return the rules.
 
-    A `truth` table of `id,entity` or an `oracle` function answers in a person's place. With neither, the questions
-    appear in the terminal. `tplm`, which is True, a hub name or a folder, also fine-tunes a language model for
-    `apply(rerank=True)`, with questions picked by `strategy`. `labels` is 100 by default, or 300 with a model.
+    `data` is the list, and `right` a second one to link it with. A Spark DataFrame, or `engine="spark"`, runs on
+    Spark. The `options` are described in `LearnOptions`.
     """
     from alias_em.terminal.questions import TerminalOracle
 
+    truth, oracle, labels = options.get("truth"), options.get("oracle"), options.get("labels")
     check_one_answerer(truth, oracle)
-    labels = (LABELS_WITH_MODEL if tplm else LABELS) if labels is None else labels
-    opened, by_hand = _project_for(data, project, truth, oracle), truth is None and oracle is None
-    if on_spark := spark.wanted(engine, master, data, right):
-        spark.refuse(
-            tplm=tplm, strategy=strategy, seed_pairs=options.get("seed_pairs"), encoding=options.get("encoding")
-        )
+    if labels is None:
+        labels = LABELS_WITH_MODEL if options.get("tplm") else LABELS
+    options["project"] = opened = _project_for(data, options)
+    if on_spark := spark.wanted(engine, options.get("master"), data, right):
+        spark.refuse(**{name: options.get(name) for name in ("tplm", "strategy", "seed_pairs", "encoding")})
         if truth is not None and not (options.get("id") or opened.settings.id):
             raise AliasError("On Spark, --truth needs --id.")
-        options["master"] = master
-    with _session(data, right, tplm, strategy, by_hand, on_spark, project=opened, **options) as session:
+    with _session(data, right, on_spark, rereadable_options(options)) as session:
         if truth is not None:
             oracle = truth_oracle(truth, session.dataset)
         say = reporter_for(options.get("quiet", False)).say
@@ -84,102 +85,120 @@ def learn(
 
 
 @overload
-def apply(data: Any, right: Any = None, *, engine: Literal["spark"], **options: Any) -> "SparkResult": ...
-@overload
-def apply(data: Any, right: Any = None, **options: Any) -> Result: ...
 def apply(
-    data: Any,
-    right: Any = None,
-    *,
-    brute_force: bool = False,
-    memory: str | int | None = None,
-    previous: Any = None,
-    rerank: bool = False,
-    engine: str | None = None,
-    master: str | None = None,
-    **options: Any,
+    data: Any, right: Any = None, *, engine: Literal["spark"], **options: Unpack[ApplyOptions]
+) -> "SparkResult": ...
+@overload
+def apply(data: Any, right: Any = None, *, engine: str | None = None, **options: Unpack[ApplyOptions]) -> Result: ...
+@checks_keywords
+def apply(
+    data: Any, right: Any = None, *, engine: str | None = None, **options: Unpack[ApplyOptions]
 ) -> "Result | SparkResult":
     """Run `rules`, or the `project`'s, on a list, or on two to link them. A project's answers bind the result.
 
-    The other options are `id`, `ignore`, `functions`, `encoding` and `quiet`. `brute_force` tests every pair
-    without indexes, for the same result. `memory`, such as "4GB", is a limit to stay under by spilling to disk.
-    `previous` is an earlier output, whose cluster ids are kept. `rerank` lets the project's language model decide
-    the pairs in unsure leaves. A Spark DataFrame, or `engine="spark"` with a `master`, runs on Spark.
+    `data` is the list, and `right` the second one. A Spark DataFrame, or `engine="spark"`, runs on Spark. The
+    `options` are described in `ApplyOptions`.
     """
-    if spark.wanted(engine, master, data, right):
-        encoding = options.get("encoding")
-        spark.refuse(brute_force=brute_force, memory=memory, previous=previous, rerank=rerank, encoding=encoding)
+    if spark.wanted(engine, options.get("master"), data, right):
+        spark.refuse(**{name: options.get(name) for name in (*_LOCAL_ONLY, "rerank")})
         from alias_em.spark import applying
 
-        return applying.apply(data, right, master, **options)
-    with memory_limit(memory), _job(data, right, rerank, **options) as (job, reranker):
-        opinion = reranker.opinion if reranker else None
-        outcome = run(job.rules, job.records, Labels.of(job.answers), brute_force, job.reporter, opinion)
+        return applying.apply(data, right, options.get("master"), **select(JobOptions, options))
+    memory, previous = options.get("memory"), options.get("previous")
+    with memory_limit(memory):
+        earlier = None if previous is None else as_earlier(previous)  # first, so that a mistake in it costs no run
+        with _job(data, right, options) as (job, reranker):
+            opinion, brute_force = reranker.opinion if reranker else None, options.get("brute_force", False)
+            outcome = run(job.rules, job.records, Labels.of(job.answers), brute_force, job.reporter, opinion)
     result = Result(job.dataset, job.text, outcome, memory, project=job.project)
-    return result if previous is None else result.with_ids_of(previous)
+    return result if earlier is None else result.with_ids_of(earlier)
 
 
 @overload
-def dedupe(data: Any, right: Any = None, *, engine: Literal["spark"], **options: Any) -> "SparkResult": ...
-@overload
-def dedupe(data: Any, right: Any = None, **options: Any) -> Result: ...
 def dedupe(
-    data: Any, right: Any = None, *, project: Location | None = None, previous: Any = None, **options: Any
+    data: Any, right: Any = None, *, engine: Literal["spark"], **options: Unpack[DedupeOptions]
+) -> "SparkResult": ...
+@overload
+def dedupe(data: Any, right: Any = None, *, engine: str | None = None, **options: Unpack[DedupeOptions]) -> Result: ...
+@checks_keywords
+def dedupe(
+    data: Any, right: Any = None, *, engine: str | None = None, **options: Unpack[DedupeOptions]
 ) -> "Result | SparkResult":
     """`learn`, unless the project has finished rules, and then `apply`. With `tplm`, it re-ranks.
 
-    An option that shapes the rules, such as `within` or `seed_pairs`, has them drawn again, with no more questions.
+    `data`, `right` and `engine` are as for those two. The `options` are described in `DedupeOptions`. One that shapes
+    the rules, such as `within` or `seed_pairs`, has them drawn again, with no more questions.
     """
-    opened = _project_for(data, project, options.get("truth"), options.get("oracle"))
+    if spark.wanted(engine, options.get("master"), data, right):
+        spark.refuse(**{name: options.get(name) for name in _LOCAL_ONLY})
+    else:
+        data, right = rereadable(data), rereadable(right)
+    if options.get("previous") is not None:  # first, so that a mistake in it costs no questions
+        options["previous"] = as_earlier(options["previous"])
+    options = rereadable_options(options)
+    options["project"] = opened = _project_for(data, options)
     unfinished = opened.rules() is None or (opened.settings.columns and not opened.settings.finished)
-    learning = {name: value for name, value in options.items() if name not in _FOR_APPLYING}
+    learning, applying = select(LearnOptions, options), select(ApplyOptions, options)
     if unfinished or (options.get("tplm") and not _has_reranker(opened)):
-        learn(data, right, project=opened, **learning)
-    elif options.get("seed_pairs") is not None or any(options.get(name) for name in _SHAPING[1:]):
+        learn(data, right, engine=engine, **learning)
+    elif options.get("seed_pairs") is not None or any(select(ShapingOptions, options).values()):
         learning["labels"] = 0
-        learn(data, right, project=opened, **learning)
+        learn(data, right, engine=engine, **learning)
     else:
         reporter_for(options.get("quiet", False)).say(
             f"Using the rules in {opened.folder}. To change them, run `learn`."
         )
-    rerank = bool(options.get("tplm")) and _has_reranker(opened)
-    applying = {name: value for name, value in options.items() if name not in _FOR_LEARNING}
-    return cast(Result, apply(data, right, project=opened, previous=previous, rerank=rerank, **applying))
+    applying["rerank"] = bool(options.get("tplm")) and _has_reranker(opened)
+    return apply(data, right, engine=engine, **applying)
 
 
+@checks_keywords
 def explain(
-    data: Any, left_id: str | int, right_id: str | int, *, right: Any = None, rerank: bool = False, **options: Any
+    data: Any, left_id: str | int, right_id: str | int, *, right: Any = None, **options: Unpack[ExplainOptions]
 ) -> Explanation:
-    """Why one pair came out as it did. The options are `apply`'s. With `rerank`, no clusters are found."""
-    with _job(data, right, rerank, **options) as (job, reranker):
-        rows, judge, whole = job.dataset.find_pair(left_id, right_id), Judge(job.rules, job.records), None
+    """Why one pair came out as it did. With `rerank`, no clusters are found.
+
+    `left_id` and `right_id` name two rows of `data`, or in a link one of `data` and one of `right`. The `options` are
+    described in `ExplainOptions`.
+    """
+    with _job(data, right, options) as (job, reranker):
+        rows, judge = job.dataset.find_pair(left_id, right_id), Judge(job.rules, job.records)
+        whole, too_slow = None, None
         if not reranker:
-            with contextlib.suppress(AliasError):  # rules too slow for the whole list can still be explained
+            try:
                 whole = run(job.rules, job.records, Labels.of(job.answers), reporter=job.reporter)
+            except TooSlowError as refusal:  # one pair can still be explained
+                too_slow = str(refusal)
         first, second = sorted(job.records.rows.record_of_row[list(rows)].tolist())
         answer = job.answers.get((first, second))
-        return explain_pair(job.dataset, judge, rows, answer, whole, reranker.explain if reranker else None)
+        found = explain_pair(job.dataset, judge, rows, answer, whole, reranker.explain if reranker else None)
+        return replace(found, too_slow=too_slow)
 
 
-def plan(data: Any, right: Any = None, **options: Any) -> PlanReport:
-    """How the rules would run: each index, its pairs, and the order of the conditions. The options are `apply`'s."""
+@checks_keywords
+def plan(data: Any, right: Any = None, **options: Unpack[JobOptions]) -> PlanReport:
+    """How the rules would run: each index, its pairs, and the order of the conditions.
+
+    `data` is the list, and `right` the second one of a link. The `options` are described in `JobOptions`.
+    """
     job = Job(data, right, **options)
     least = least_wanted(job.records)
     with job.reporter.step("Indexing"):
         return PlanReport.of(make_plan(Judge(job.rules, job.records), least), least)
 
 
-def labels(
-    data: Any,
-    right: Any = None,
-    *,
-    add: Any = None,
-    project: Location | None = None,
-    id: str | None = None,
-    encoding: str | None = None,
-) -> pa.Table:
-    """A project's answers: `left_id`, `right_id`, `duplicate` and both rows' values. `add` imports a table first."""
-    opened = Project(project or default_folder(data))
+@checks_keywords
+def labels(data: Any, right: Any = None, *, add: Any = None, **options: Unpack[ListOptions]) -> pa.Table:
+    """A project's answers: `left_id`, `right_id`, `duplicate` and both rows' values.
+
+    `data` is the list, and `right` the second one of a link. `add` is a table of `left_id,right_id,duplicate` to
+    import first. The `options` are described in `ListOptions`.
+    """
+    opened, id, encoding = (
+        Project.at(options.get("project") or default_folder(data)),
+        options.get("id"),
+        options.get("encoding"),
+    )
     if opened.folder is None or (add is None and not opened.folder.is_dir()):
         raise AliasError(f"There is no project {opened.folder or 'named'}. Name one with --project.")
     opened.check_mode(linking=right is not None)
@@ -195,8 +214,9 @@ def labels(
     return labels_table(opened.labels.all(), dataset, dataset.distinct_rows(names or compared))
 
 
+@checks_keywords
 def show(project: Location | None = None) -> Rules:
-    """A project's current rules. By default, the project is the only one in the current folder."""
+    """A project's current rules. By default, the `project` is the only one in the current folder."""
     return Project(only_project() if project is None else project).require_rules()
 
 
@@ -207,26 +227,29 @@ def only_project() -> Path:
     return found[0]
 
 
-def _project_for(data: Any, project: Location | Project | None, truth: Any, oracle: Oracle | None) -> Project:
+def _project_for(data: Any, options: LearnOptions) -> Project:
     """A person's answers always have a folder. Those of a truth or an oracle on a data frame need none."""
-    by_hand = truth is None and oracle is None
-    return Project.at(project or default_folder(data) or (UNNAMED if by_hand else None))
+    return Project.at(options.get("project") or default_folder(data) or (UNNAMED if _by_hand(options) else None))
+
+
+def _by_hand(options: AnswerOptions) -> bool:
+    return options.get("truth") is None and options.get("oracle") is None
 
 
 # These import what they need when they are called: the rules alone need neither scikit-learn nor the model's code.
 
 
 @contextlib.contextmanager
-def _session(
-    data: Any, right: Any, tplm: Location | bool, strategy: str | None, by_hand: bool, on_spark: bool, **options: Any
-) -> Iterator["Session"]:
+def _session(data: Any, right: Any, on_spark: bool, given: LearnOptions) -> Iterator["Session"]:
     from alias_em.session import Session
 
+    tplm, strategy, options = given.get("tplm"), given.get("strategy"), select(SessionOptions, given)
     if tplm:
         from alias_em.learning.strategies import DEFAULT_PLAN
         from alias_em.tplm.session import ModelSession
 
-        session = ModelSession(data, right, tplm=tplm, strategy=strategy or DEFAULT_PLAN, wait=not by_hand, **options)
+        wait = not _by_hand(given)
+        session = ModelSession(data, right, tplm=tplm, strategy=strategy or DEFAULT_PLAN, wait=wait, **options)
         with contextlib.closing(session):
             yield session
     elif strategy:
@@ -234,20 +257,21 @@ def _session(
     elif on_spark:
         from alias_em.spark.learning import SampledSession
 
-        yield SampledSession(data, right, **options)
+        yield SampledSession(data, right, master=given.get("master"), **options)
     else:
         yield Session(data, right, **options)
 
 
 @contextlib.contextmanager
-def _job(data: Any, right: Any, rerank: bool, **options: Any) -> Iterator[tuple[Job, "Reranker | None"]]:
-    if not rerank:
+def _job(data: Any, right: Any, given: ExplainOptions) -> Iterator[tuple[Job, "Reranker | None"]]:
+    options = select(JobOptions, given)
+    if not given.get("rerank"):
         yield Job(data, right, **options), None
         return
     from alias_em.tplm.reranker import Reranker
 
-    functions = as_functions(options.pop("functions", ()))
-    job = Job(data, right, functions=functions, **options)
+    options["functions"] = functions = as_functions(options.get("functions"))
+    job = Job(data, right, **options)
     reranker = Reranker(job.project, job.records, [*job.text.functions, *functions], job.reporter)
     if job.dataset.is_link and not reranker.fusion.weight:
         # A link's rules were fitted to who wins a partner, which the committee's own score does not know.

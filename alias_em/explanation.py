@@ -51,6 +51,8 @@ class Reranked:
 
 @dataclass(frozen=True)
 class Explanation:
+    """The scores, conditions and answer that decided one pair."""
+
     left_id: str
     right_id: str
     left: Mapping[str, str]
@@ -65,6 +67,7 @@ class Explanation:
     answer: bool | None  # the user's own label, which overrules the rules
     same_cluster: bool | None  # None if the rules cannot run on the whole list, or when re-ranking
     reranked: Reranked | None = None  # if so, `rule`, `probability` and `duplicate` are what it says
+    too_slow: str | None = None  # why the rules cannot run on the whole list, if they cannot
 
     def __str__(self) -> str:
         lines = []
@@ -91,6 +94,8 @@ class Explanation:
             surprising = self.answer is None and self.same_cluster != self.duplicate
             cause = ", through their links to other rows" if surprising else ""
             lines.append(f"They end in {'the same cluster' if self.same_cluster else 'different clusters'}{cause}.")
+        if self.too_slow:
+            lines.append(f"Their clusters are not known, as the rules are too slow for the whole list. {self.too_slow}")
         return "\n".join(lines)
 
 

@@ -1,11 +1,15 @@
 """Prints docs/reference.md, from the commands' own help and the API's own docstrings."""
 
+import ast
 import inspect
+import itertools
 
 import click
 
 import alias_em
+from alias_em import options
 from alias_em.cli.main import main
+from alias_similarity.keywords import keywords_of
 
 INTRODUCTION = """# Commands and Python
 
@@ -55,8 +59,23 @@ def python():
             yield f"| `{name}({', '.join([*names, '...'])})` | {first_paragraph(thing)} |"
 
 
+def python_options():
+    yield from ["", "## Python's options", "", "| Option | | Taken by |", "|---|---|---|"]
+    public = {name: getattr(alias_em, name) for name in alias_em.__all__}
+    takers = {name: keywords_of(each) for name, each in public.items() if inspect.isfunction(each)}
+    classes = (each for each in ast.parse(inspect.getsource(options)).body if isinstance(each, ast.ClassDef))
+    meanings = {
+        option.target.id: text.value.value
+        for each in classes
+        for option, text in itertools.pairwise(each.body)
+        if isinstance(option, ast.AnnAssign)
+    }
+    for option, meaning in sorted(meanings.items()):
+        yield f"| `{option}` | {meaning} | {', '.join(name for name, known in takers.items() if option in known)} |"
+
+
 def reference():
-    return "\n".join([INTRODUCTION, *commands(), *python()])
+    return "\n".join([INTRODUCTION, *commands(), *python(), *python_options()])
 
 
 if __name__ == "__main__":

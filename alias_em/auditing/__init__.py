@@ -1,51 +1,47 @@
 """How good a result is, from answers about a fresh sample of pairs and no ground truth."""
 
-from typing import Any
+from typing import Any, Unpack
 
+from alias_em import spark
 from alias_em.api import LABELS, apply
-from alias_em.arguments import Location
 from alias_em.auditing.figures import Audit, Cause, Estimate
 from alias_em.auditing.session import AuditSession
 from alias_em.locations import UNNAMED
-from alias_em.project import Project
-from alias_em.questions import Oracle, check_one_answerer
+from alias_em.options import ApplyOptions, AuditOptions, select
+from alias_em.questions import check_one_answerer
 from alias_em.reporting import reporter_for
 from alias_em.result import Result
 from alias_em.terminal.questions import TerminalOracle
 from alias_em.truth import truth_oracle
 from alias_similarity.errors import AliasError
+from alias_similarity.keywords import checks_keywords
 
 __all__ = ["Audit", "AuditSession", "Cause", "Estimate", "audit"]
 
 
-def audit(
-    data: Any,
-    right: Any = None,
-    *,
-    labels: int = LABELS,
-    truth: Any = None,
-    oracle: Oracle | None = None,
-    seed: int = 0,
-    fold_in: bool = False,
-    project: Location | Project | None = None,
-    **options: Any,
-) -> Audit:
+@checks_keywords
+def audit(data: Any, right: Any = None, *, engine: str | None = None, **options: Unpack[AuditOptions]) -> Audit:
     """Estimate the precision and recall of a `Result`, or of `apply(data, right, **options)`, from `labels` answers.
 
-    A `truth` table of `id,entity` or an `oracle` function answers in a person's place. With neither, the questions
-    appear in the terminal. The answers stay apart from the project's labels unless `fold_in`.
+    `data` is the `Result` or the list, and `right` the second list of a link. The `engine` must be the local one. The
+    `options` are described in `AuditOptions`. The answers stay apart from the project's labels unless `fold_in`.
     """
+    truth, oracle, project = options.get("truth"), options.get("oracle"), options.get("project")
+    labels = LABELS if (wanted := options.get("labels")) is None else wanted
+    applying, fold_in = select(ApplyOptions, options), options.get("fold_in")
     check_one_answerer(truth, oracle)
-    if isinstance(data, Result) and (right is not None or set(options) - {"quiet"}):
+    if spark.wanted(engine, options.get("master"), data, right):
+        raise AliasError("An audit cannot run on Spark. Save the list to a file, and use the local engine.")
+    if isinstance(data, Result) and (right is not None or set(applying) - {"quiet", "project"}):
         raise AliasError("A Result is audited as it is. To apply with other options, pass the list itself.")
     reporter = reporter_for(options.get("quiet", False))
-    result = data if isinstance(data, Result) else apply(data, right, project=project, **options)
+    result = data if isinstance(data, Result) else apply(data, right, **applying)
     if truth is not None:
         oracle = truth_oracle(truth, result.dataset)
     if project is None and result.home.folder is None and (oracle is None or fold_in):
         project = UNNAMED
     with reporter.step("Drawing a sample"):
-        session = AuditSession(result, project, seed)
+        session = AuditSession(result, project, options.get("seed", 0))
     if session.answered:
         more = "" if session.answered < labels else f" To narrow the intervals, pass --labels {session.answered + 100}."
         reporter.say(f"The audit holds {session.answered:,} answers.{more}")

@@ -2,25 +2,38 @@
 
 import contextlib
 import webbrowser
-from typing import Any
+from typing import Any, Unpack
 
+from alias_em.options import ModelOptions
 from alias_em.reporting import reporter_for
+from alias_em.streams import rereadable, rereadable_options
 from alias_em.web.server import Server, listen
 from alias_em.web.workbench import Workbench
+from alias_similarity.keywords import checks_keywords
 
 
+@checks_keywords
 def ui(
-    data: Any, right: Any = None, *, port: int = 0, browser: bool = True, wait: bool = True, **options: Any
+    data: Any,
+    right: Any = None,
+    *,
+    port: int = 0,
+    browser: bool = True,
+    wait: bool = True,
+    **options: Unpack[ModelOptions],
 ) -> Server:
-    """Serve the page on this machine and print its address. The other options are `Session`'s.
+    """Serve the page on this machine and print its address.
 
-    This returns at Ctrl-C. Without `wait`, as in a notebook, it returns at once: stop the server with `close()`.
+    `data` is the list, and `right` a second one to link it with. `port` is any free one by default. `browser` opens
+    the page. This returns at Ctrl-C; without `wait`, as in a notebook, it returns at once: stop the server with
+    `close()`. The `options` are described in `ModelOptions`.
     """
     reporter = reporter_for(options.pop("quiet", False))
     with contextlib.ExitStack() as on_failure:
         listener = on_failure.enter_context(listen(port))
         with reporter.step("Reading"):
-            server = Server(Workbench(data, right, options), listener)
+            bench = Workbench(rereadable(data), rereadable(right), dict(rereadable_options(options)))
+            server = Server(bench, listener)
         on_failure.pop_all()
     print(server.url, flush=True)
     if browser:

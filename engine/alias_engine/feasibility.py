@@ -17,9 +17,13 @@ MOST_BRUTE_FORCE = 20_000_000_000
 _OFFERED, _TRIED, _PAIRS_PER_RECORD = 3, 12, 20
 
 
+class TooSlowError(AliasError):
+    """The rules are sound, but would need too many comparisons on this list."""
+
+
 def check_brute_force(index: Index) -> None:
     if index.groups.pairs > MOST_BRUTE_FORCE:
-        raise AliasError(
+        raise TooSlowError(
             f"--brute-force would test {index.groups.pairs:,} pairs, and its limit is {MOST_BRUTE_FORCE:,}. "
             "Leave it out, or use it on a part of the list."
         )
@@ -36,7 +40,7 @@ def check_feasible(indexes: list[Index], rules: Rules, records: Records) -> None
         "always": "Give that condition an equality, such as same(...), as it needs no candidate.",
         "candidates": f"Replace that key with narrower ones, such as {offer}, or run `learn` on this list.",
     }.get(worst.rule, f"Add a line such as candidates = [{offer}], or let `learn` write one.")
-    raise AliasError(
+    raise TooSlowError(
         f"{rules.origin}, {worst.rule}: this rule needs {worst.groups.pairs:,} comparisons, as {cause}. "
         f"The limit is {MOST_COMPARISONS:,} in all. {fix}"
     )
