@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,7 @@ from alias_em.adding import Addition
 from alias_em.arguments import as_list
 from alias_em.clustered import Clustered
 from alias_em.job import Job
+from alias_em.options import JobOptions
 from alias_em.result import Result
 from alias_engine.judge import Judge
 from alias_engine.keys import Key, Postings, keys_for
@@ -24,6 +25,7 @@ from alias_engine.table import Table
 from alias_similarity.arrays import Ids, Ragged, ids
 from alias_similarity.compiled import in_parallel
 from alias_similarity.errors import AliasError, unknown
+from alias_similarity.keywords import checks_keywords
 from alias_similarity.records import DistinctRows, Records
 from alias_similarity.texts import Texts
 
@@ -39,13 +41,14 @@ class Match:
     record: Mapping[str, str]  # the row as written, without its id
 
 
+@checks_keywords
 class Index:
     """A list, or a `Result`, held in memory for lookups. The options are `apply`'s. Threads may share it.
 
     Records are scored by the frequencies of the list as it was given, whatever is added later.
     """
 
-    def __init__(self, data: Any, **options: Any) -> None:
+    def __init__(self, data: Any, **options: Unpack[JobOptions]) -> None:
         if isinstance(data, Result | Addition) and not {"rules", "project"} & set(options):
             options |= {"rules": data.rules, "project": data.project}
         if isinstance(data, Clustered):

@@ -11,12 +11,14 @@ from alias_engine import rules as engine
 from alias_engine.files import write_text
 from alias_engine.parser import MOST_CHARACTERS, parse_rules
 from alias_similarity.errors import AliasError
+from alias_similarity.keywords import checks_keywords
 from alias_similarity.similarity import Similarity
 
 if TYPE_CHECKING:
     from alias_em.editing.draft import Draft
 
 
+@checks_keywords
 @dataclass(frozen=True, repr=False)
 class Rules:
     """The whole model. To change it, use `edit()`, or change its text: `Rules(rules.text.replace("0.8", "0.9"))`."""

@@ -34,6 +34,7 @@ from alias_engine.printer import format_rules
 from alias_engine.table import Table
 from alias_similarity.arrays import ids
 from alias_similarity.errors import AliasError
+from alias_similarity.keywords import checks_keywords
 from alias_similarity.records import Records
 from alias_similarity.similarity import Similarity
 
@@ -41,6 +42,7 @@ PER_ROUND = 2
 MOST_RECORDS = 2_000_000
 
 
+@checks_keywords
 class Session(Interview[Pair]):
     """Learn step by step: `question()`, then `answer(...)`, and at last `finish()`. The options are `learn`'s."""
 

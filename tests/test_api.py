@@ -20,7 +20,10 @@ from tests.helpers import partition, rule, table
 
 ROOT = Path(__file__).parents[1]
 FUNCTIONS = ["add", "apply", "audit", "dedupe", "evaluate", "explain", "labels", "learn", "merge", "plan", "show", "ui"]
-CHECKED = [*(getattr(alias_em, name) for name in [*FUNCTIONS, "Result"]), ModelSession]
+CHECKED = [
+    *(getattr(alias_em, name) for name in [*FUNCTIONS, "Result", "Session", "Index", "Editor", "AuditSession", "diff"]),
+    ModelSession,
+]
 
 
 @pytest.mark.parametrize("public", CHECKED)

@@ -17,8 +17,10 @@ from alias_em.result import Result
 from alias_engine.rules import DUPLICATE_FROM
 from alias_similarity.arrays import ids
 from alias_similarity.errors import AliasError
+from alias_similarity.keywords import checks_keywords
 
 
+@checks_keywords
 class AuditSession(Interview[Draw]):
     """`question()`, then `answer(...)`, and `finish()` for the figures.
 

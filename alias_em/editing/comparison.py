@@ -20,6 +20,7 @@ from alias_engine.judge import Judge
 from alias_engine.matching import find_matches
 from alias_similarity.arrays import Ids, Mask, Scores, ids
 from alias_similarity.errors import AliasError
+from alias_similarity.keywords import checks_keywords
 
 EXAMPLES = 5
 _Pairs = tuple[Batch, Scores]  # with the pairs of rows that each stands for
@@ -61,6 +62,7 @@ class Diff:
         return "\n".join([*lines, *self.notes, *filter(None, [self.problem])])
 
 
+@checks_keywords
 def diff(
     data: Any,
     old: Rules | Location | int,

@@ -12,10 +12,12 @@ from alias_em.editing.trial import Trial
 from alias_em.locations import default_folder
 from alias_em.project import Project
 from alias_em.rules_file import Rules, as_rules
+from alias_em.streams import rereadable
 from alias_em.versions import Version
 from alias_em.wording import condition_words, is_yes_no
 from alias_engine.parser import parse_measure
 from alias_similarity.errors import AliasError
+from alias_similarity.keywords import checks_keywords
 
 if TYPE_CHECKING:
     from alias_em.editing.inspection import Inspection, Suggestion
@@ -26,6 +28,7 @@ class ConflictError(AliasError):
     """Someone else has changed the project since this was begun."""
 
 
+@checks_keywords
 class Editor:
     """`editor.save(editor.rules.flip(41))`. The options are `apply`'s."""
 
@@ -43,6 +46,7 @@ class Editor:
         """A `session` on the same list saves reading it and preparing its functions again."""
         self.project = Project.at(project or default_folder(data))
         self.project.check_mode(linking=right is not None)
+        data, right = rereadable(data), rereadable(right)
         self._functions = tuple(as_functions(functions))
         self._trial = Trial(session.dataset.tables if session else read_tables(data, right, encoding), self.project, id)
         self._session = session

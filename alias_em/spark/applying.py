@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,7 @@ from pyspark import cloudpickle
 from alias_em.arguments import as_functions
 from alias_em.job import Job
 from alias_em.label_store import answers_in, mentioned
+from alias_em.options import JobOptions
 from alias_em.rules_file import Rules
 from alias_em.spark import files
 from alias_em.spark.census import Brief, Counts, picked, repeated, row_numbers
@@ -39,7 +40,7 @@ def spread_out(data: Any, right: Any, master: str | None) -> Spread:
 class _SampleJob(Job):
     """The rules are checked against a sample of the list, which also shows how its columns are to be read."""
 
-    def __init__(self, data: Any, right: Any, master: str | None, **options: Any) -> None:
+    def __init__(self, data: Any, right: Any, master: str | None, **options: Unpack[JobOptions]) -> None:
         self._master = master
         super().__init__(data, right, **options)
 
@@ -51,10 +52,10 @@ class _SampleJob(Job):
         """They are looked for in the whole list."""
 
 
-def apply(data: Any, right: Any, master: str | None, functions: Any = (), **options: Any) -> SparkResult:
+def apply(data: Any, right: Any, master: str | None, **options: Unpack[JobOptions]) -> SparkResult:
     with translated():
-        functions = as_functions(functions)
-        job = _SampleJob(data, right, master, functions=functions, **options)
+        options["functions"] = functions = as_functions(options.get("functions"))
+        job = _SampleJob(data, right, master, **options)
         spread, step = job.spread, job.reporter.step
         parts = spread.parts(
             {name: job.dataset.columns[name] for name in job.records.rows.columns}, job.dataset.id_column

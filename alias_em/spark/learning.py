@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,7 @@ from alias_em.label_store import Label, mentioned
 from alias_em.learning.features import default_calls
 from alias_em.learning.neighbours import Neighbourhoods
 from alias_em.learning.pool import MOST_ANCHORS
+from alias_em.options import SessionOptions
 from alias_em.session import Session
 from alias_em.spark.applying import spread_out
 from alias_em.spark.census import Brief, Census, Counts, Repeats, picked, repeated, row_numbers
@@ -29,7 +30,9 @@ _NEIGHBOURS = 12
 class SampledSession(Session):
     """It starts from an even sample, which shows the columns' kinds, and then fetches the anchors' neighbours."""
 
-    def __init__(self, data: Any, right: Any = None, *, master: str | None = None, **options: Any) -> None:
+    def __init__(
+        self, data: Any, right: Any = None, *, master: str | None = None, **options: Unpack[SessionOptions]
+    ) -> None:
         self._master = master
         with translated():
             super().__init__(data, right, **options)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alias_engine.feasibility import check_brute_force, check_feasible
+from alias_engine.feasibility import TooSlowError, check_brute_force, check_feasible
 from alias_engine.judge import NEVER, Judge
 from alias_engine.ordering import in_best_order
 from alias_engine.pairs import PairSource
@@ -12,7 +12,6 @@ from alias_engine.planner import Index, plan, whole_list
 from alias_engine.progress import SILENT, Reporter
 from alias_similarity.arrays import Array, Ids, Parallel, Scores, ids
 from alias_similarity.compiled import in_parallel, meanwhile
-from alias_similarity.errors import AliasError
 
 MOST_MATCHES = 100_000_000
 _SAMPLE_PAIRS, _SAMPLE_RECORDS = 2000, 5000
@@ -92,7 +91,7 @@ def find_matches(judge: Judge, least: float, brute_force: bool = False, reporter
             found.append(len(search.matches))
             if sum(found) > MOST_MATCHES:
                 rule = judge.outcomes[np.bincount(search.matches.outcomes, minlength=1).argmax()].name
-                raise AliasError(f"The rules match over {MOST_MATCHES:,} pairs, many by {rule}. Make it stricter.")
+                raise TooSlowError(f"The rules match over {MOST_MATCHES:,} pairs, many by {rule}. Make it stricter.")
             return search
 
         parts = in_parallel(compare, [None, *source.batches()])

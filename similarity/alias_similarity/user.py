@@ -18,6 +18,7 @@ from alias_similarity.errors import AliasError
 from alias_similarity.fields import SLICES, TRANSFORMS
 from alias_similarity.functions import BUILT_INS
 from alias_similarity.hashing import combine, number
+from alias_similarity.keywords import checks_keywords
 from alias_similarity.kinds import TEXT_KINDS, Form, Kind
 from alias_similarity.similarity import Scorer, Signer, Similarity
 from alias_similarity.values import Values, contents
@@ -39,6 +40,7 @@ class UserSimilarity(Similarity):
         return self.function(left, right)
 
 
+@checks_keywords
 def similarity(
     *columns: Any, name: str | None = None, distance: bool = False, as_written: bool = False, key: Key | None = None
 ) -> Any:
