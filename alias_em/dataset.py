@@ -1,6 +1,7 @@
 """One list, or two to be linked, with the user's ids and the columns that can be compared."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from alias_em.column_pairing import pair_by_name
+from alias_em.placeholders import with_placeholders
 from alias_engine.formats.cells import LITERAL
 from alias_engine.rules import Rules
 from alias_engine.table import Table
@@ -16,8 +18,8 @@ from alias_similarity.compiled import in_parallel, meanwhile
 from alias_similarity.database import query, to_arrow
 from alias_similarity.errors import AliasError, unknown
 from alias_similarity.hashing import number, warm_up
-from alias_similarity.inference import date_order, numbers_the_rows, profile
-from alias_similarity.kinds import Kind, Schema
+from alias_similarity.inference import date_order, infer_kind, numbers_the_rows
+from alias_similarity.kinds import Kind
 from alias_similarity.records import DistinctRows, Records
 from alias_similarity.texts import Texts
 
@@ -140,44 +142,36 @@ class Dataset:
                 raise AliasError(f"{self.title}: {unknown('column to compare named', name, self.columns)}")
         names = self._default_columns(keep=given.kinds)
         rows = self.distinct_rows([*names, *base.columns()])
-        found = in_parallel(lambda name: profile(rows.written(name), given.kinds.get(name)), rows.columns)
-        profiles = dict(zip(rows.columns, found, strict=True))
-        self._check_date_orders(name for name in profiles if profiles[name].kind is Kind.DATE)
-        orders = {name: given.date_order.get(name, each.date_order) for name, each in profiles.items()}
-        # Once there is a rules file, its list of placeholders is the user's to edit.
-        blanks = {
-            name: given.treat_as_missing.get(name, () if name in base.column_lines else each.placeholders)
-            for name, each in profiles.items()
-        }
-        kinds = {name: each.kind for name, each in profiles.items()}
-        schema = Schema(
-            {name: kinds[name] for name in names},
-            {name: order for name, order in orders.items() if order},
-            {name: texts for name, texts in blanks.items() if texts},
-        )
-        return Records(rows, schema, kinds)
+        return self._records(base, rows, names)
 
     def records_for(self, rules: Rules) -> Records:
-        """Records as the rules read them. Only kinds and date orders that the rules leave out are inferred."""
-        given = rules.schema
+        """Records as the rules read them. What they leave out is inferred, and new placeholders are blank too."""
+        given, used = rules.schema, used_columns(rules)
         for name in [*given.kinds, *given.date_order, *given.treat_as_missing, *rules.columns()]:
             if name == self.id_column or (name in self.ignore and name in [*given.kinds, *rules.columns()]):
                 cause = (
                     f'The rules compare "{name}", but {"--id" if name == self.id_column else "--ignore"} leaves it out.'
                 )
-            elif name not in self.columns:
+            elif name not in self.columns and (name in used or name not in given.kinds):
                 cause = unknown("column" if name not in self.tables[0].names else "paired column", name, self.columns)
             else:
                 continue
             raise AliasError(f"{rules.origin}, line {rules.column_lines.get(name, 1)}: {cause}")
-        names = list(given.kinds) or self._default_columns(keep=rules.columns())
-        rows = self.distinct_rows([*names, *rules.columns()])
-        kinds = {name: given.kinds.get(name) or profile(rows.written(name)).kind for name in rows.columns}
-        undeclared = [name for name, kind in kinds.items() if kind is Kind.DATE and name not in given.date_order]
-        self._check_date_orders(name for name, kind in kinds.items() if kind is Kind.DATE)
-        orders = {name: order for name in undeclared if (order := date_order(rows.written(name).texts))}
-        schema = Schema({name: kinds[name] for name in names}, {**orders, **given.date_order}, given.treat_as_missing)
-        return Records(rows, schema, kinds)
+        names = [name for name in given.kinds if name in self.columns] or self._default_columns(keep=rules.columns())
+        return self._records(rules, self.distinct_rows([*names, *rules.columns()]), names)
+
+    def _records(self, rules: Rules, rows: DistinctRows, names: list[str]) -> Records:
+        """`ALL` stands for the columns in `names`."""
+        given = with_placeholders(rules, rules.schema, rows)
+
+        def kind(name: str) -> Kind:
+            return given.kinds.get(name) or infer_kind(rows.written(name), given.treat_as_missing.get(name, ()))
+
+        kinds = dict(zip(rows.columns, in_parallel(kind, rows.columns), strict=True))
+        self._check_date_orders(dates := [name for name in kinds if kinds[name] is Kind.DATE])
+        orders = {name: given.date_order.get(name) or date_order(rows.written(name).texts) for name in dates}
+        known = {name: order for name, order in {**given.date_order, **orders}.items() if order and name in kinds}
+        return Records(rows, replace(given, kinds={name: kinds[name] for name in names}, date_order=known), kinds)
 
     def _check_date_orders(self, names: Iterable[str]) -> None:
         """A column has one order, so one of two lists that differ would have its days and months swapped."""
@@ -201,6 +195,13 @@ class Dataset:
         names = list(dict.fromkeys(names))
         columns = dict(zip(names, in_parallel(self.texts, names), strict=True))
         return DistinctRows.of(columns, len(self.tables[0]) if self.is_link else None)
+
+
+def used_columns(rules: Rules) -> list[str]:
+    """The columns without which the rules would mean something else."""
+    filled = rules.learned_on.filled if rules.learned_on else {}
+    through_all = [name for name in rules.schema.kinds if filled.get(name, 1)] if rules.uses_whole_record else []
+    return list(dict.fromkeys([*rules.columns(), *through_all]))
 
 
 def read_tables(data: Any, right: Any, encoding: str | None) -> list[Table]:

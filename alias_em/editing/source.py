@@ -8,12 +8,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from alias_engine.parser import syntax_of
-from alias_engine.printer import Remarks, format_settings, format_tree
-from alias_engine.rules import Rules, Sum
+from alias_engine.printer import ABOVE_RECORD, Remarks, format_settings, format_tree
+from alias_engine.rules import SUPPORT, Rules, Sum
 
 PIN = "# pinned"
 _TREE = ""  # its name among the statements
-_SUPPORT = re.compile(r"# (no answer falls here|\d+ of \d+ answers agree); about [\d,]+ pairs?")
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class _Statement:
 
 def is_support(remark: str) -> bool:
     """Whether the learner wrote this comment. Its counts go stale when the way to its leaf changes."""
-    return bool(_SUPPORT.fullmatch(remark))
+    return bool(SUPPORT.fullmatch(remark))
 
 
 class Source:
@@ -82,8 +81,10 @@ class Source:
                 statements.append(each.changed_to(now.get(each.name, "")) if changed else each)
         for name in reversed(order := list(now)):
             names = [each.name for each in statements]
-            if name not in names and was.get(name) != now[name]:
-                later = {*order[order.index(name) + 1 :], _TREE}
+            if name == "learned_on" and name not in names:
+                statements.append(_Statement(name, now[name], ABOVE_RECORD))
+            elif name not in names and was.get(name) != now[name]:
+                later = {*order[order.index(name) + 1 :], _TREE} - {"learned_on"}
                 first_line = names.index("format") + 1 if names.index("format") < names.index(_TREE) else 0
                 place = next(place for place in range(first_line, len(names)) if names[place] in later)
                 statements.insert(place, _Statement(name, now[name]))

@@ -63,8 +63,8 @@ class KeyChooser:
         )
         if spare and seen:
             copied = random.choice(len(left), _VARIANTS, p=weights / weights.sum())
-            for key, intact in self._survivals(random).items():
-                reaches[key] = np.append(reaches[key], reaches[key][copied] & intact)
+            for part, intact in self._survivals(random).items():
+                reaches[part] = np.append(reaches[part], reaches[part][copied] & intact)
             left = np.append(left, left[copied])
             weights = np.append(weights, np.full(_VARIANTS, weights.sum() * _UNSEEN / seen / _VARIANTS))
         worth = weights / max(weights.sum(), 1e-9) * self._worth * self._size

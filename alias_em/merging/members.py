@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from alias_em.clustered import Written
 from alias_em.merging.moments import seconds
-from alias_em.merging.placeholders import only, uninformative
 from alias_em.merging.topics import Topic, topic_of
 from alias_em.merging.typos import are_typos
 from alias_similarity import parsing
@@ -18,7 +17,8 @@ from alias_similarity.errors import AliasError
 from alias_similarity.hashing import combine, number
 from alias_similarity.inference import date_order, numbers_the_rows
 from alias_similarity.kinds import Schema
-from alias_similarity.normalise import as_punctuated
+from alias_similarity.normalise import as_code, as_punctuated
+from alias_similarity.placeholders import placeholders_in
 from alias_similarity.texts import Texts
 from alias_similarity.values import Values
 
@@ -93,7 +93,8 @@ class Members:
         def find() -> Topic | None:
             if len(self.written) >= _LONG and numbers_the_rows(self.written.table.text(name)):
                 return Topic.BOOKKEEPING
-            return topic_of(name, only(self._values(name), self._informative_values(name)))
+            texts = self._values(name).texts.take(np.flatnonzero(self._informative_values(name)))
+            return topic_of(name, Values(texts, ids(np.arange(len(texts))), np.ones(len(texts), np.int32)))
 
         return self._cache.get(("topic", name), find)
 
@@ -150,9 +151,13 @@ class Members:
         return np.nan_to_num(self.written.confidence[self.rows])
 
     def _informative_values(self, name: str) -> Mask:
-        # Where the rules name the column, their list of placeholders is whole, and the user's to edit.
-        listed, infer = self._schema.treat_as_missing.get(name, ()), name not in self._schema.kinds
-        return self._cache.get(("real", name), lambda: ~uninformative(name, self._values(name), listed, infer))
+        def find() -> Mask:
+            values, schema = self._values(name), self._schema
+            found = set(placeholders_in(values, schema.kinds.get(name))) - set(schema.treat_as_value.get(name, ()))
+            blanks = Texts.of(["", *schema.treat_as_missing.get(name, ()), *found])
+            return ~np.isin(as_code(values.texts).hashes(), as_code(blanks).hashes())
+
+        return self._cache.get(("real", name), find)
 
     def _values(self, name: str) -> Values:
         """Of the whole list. Each row counts twice, so that a placeholder is known even where it occurs once."""

@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 
-from alias_similarity.inference import profile, sample_of
+from alias_similarity.inference import infer_kind, sample_of
 from alias_similarity.kinds import Kind
 from alias_similarity.normalise import as_words
 from alias_similarity.texts import Texts
@@ -57,9 +57,9 @@ def topic_of(name: str, values: Values) -> Topic | None:
     if not (sample := sample_of(values)):
         return None
     for topic, pattern in _SHAPES.items():
-        if mostly(pattern, sample):
+        if _mostly(pattern, sample):
             return topic
-    return Topic.DATE if profile(values).kind is Kind.DATE else None
+    return Topic.DATE if infer_kind(values) is Kind.DATE else None
 
 
 def words_of(name: str) -> str:
@@ -71,5 +71,5 @@ def words_of(name: str) -> str:
     return as_words(Texts.of([re.sub(r"(?<=[a-z])(?=[A-Z])|\d+", " ", name)])).strings()[0]
 
 
-def mostly(pattern: str, texts: list[str]) -> bool:
+def _mostly(pattern: str, texts: list[str]) -> bool:
     return sum(1 for text in texts if re.fullmatch(pattern, text)) >= _MOST * len(texts)

@@ -7,6 +7,7 @@ from typing import cast
 
 import numpy as np
 
+from alias_engine.checksums import learned_leaves
 from alias_engine.judge import Judge
 from alias_engine.linkage import components
 from alias_engine.matching import Matches, find_matches
@@ -43,9 +44,11 @@ class CutOff:
 
 def check_coverage(judge: Judge, matches: int, connected: Connected | None = None) -> None:
     for cut in cut_off_leaves(judge, matches, connected):
+        unless = " If `learn` wrote the leaf, they are strangers: learn on this list. If it is yours, go on as follows."
         raise AliasError(
             f"{judge.rules.origin}, {cut.leaf.name}: candidates cuts off {len(cut.left):,} of the {cut.reached:,} "
-            f"sampled pairs that reach this leaf. Add this to candidates: {format_condition(cut.key)}"
+            f"sampled pairs that reach this leaf.{unless * judge.rules.has_support} "
+            f"Add this to candidates: {format_condition(cut.key)}"
         )
 
 
@@ -60,13 +63,14 @@ def cut_off_leaves(judge: Judge, matches: int, connected: Connected | None = Non
     uncapped = with_caps(Or(rules.candidates), _same)
     connected = connected or connected_by(lambda: find_matches(judge, DUPLICATE_FROM).matches, len(records))
     keys = alternatives(with_caps(Or(rules.candidates), partial(_same_unless_divided, records)), lambda key: False)
+    learned = list(learned_leaves(rules))  # their candidates were chosen for them, and leave strangers out
     samples: dict[Demand, tuple[Ids, Ids, Ids]] = {}
     found, fingerprints = [], records.rows.fingerprints
     size = len(records) if len(records) <= _WHOLE_LIST else _SAMPLE_RECORDS
     drawn = ids(np.flatnonzero(fingerprints <= size / max(len(records), 1) * 2.0**64))
     drawn = drawn[np.argsort(fingerprints[drawn])]
     for place, (leaf, path) in enumerate(paths(rules.tree)):
-        if leaf.verdict == "distinct":
+        if leaf.verdict == "distinct" or any(leaf is each for each in learned):
             continue
         demands = indexable_demands(And(path), records)
         for demand in demands:

@@ -7,7 +7,20 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from alias_engine.expressions import Expressions, MistakeError, is_number, read_call, read_number, read_text
-from alias_engine.rules import DUPLICATE_FROM, FORMAT, LINK_MODES, Condition, Leaf, Measure, Node, Rules, Split, Sum
+from alias_engine.rules import (
+    DUPLICATE_FROM,
+    FORMAT,
+    LINK_MODES,
+    SUPPORT,
+    Condition,
+    Leaf,
+    LearnedOn,
+    Measure,
+    Node,
+    Rules,
+    Split,
+    Sum,
+)
 from alias_similarity.errors import AliasError, unknown
 from alias_similarity.functions import BUILT_INS
 from alias_similarity.kinds import Kind, Schema
@@ -17,13 +30,14 @@ from alias_similarity.similarity import Similarity
 T = TypeVar("T")
 MOST_CHARACTERS = 200_000
 MOST_DEPTH = 120
+_SCHEMA = ("columns", "date_order", "treat_as_missing", "treat_as_value")
 _VERDICTS = ("duplicate", "unsure", "distinct")
 
 
 def parse_rules(text: str, functions: Iterable[Similarity] = (), origin: str = "the rules") -> Rules:
     """Read rules. `functions` are the user's own, and `origin` names the text in messages."""
     with _mistakes_as(lambda line: f"{origin}, line {line}"):
-        return _Parser(_named(functions)).read(syntax_of(text).body, origin)
+        return _Parser(_named(functions)).read(syntax_of(text).body, origin, bool(SUPPORT.search(text)))
 
 
 def parse_condition(text: str, rules: Rules, functions: Iterable[Similarity] = ()) -> Condition:
@@ -85,12 +99,14 @@ def _check_depth(module: ast.Module) -> None:
 
 
 class _Parser(Expressions):
-    def read(self, statements: list[ast.stmt], origin: str) -> Rules:
+    def read(self, statements: list[ast.stmt], origin: str, has_support: bool) -> Rules:
         readers: dict[str, Callable[[ast.expr], Any]] = {
             "format": _format,
             "columns": lambda node: self._by_column(node, _kind),
             "date_order": lambda node: self._by_column(node, lambda order: _choice(order, "date order", DATE_ORDERS)),
-            "treat_as_missing": lambda node: self._by_column(node, lambda texts: tuple(map(read_text, _items(texts)))),
+            "treat_as_missing": lambda node: self._by_column(node, _texts),
+            "treat_as_value": lambda node: self._by_column(node, _texts),
+            "learned_on": _learned_on,
             "link": lambda node: _choice(node, "way to link", LINK_MODES),
             "right_columns": lambda node: self._by_column(node, read_text),
             "within": self._within,
@@ -115,12 +131,13 @@ class _Parser(Expressions):
                         raise MistakeError(statement, unknown("setting", name, readers))
                 case _:
                     tree.append(statement)
-        if settings.pop("format", None) is None:
+        if (format := settings.pop("format", None)) is None:
             raise SyntaxError(f"rules begin with the line: format = {FORMAT}")
         if not tree:
             raise MistakeError(statements[-1], "The tree is missing. Add, for example, if same(...): duplicate() ...")
-        schema = Schema(*(settings.pop(name, {}) for name in ("columns", "date_order", "treat_as_missing")))
-        rules = Rules(self._node(tree), schema, origin=origin, column_lines=self.column_lines, **settings)
+        schema = Schema(*(settings.pop(name, {}) for name in _SCHEMA))
+        settings |= {"origin": origin, "column_lines": self.column_lines, "has_support": has_support and format == 1}
+        rules = Rules(self._node(tree), schema, **settings)
         # A misspelt `within = same("zip")` reads as a sum, and must not pass for one.
         for statement in statements:
             match statement:
@@ -178,9 +195,32 @@ def _kind(node: ast.expr) -> Kind:
 
 
 def _format(node: ast.expr) -> int:
-    if (number := read_number(node)) != FORMAT:
-        raise MistakeError(node, f"These rules have format {number:g}. This alias-em reads {FORMAT}; upgrade it.")
-    return FORMAT
+    if (number := read_number(node)) not in range(1, FORMAT + 1):
+        raise MistakeError(node, f"These rules have format {number:g}. This alias-em reads up to {FORMAT}; upgrade it.")
+    return int(number)
+
+
+def _texts(node: ast.expr) -> tuple[str, ...]:
+    return tuple(map(read_text, _items(node)))
+
+
+def _learned_on(node: ast.expr) -> LearnedOn:
+    def entries(node: ast.expr) -> dict[str, ast.expr]:
+        if not isinstance(node, ast.Dict):
+            raise KeyError
+        return {read_text(key): value for key, value in zip(node.keys, node.values, strict=True) if key}
+
+    def share(node: ast.expr) -> float:
+        return min(max(read_number(node), 0), 1)
+
+    try:
+        found = entries(node)
+        rows, pairs = (max(int(read_number(found[name])), 0) for name in ("rows", "pairs"))
+        shares = {name: share(found[name]) for name in ("weak_overlap", "weak", "parted")}
+        filled = {name: share(value) for name, value in entries(found["filled"]).items()}
+        return LearnedOn(rows, filled, pairs, checksums=tuple(" ".join(_texts(found["checksums"])).split()), **shares)
+    except KeyError:
+        raise MistakeError(node, "learned_on is not as `learn` wrote it. Restore it from an earlier version.") from None
 
 
 def _cluster_threshold(node: ast.expr) -> float:

@@ -1,15 +1,17 @@
 """Writes rules as the text that the parser reads."""
 
+import textwrap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from alias_engine.rules import FORMAT, And, Comparison, Condition, Leaf, Measure, Node, Not, Rules, Sum, Term
+from alias_engine.rules import And, Comparison, Condition, Leaf, LearnedOn, Measure, Node, Not, Rules, Sum, Term
 from alias_similarity.fields import quoted
 
 WIDTH = 100
 INDENT = "    "
+ABOVE_RECORD = ("", "# What these rules were learned on. They stop on a list that differs too much.")
 
 
 @dataclass(frozen=True)
@@ -21,21 +23,27 @@ class Remarks:
 
 
 def format_rules(rules: Rules) -> str:
-    return "\n".join([*format_settings(rules).values(), "", format_tree(rules.tree), ""])
+    settings = format_settings(rules)
+    record = [*ABOVE_RECORD, settings.pop("learned_on")] if rules.learned_on else []
+    return "\n".join([*settings.values(), "", format_tree(rules.tree), *record, ""])
 
 
 def format_settings(rules: Rules) -> dict[str, str]:
-    """Each statement above the tree, by the name that it sets."""
+    """Each statement but the tree, by the name that it sets."""
     schema, candidates = rules.schema, rules.candidates
-    missing = {name: f"[{', '.join(map(quoted, texts))}]" for name, texts in schema.treat_as_missing.items()}
+    missing, real = (
+        {name: f"[{', '.join(map(quoted, texts))}]" for name, texts in each.items()}
+        for each in (schema.treat_as_missing, schema.treat_as_value)
+    )
     right_columns = {name: quoted(other) for name, other in rules.right_columns.items()}
     settings = {
-        "format": f"format = {FORMAT}",
+        "format": f"format = {rules.format}",
         "link": rules.link and f"link = {quoted(rules.link)}",
         "columns": _by_column("columns", {name: quoted(kind) for name, kind in schema.kinds.items()}),
         "right_columns": _by_column("right_columns", right_columns),
         "date_order": _by_column("date_order", {name: quoted(order) for name, order in schema.date_order.items()}),
         "treat_as_missing": _by_column("treat_as_missing", missing),
+        "treat_as_value": _by_column("treat_as_value", real),
         **{each.name: _sum(each) for each in rules.measures() if isinstance(each, Sum) and each.name != "rank_by"},
         "within": rules.within and f"within = {format_condition(rules.within)}",
         "candidates": None if candidates is None else _listed("candidates", candidates),
@@ -43,6 +51,7 @@ def format_settings(rules: Rules) -> dict[str, str]:
         "never": _listed("never", rules.never) if rules.never else None,
         "cluster_threshold": None if rules.link else f"cluster_threshold = {format_number(rules.cluster_threshold)}",
         "rank_by": rules.rank_by and _rank_by(rules.rank_by),
+        "learned_on": rules.learned_on and _learned_on(rules.learned_on),
     }
     return {name: text for name, text in settings.items() if isinstance(text, str)}
 
@@ -99,6 +108,18 @@ def _rank_by(measure: Measure) -> str:
         if format_measure(measure) == "rank_by" and isinstance(measure, Sum)
         else f"rank_by = {format_measure(measure)}"
     )
+
+
+def _learned_on(record: LearnedOn) -> str:
+    numbers = {name: value for name, value in vars(record).items() if isinstance(value, int | float)}
+    filled = [f"{quoted(name)}: {format_number(share)}" for name, share in record.filled.items()]
+    sums = [f'"{line}"' for line in textwrap.wrap(" ".join(record.checksums), WIDTH - 20)]
+    lines = [
+        ", ".join(f'"{name}": {format_number(value)}' for name, value in numbers.items()),
+        _bracketed('"filled": {', filled, "}", pack=True),
+        _bracketed('"checksums": [', sums, "]"),
+    ]
+    return "\n".join(["learned_on = {", *(textwrap.indent(f"{line},", INDENT) for line in lines), "}"])
 
 
 def _by_column(setting: str, values: Mapping[str, str]) -> str | None:

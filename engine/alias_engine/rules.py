@@ -1,19 +1,23 @@
 """Rules as immutable data."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from alias_similarity.fields import Field, columns_of
+from alias_similarity.fields import Field, columns_of, has_whole_record
 from alias_similarity.functions.capped_keys import CAPPED_KEY
 from alias_similarity.kinds import Schema
 from alias_similarity.similarity import Call
 
-FORMAT = 1
+FORMAT = 2  # it adds `treat_as_value` and `learned_on`
 DUPLICATE_FROM = 0.5  # the probability at which a pair is a duplicate
 MOST_TERMS = 8
+SUPPORT = re.compile(
+    r"# (no answer falls here|\d+ of \d+ answers agree); about [\d,]+ pairs?"
+)  # a learned leaf's comment
 
 Operator = Literal[">=", ">", "<=", "<", "==", "!="]
 Verdict = Literal["duplicate", "unsure", "distinct"]
@@ -92,6 +96,19 @@ Node = Leaf | Split
 
 
 @dataclass(frozen=True)
+class LearnedOn:
+    """The list that rules were learned on, and the pairs that they joined there."""
+
+    rows: int
+    filled: Mapping[str, float]  # for each column, the share of the rows that had a value
+    pairs: int = 0
+    weak_overlap: float = 0.0  # a share of their words that nearly all of the pairs had in common
+    weak: float = 0.0  # the share of the pairs that had less
+    parted: float = 0.0  # the share that clustering put in different clusters
+    checksums: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Rules:
     tree: Node
     schema: Schema = field(default_factory=Schema)
@@ -103,9 +120,24 @@ class Rules:
     cluster_threshold: float = 0.5
     link: LinkMode | None = None
     right_columns: Mapping[str, str] = field(default_factory=dict)
+    learned_on: LearnedOn | None = None
+    has_support: bool = field(default=False, compare=False)  # some leaf has the comment that learning gives it
     # Where the rules came from, for messages.
     origin: str = field(default="the rules", compare=False)
     column_lines: Mapping[str, int] = field(default_factory=dict, compare=False)
+
+    @property
+    def format(self) -> int:
+        """The lowest that holds these rules."""
+        return FORMAT if self.learned_on or self.schema.treat_as_value else 1
+
+    @property
+    def is_learned(self) -> bool:
+        return bool(self.learned_on) or self.has_support
+
+    @property
+    def uses_whole_record(self) -> bool:
+        return any(has_whole_record(each) for call in self.calls() for each in call.fields)
 
     @cached_property
     def is_candidate(self) -> Condition | None:

@@ -82,6 +82,15 @@ def columns_of(field: Field) -> list[str]:
     return []
 
 
+def has_whole_record(field: Field) -> bool:
+    match field:
+        case Joined(parts) | Across(parts):
+            return any(map(has_whole_record, parts))
+        case Derived(source=source):
+            return has_whole_record(source)
+    return field == ALL
+
+
 def _slice(texts: Texts, start: int, stop: int | None) -> Texts:
     return Texts.from_arrow(pa.chunked_array([pc.utf8_slice_codeunits(texts.to_arrow(), start, stop)]))
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow as pa
@@ -10,38 +10,16 @@ import pyarrow as pa
 from alias_similarity import parsing
 from alias_similarity.database import query
 from alias_similarity.kinds import Kind
-from alias_similarity.normalise import as_bare
 from alias_similarity.texts import Texts
 from alias_similarity.values import Values
 
 _SAMPLE_SIZE = 1000
 _NEARLY_ALL = 20  # to one: typos account for that many dates in the other order, but a second source for more
-# Matched against a value with its case, spaces and punctuation removed.
-_PLACEHOLDER = re.compile(
-    r"na|nan|nil|null|none|unk|unknown|undefined|missing|blank|empty|tbd|tba|x{3,}"
-    r"|not(applicable|available|known|given|provided|specified|stated)|no(data|name|phone|email|address)"
-    r"|0{5,}|(\d)\3{6,}|0?1234567890?|(1[89]000101|0?10?11900|00010101|99991231|18991230|17530101)(t?0{3,}z?)?"
-)
-_SPREADSHEET_ERROR = re.compile(r"#(VALUE!|REF!|DIV/0!|NAME\?|NUM!)")
-_NAMES = ("Na", "Nan", "Nil")  # of people, unlike NA, NaN and nil
-_PLACEHOLDER_EMAIL = re.compile(r"(no|none|no.?e?mail|no.?reply|na|null|unknown|test)@\S+", re.IGNORECASE)
 _SERIAL = re.compile(r"(\D{0,8})(\d{1,15})")
 
 
-@dataclass(frozen=True)
-class ColumnProfile:
-    kind: Kind
-    date_order: parsing.DateOrder | None
-    placeholders: tuple[str, ...]
-
-
-def profile(written: Values, kind: Kind | None = None) -> ColumnProfile:
-    """Infer what is not given."""
-    placeholders = _placeholders(written)
-    if kind is None:
-        sample = [text for text in sample_of(written) if text not in placeholders]
-        kind = _kind(sample, len(written.texts), written.rows)
-    return ColumnProfile(kind, date_order(written.texts) if kind is Kind.DATE else None, placeholders)
+def infer_kind(written: Values, placeholders: Collection[str] = ()) -> Kind:
+    return kind_of([text for text in sample_of(written) if text not in placeholders], len(written.texts), written.rows)
 
 
 def numbers_the_rows(texts: pa.ChunkedArray, rows: int | None = None) -> bool:
@@ -79,18 +57,9 @@ def sample_of(written: Values) -> list[str]:
     return [text[:1000] for text in written.texts.take(chosen).strings()]
 
 
-def _placeholders(written: Values) -> tuple[str, ...]:
-    common = written.texts.take(np.flatnonzero(written.counts >= max(2, written.rows // 2000)))
-    pairs = zip(common.strings(), as_bare(common).strings(), strict=True)
-    return tuple(sorted(text for text, code in pairs if _is_placeholder(text, code)))
+def kind_of(sample: list[str], distinct: int, rows: int) -> Kind:
+    """The kind of a column with so many distinct values and rows, from a sample of the values."""
 
-
-def _is_placeholder(text: str, code: str) -> bool:
-    found = _PLACEHOLDER.fullmatch(code) or _PLACEHOLDER_EMAIL.fullmatch(text) or _SPREADSHEET_ERROR.fullmatch(text)
-    return bool(found) and text not in _NAMES
-
-
-def _kind(sample: list[str], distinct: int, rows: int) -> Kind:
     def share(pattern: str) -> float:
         return sum(1 for text in sample if re.fullmatch(pattern, text, re.DOTALL)) / len(sample)
 

@@ -68,3 +68,4 @@ class Schema:
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     date_order: Mapping[str, DateOrder] = field(default_factory=dict)
     treat_as_missing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    treat_as_value: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # real, though they look like blanks

@@ -20,6 +20,7 @@ from alias_similarity.texts import Texts
 from alias_similarity.values import Values
 
 _READS_TEXT, _USUAL_BYTES = 40, 16
+_SAMPLE_RECORDS = 20_000
 _WORTH_THREADS = 10_000  # rows
 
 
@@ -52,6 +53,21 @@ class DistinctRows:
         right_start = None if self.right_start is None else int(records.searchsorted(self.right_start))
         first_rows, weights, prints = self.first_rows[records], self.weights[records], self.fingerprints[records]
         return DistinctRows(self.columns, numbers[self.record_of_row], first_rows, weights, prints, right_start)
+
+    def of_records(self, records: Ids) -> "DistinctRows":
+        """A short list with one row for each of these records, which is quicker to prepare than the whole."""
+        rows = self.first_rows.take(records)
+        return DistinctRows.of({name: texts.take(rows) for name, texts in self.columns.items()})
+
+    def sampled(self, name: str) -> Values:
+        """A column as written, in an even sample of the records that does not depend on their order."""
+        if len(self.weights) <= _SAMPLE_RECORDS:
+            return self.written(name)
+        share = np.uint64(_SAMPLE_RECORDS / len(self.weights) * 2**64)
+        drawn = self._cache.get(_SAMPLE_RECORDS, lambda: np.flatnonzero(self.fingerprints < share))
+        return Values.of(
+            self.columns[name].take(self.first_rows[drawn]), ids(np.arange(len(drawn))), self.weights[drawn]
+        )
 
     def written(self, name: str) -> Values:
         return self._cache.get(name, lambda: Values.of(self.columns[name], self.first_rows, self.weights))
