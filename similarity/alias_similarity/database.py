@@ -12,6 +12,9 @@ import pyarrow as pa
 
 from alias_similarity.arrays import Array
 from alias_similarity.compiled import thread_count
+from alias_similarity.zones import as_wall_clock, is_zoned
+
+NO_LOCAL_TIME = "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'"  # both follow the machine otherwise
 
 
 @functools.cache
@@ -33,16 +36,23 @@ def connect(**tables: Any) -> duckdb.DuckDBPyConnection:
     """A connection for one thread, in which the given tables go by their keywords."""
     connection = _database().cursor()
     connection.execute("SET enable_progress_bar = false")
+    if any(
+        "tz=" in str(kind) for table in tables.values() if isinstance(table, pa.Table) for kind in table.schema.types
+    ):
+        connection.execute(NO_LOCAL_TIME)  # for instants inside lists and structs
     for name, table in tables.items():
         connection.register(name, _in_known_types(table) if isinstance(table, pa.Table) else table)
     return connection
 
 
 def _in_known_types(table: pa.Table) -> pa.Table:
-    """Parquet has two types that DuckDB lacks."""
+    """DuckDB lacks two of Parquet's types, and forgets a column's time zone."""
     for place, field in enumerate(table.schema):
-        if pa.types.is_float16(field.type) or pa.types.is_decimal256(field.type):
-            wider = pa.float32() if pa.types.is_float16(field.type) else pa.large_string()
+        kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+        if is_zoned(kind):
+            table = table.set_column(place, field.name, as_wall_clock(table.column(place).cast(kind)))
+        elif pa.types.is_float16(kind) or pa.types.is_decimal256(kind):
+            wider = pa.float32() if pa.types.is_float16(kind) else pa.large_string()
             table = table.set_column(place, field.name, table.column(place).cast(wider))
     return table
 
