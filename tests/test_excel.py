@@ -9,6 +9,7 @@ from pathlib import Path
 import openpyxl
 import pyarrow as pa
 import pytest
+import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -18,10 +19,10 @@ from alias_engine.table import Table
 from tests.helpers import rows_of, rule, table, workbook
 
 
-def rewrite_sheet(path, old, new):
+def rewrite_sheet(path, old, new, part="xl/worksheets/sheet1.xml"):
     with zipfile.ZipFile(path) as packed:
         parts = {name: packed.read(name) for name in packed.namelist()}
-    assert old in parts["xl/worksheets/sheet1.xml"]
+    assert old in parts[part]
     with zipfile.ZipFile(path, "w") as packed:
         for name, content in parts.items():
             packed.writestr(name, content.replace(old, new))
@@ -121,6 +122,26 @@ def test_a_written_sheet_reads_back_here_and_in_openpyxl(rows):
         (21341234, r"00000\-0000", "021341234"),
         (2134, "[$-409]00000_ ", "02134"),
         (612345678, r"0#\ ##\ ##\ ##\ ##", "0612345678"),
+        (2134, "00000;@", "02134"),
+        (2134, r"[<=99999]00000;00000\-0000", "02134"),
+        (21341234, r"[<=99999]00000;00000\-0000", "021341234"),
+        (1234567890, r"000\.000\.000\-00", "01234567890"),
+        (191, r'00"."000"."000"/"0000"-"00', "00000000000191"),
+        (42, '"No; "0000;[Red]-0000', "0042"),
+        (7911123456, '"0"General', "07911123456"),
+        (7911123456, r"\0#", "07911123456"),
+        (8.45, "000.00", "008.45"),
+        (-5, "000", "-5"),
+        (5551234, r"[<=9999999]###\-####;\(###\)\ ###\-####", "5551234"),
+        (0.05, "00%", "0.05"),
+        (1234, "#,##0;(#,##0)", "1234"),
+        (1, "h:mm", "24:00:00"),
+        (1, "[h]:mm:ss", "24:00:00"),
+        (0.99999999999, "h:mm", "24:00:00"),
+        (0.5, "h:mm", "12:00:00"),
+        (45000.5, "h:mm", "2023-03-15 12:00:00"),
+        (-365, "yyyy-mm-dd", "1898-12-30"),
+        (4155551234, "yyyy-mm-dd", "4155551234"),
         (5, "0.00", "5"),
         (12345678901234500, "General", "12345678901234500"),
         (datetime.timedelta(hours=36), "[h]:mm", "36:00:00"),
@@ -134,6 +155,115 @@ def test_a_cell_reads_as_the_sheet_shows_it(value, code, expected):
     book.active["B2"].number_format = code
     book.save("list.xlsx")
     assert Table.read("list.xlsx").row(0)["value"] == expected
+
+
+def test_zeros_are_kept_where_their_format_first_appears_far_down():
+    book = openpyxl.Workbook()
+    for row in [["name", "zip"], *[["Ann", 94110]] * 3000, ["Bob", 2134]]:
+        book.active.append(row)
+    book.active["B3002"].number_format = "00000"
+    book.save("list.xlsx")
+    assert rows_of("list.xlsx")[-2:] == [["Ann", "94110"], ["Bob", "02134"]]
+
+
+def test_a_date_in_a_built_in_east_asian_format_is_a_date():
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["A2"] = "born", 45000
+    book.active["A2"].number_format = "mm-dd-yy"
+    book.save("list.xlsx")
+    rewrite_sheet("list.xlsx", b'numFmtId="14"', b'numFmtId="31"', "xl/styles.xml")
+    assert rows_of("list.xlsx") == [["born"], [datetime.date(2023, 3, 15)]]
+
+
+def test_plain_text_followed_by_rich_text_is_whole():
+    workbook("list.xlsx", Sheet=[["name"], ["Ann"]])
+    rewrite_sheet(
+        "list.xlsx", b"<t>Ann</t>", b"<t>Ann </t><r><rPr><b/></rPr><t>Lee</t></r><r><t> </t></r><r><t>Jr</t></r>"
+    )
+    assert rows_of("list.xlsx") == [["name"], ["Ann Lee Jr"]]
+
+
+def test_rows_that_are_stored_out_of_order_take_their_own_places():
+    workbook("list.xlsx", Sheet=[["name"], ["Ann"], ["Bob"]])
+    header = b'<row r="1"><c r="A1" t="inlineStr"><is><t>name</t></is></c></row>'
+    rewrite_sheet("list.xlsx", header, b"")
+    rewrite_sheet("list.xlsx", b"</sheetData>", header + b"</sheetData>")
+    rewrite_sheet("list.xlsx", b'<row r="2"', b'<row r="2.0"')
+    assert rows_of("list.xlsx") == [["name"], ["Ann"], ["Bob"]]
+
+
+def test_only_the_sheet_that_is_read_needs_its_formulas_saved():
+    workbook("list.xlsx", People=[["name", "zip"]], Sums=[[], [None, "a", "b"], [None, 1, "=B3"]])
+    assert rows_of("list.xlsx::People") == [["name", "zip"]]
+    with pytest.raises(alias_em.AliasError, match="cell C3: This formula"):
+        read_file("list.xlsx::Sums")
+
+
+@pytest.mark.parametrize("name", ["list.xls", "export"])
+def test_an_xls_file_keeps_its_zeros_dates_and_errors(name):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("People")
+    cells = {"name": ("Zoë", "General"), "zip": (2134, "00000;@"), "born": (29254, "d/m/yy"), "old": (-365, "d/m/yy")}
+    for place, (title, (value, code)) in enumerate(cells.items(), 1):
+        sheet.write(1, place, title)
+        sheet.write(2, place, value, xlwt.easyxf(num_format_str=code))
+    sheet.row(2).set_cell_error(5, "#REF!")
+    book.save(name)
+    assert rows_of(name) == [
+        [*cells, ""],
+        ["Zoë", "02134", datetime.date(1980, 2, 3), datetime.date(1898, 12, 30), "#REF!"],
+    ]
+
+
+def write_ods(*rows):
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
+    )
+    cell = "<table:table-cell {}><text:p>{}</text:p></table:table-cell>"
+    cells = ["".join(cell.format(*each).replace("<text:p></text:p>", "") for each in row) for row in rows]
+    body = "".join(f"<table:table-row>{row}</table:table-row>" for row in cells)
+    with zipfile.ZipFile("list.ods", "w") as packed:
+        packed.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        packed.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        packed.writestr(
+            "content.xml",
+            f'<office:document-content {spaces}><office:body><office:spreadsheet><table:table table:name="People">'
+            f"{body}</table:table></office:spreadsheet></office:body></office:document-content>",
+        )
+
+
+@pytest.mark.parametrize(
+    ("attributes", "text", "expected"),
+    [
+        ('office:value-type="float" office:value="2134"', "02134", "02134"),
+        ('office:value-type="float" office:value="21341234"', "02134-1234", "021341234"),
+        ('office:value-type="float" office:value="8.45"', "008.45", "008.45"),
+        ('office:value-type="float" office:value="0.05"', "0.05", 0.05),
+        ('office:value-type="float" office:value="0"', "0.00", 0),
+        ('office:value-type="float" office:value="2" table:formula="of:=1+1"', "2", 2),
+        ('office:value-type="date" office:date-value="1980-02-03"', "03/02/80", datetime.date(1980, 2, 3)),
+        ('office:value-type="time" office:time-value="PT24H00M00S"', "24:00", "24:00:00"),
+        ('office:value-type="time" office:time-value="PT09H30M00S"', "09:30", "09:30:00"),
+        ('office:value-type="string" office:string-value="" calcext:value-type="error"', "#N/A", "#N/A"),
+        ('office:value-type="string"', '007<text:s text:c="2"/><text:span>Bond</text:span>', "007  Bond"),
+    ],
+)
+def test_an_ods_cell_reads_as_the_sheet_shows_it(attributes, text, expected):
+    names = [('office:value-type="string"', name) for name in "ab"]
+    write_ods(names, [(f'{attributes} table:number-columns-repeated="2"', text)])
+    assert rows_of("list.ods") == [["a", "b"], [expected, expected]]
+
+
+def test_an_ods_formula_needs_its_saved_result():
+    write_ods([('office:value-type="string"', "sum")], [('table:formula="of:=1+1"', "")])
+    with pytest.raises(alias_em.AliasError, match="cell A2: This formula has no saved result"):
+        read_file("list.ods")
+
+
+def test_text_that_looks_like_an_escape_and_a_float_of_17_digits_are_written_as_they_are():
+    rows = {"text": ["_x0041_x0042_", "_x0041\r"], "number": [0.1 + 0.2, 1e-7]}
+    write_file(pa.table(rows), Path("out.xlsx"))
+    assert read_file("out.xlsx").to_pydict() == rows
 
 
 def test_the_zero_that_a_library_stores_for_a_formula_is_not_its_result():

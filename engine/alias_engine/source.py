@@ -23,11 +23,11 @@ _FORMATS = {
     **dict.fromkeys([".csv", ".tsv", ".tab"], Format.DELIMITED),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], Format.JSON),
     **dict.fromkeys([".parquet", ".pq"], Format.PARQUET),
-    **dict.fromkeys([".xlsx", ".xlsm"], Format.EXCEL),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], Format.EXCEL),
     **dict.fromkeys([".duckdb", ".ddb", ".db"], Format.DUCKDB),
 }
 _OTHER_FORMATS = {
-    **dict.fromkeys([".xls", ".xlsb", ".ods", ".numbers"], "Use .xlsx or .csv."),
+    **dict.fromkeys([".xlsb", ".numbers"], "Use .xlsx or .csv."),
     **dict.fromkeys([".zip", ".zst", ".bz2", ".xz", ".7z", ".tar"], "Use a plain file, or gzip."),
     **dict.fromkeys([".sqlite", ".sqlite3", ".feather", ".arrow", ".xml", ".pdf"], "Use CSV or Parquet."),
 }
