@@ -8,16 +8,18 @@ import subprocess
 import sys
 from decimal import Decimal
 from pathlib import Path
+from unittest import mock
 
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
 
 import alias_em
-from alias_engine.files import read_file, write_file
+from alias_engine.files import read_file, write_file, write_text
+from alias_engine.formats import delimited
 from tests.helpers import clusters, read_csv, rows_of, rule, table, workbook
 
 NAMES = ["name", "zip", "account"]
@@ -102,6 +104,19 @@ def test_json_lines_read_alike_whether_an_odd_line_comes_early_or_late(late):
     assert read(1001) == read(1)
 
 
+@pytest.mark.parametrize("refusal", [None, OSError("not supported")])
+def test_on_macos_a_durable_file_is_flushed_past_the_cache_of_the_drive(refusal):
+    fcntl = mock.Mock(**{"fcntl.side_effect": refusal})
+    with (
+        mock.patch("sys.platform", "darwin"),
+        mock.patch.dict(sys.modules, fcntl=fcntl),
+        mock.patch("os.fsync") as sync,
+    ):
+        write_text(Path("rules.txt"), "text")
+    assert fcntl.fcntl.call_args_list == [mock.call(mock.ANY, fcntl.F_FULLFSYNC)] * 2  # the file, and its folder
+    assert sync.call_count == (2 if refusal else 0)
+
+
 def test_a_gzipped_output_has_the_same_bytes_each_time():
     for name in ("a.csv.gz", "b.csv.gz"):
         write_file(table(name=["Ann"]), Path(name))
@@ -182,6 +197,28 @@ def test_whatever_a_csv_writer_wrote_is_read_back(rows, end, mixed, separator):
     assert rows_of("list.csv") == [[cell or None for cell in cells] for cells, _ in lines]
 
 
+@seed(0)
+@settings(max_examples=500)
+@example(names=["a", "b"], body='a, "x" "y"\n')
+@given(
+    names=st.sampled_from([["a"], ["a", "b"]]),
+    body=st.lists(st.sampled_from(["x", " ", ",", '"', '"x"', '""', "\n", "\r\n", "\r", "\t", "#", "x,x\n"])).map(
+        "".join
+    ),
+)
+def test_the_fast_and_the_slow_csv_reader_agree(names, body):
+    def read():
+        try:
+            return rows_of("list.csv")
+        except alias_em.AliasError as error:
+            return str(error)
+
+    Path("list.csv").write_bytes(f"{','.join(names)}\n{body}".encode())
+    fast = read()
+    with mock.patch.object(delimited, "_looks_regular", return_value=False):
+        assert fast == read()
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -198,7 +235,8 @@ def test_whatever_a_csv_writer_wrote_is_read_back(rows, end, mixed, separator):
         ("list.jsonl", b'{"a": 1e999999999999999999999}', "line 1: A number is too large"),
         ("list.jsonl", b"", "is empty"),
         ("list.xlsx", b"a,b\n1,2\n", "cannot be read as an Excel workbook"),
-        ("list.xls", b"", "Use .xlsx or .csv"),
+        ("list.xls", b"<html></html>", "cannot be read as an Excel workbook"),
+        ("list.xlsb", b"", "Use .xlsx or .csv"),
         ("list.parquet", b"a,b\n1,2\n", "cannot be read as Parquet"),
         ("list.duckdb", b"a,b\n1,2\n", "list.duckdb cannot be read"),
     ],
@@ -237,6 +275,8 @@ def test_a_wrong_sheet_table_or_query_names_the_choices_and_changes_nothing(ever
         ("two.xlsx::People", "two.xlsx", "would overwrite"),
         ("list.jsonl", "link.jsonl", "would overwrite"),
         ("list.jsonl", "out.duckdb", "Name a .csv"),
+        ("list.jsonl", "out.xls", "Name a .csv"),
+        ("list.jsonl", "out.ods", "Name a .csv"),
         ("list.jsonl", "-", "Name a .csv"),
         ("list.jsonl", "out.xlsx.gz", "compressed already"),
     ],

@@ -22,15 +22,17 @@ from isal import igzip, isal_zlib
 from alias_engine.source import Format, Source
 from alias_similarity.errors import AliasError
 
+XLS_BEGINNING = b"\xd0\xcf\x11\xe0"
 _GZIP = b"\x1f\x8b"
 _BEGINNINGS = {
     rb"PAR1\x15": Format.PARQUET,
-    rb"PK\x03\x04": Format.EXCEL,
+    rb"PK\x03\x04|" + XLS_BEGINNING: Format.EXCEL,
     rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"': Format.JSON,
 }
 
 
-def read_file(name: str | os.PathLike[str], encoding: str | None = None) -> pa.Table:
+def read_file(name: str | os.PathLike[str], encoding: str | None = None, notes: list[str] | None = None) -> pa.Table:
+    """The list in a file. `notes` gains a sentence for anything that is left out, such as a title."""
     source = Source.named(name)
     path, named = source.path, source.format
     if source.is_standard_input:
@@ -46,7 +48,9 @@ def read_file(name: str | os.PathLike[str], encoding: str | None = None) -> pa.T
                 with igzip.open(path) as packed, unpacked.open("wb") as file:
                     shutil.copyfileobj(packed, file)
                 path = unpacked
-            return _module(named or _format_by_content(path)).read(path, source, encoding)
+            return _module(named or _format_by_content(path)).read(
+                path, source, encoding, [] if notes is None else notes
+            )
         except (EOFError, isal_zlib.error, igzip.BadGzipFile) as error:  # type: ignore[misc]
             raise AliasError(f"{source} is cut short or damaged ({error}). Copy or export it again.") from None
         except OSError as error:
@@ -77,7 +81,8 @@ def check_format(path: Path) -> None:
     """Refuse a name that stands for something that cannot be written."""
     target = Source.named(path)
     packs_itself = target.is_gzipped and target.format in (Format.EXCEL, Format.PARQUET)
-    if target.format is Format.DUCKDB or target.suffix == ".xlsm" or target.part or target.is_standard_input:
+    read_only = target.format is Format.DUCKDB or (target.format is Format.EXCEL and target.suffix != ".xlsx")
+    if read_only or target.part or target.is_standard_input:
         raise AliasError(f"{path} cannot be written. Name a .csv, .tsv, .xlsx, .parquet or .jsonl file.")
     if packs_itself:
         raise AliasError(f"{path} cannot be written: {target.suffix} files are compressed already. Leave out .gz.")
@@ -134,6 +139,12 @@ def temporary_file() -> Iterator[Path]:
 def _flush(path: Path, mode: int) -> None:
     descriptor = os.open(path, mode)
     try:
+        if sys.platform == "darwin":  # there, fsync leaves the data in the drive's own cache
+            import fcntl
+
+            with suppress(OSError):  # a network drive may not know this
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+                return
         os.fsync(descriptor)
     finally:
         os.close(descriptor)

@@ -1,4 +1,5 @@
-"""One module for each `Format`, named after it, with `read(path, source, encoding)` and `write(table, draft, target)`.
+"""One module for each `Format`, named after it, with `read` and `write(table, draft, target)`.
 
-`path` is a plain file that holds the bytes, and `source` is what the user called it.
+In `read(path, source, encoding, notes)`, `path` is a plain file that holds the bytes, `source` is what the user called
+it, and `notes` gains a sentence for anything that is left out.
 """

@@ -9,6 +9,7 @@ import csv
 import glob
 import io
 import itertools
+import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
@@ -18,7 +19,7 @@ import pyarrow as pa
 
 from alias_engine.files import temporary_file
 from alias_engine.formats.batches import BATCH_ROWS, fetch
-from alias_engine.formats.layout import Layout, find_layout
+from alias_engine.formats.layout import Layout, find_layout, skip_titles
 from alias_engine.formats.text import ROW_TOO_LONG, encoding_of, lines
 from alias_engine.limits import MOST_ROW_BYTES, check_width
 from alias_engine.source import Source
@@ -26,13 +27,14 @@ from alias_similarity.database import by_position, connect
 from alias_similarity.errors import AliasError
 
 _SAMPLE_LINES = 1000
+_BYTES_AT_ONCE = 1 << 20
 
 
 class _QuoteError(AliasError):
     pass
 
 
-def read(path: Path, source: Source, encoding: str | None) -> pa.Table:
+def read(path: Path, source: Source, encoding: str | None, notes: list[str]) -> pa.Table:
     encoding = encoding_of(path, encoding)
     csv.field_size_limit(max(csv.field_size_limit(), MOST_ROW_BYTES))
     if (layout := find_layout(_sample(path, source, encoding))) is None:
@@ -40,6 +42,7 @@ def read(path: Path, source: Source, encoding: str | None) -> pa.Table:
     check_width(len(layout.names), source)
     if "\0" in "".join(layout.names):
         raise AliasError(f"{source} is not a text file. Give it its format's ending, or name its --encoding.")
+    notes += skip_titles(layout.sample, layout.rows_above, source)
     if _looks_regular(path, encoding, layout):
         with suppress(duckdb.Error, pa.ArrowException, OSError):
             return _read_regular(path, layout.names, layout.separator, layout.rows_above)
@@ -91,7 +94,22 @@ def _looks_regular(path: Path, encoding: str, layout: Layout) -> bool:
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - MOST_ROW_BYTES, 0))
         ending = file.read()
-    return len(ending) < MOST_ROW_BYTES or b"\n" in ending[:-2] or b"\r" in ending[:-2]
+    ends_well = len(ending) < MOST_ROW_BYTES or b"\n" in ending[:-2] or b"\r" in ending[:-2]
+    return ends_well and not _has_odd_parts(path, layout)
+
+
+def _has_odd_parts(path: Path, layout: Layout) -> bool:
+    """DuckDB drops a space and a quote at a cell's edge, and in one column takes a stray CR for a blank row."""
+    edge = re.escape(layout.separator.encode()) + rb"\r\n"
+    spaced_quote = re.compile(rb'"(?:(?<=[%b] ")|(?<=^ ")| +(?:["%b]|$))' % (edge, edge))
+    line_ends = set[bytes]()
+    with path.open("rb") as file:
+        while block := file.read(_BYTES_AT_ONCE) + file.readline(MOST_ROW_BYTES):
+            if len(layout.names) == 1:
+                line_ends.update(re.findall(rb"\r\n?|\n", block))
+            if len(line_ends) > 1 or (b'"' in block and spaced_quote.search(block)):
+                return True
+    return False
 
 
 def _read_regular(path: Path, names: list[str], separator: str, skip: int, longest: int = MOST_ROW_BYTES) -> pa.Table:

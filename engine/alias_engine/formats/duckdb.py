@@ -8,6 +8,7 @@ import pyarrow as pa
 from alias_engine.formats.batches import fetch
 from alias_engine.limits import check_width
 from alias_engine.source import Source
+from alias_similarity.database import NO_LOCAL_TIME
 from alias_similarity.errors import AliasError, unknown
 
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
@@ -20,9 +21,10 @@ _TABLES = """SELECT if(table_schema = 'main', '', table_schema || '.') || table_
              FROM information_schema.tables ORDER BY 1"""
 
 
-def read(path: Path, source: Source, encoding: str | None) -> pa.Table:
+def read(path: Path, source: Source, encoding: str | None, notes: list[str]) -> pa.Table:
     try:
         with duckdb.connect(f"duckdb:{path.resolve()}", read_only=True, config=_SETTINGS) as connection:
+            connection.execute(NO_LOCAL_TIME)
             # A view in somebody else's database must not reach other files or the network.
             connection.execute("SET enable_progress_bar = false; SET enable_external_access = false")
             rows = connection.sql(_query(connection, source))

@@ -1,7 +1,6 @@
-"""Excel workbooks: which sheet holds the list, and where on it."""
+"""Excel and OpenDocument workbooks: which sheet holds the list, and where on it."""
 
 import itertools
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,25 +8,20 @@ from typing import Any
 import pyarrow as pa
 
 from alias_engine.formats.cells import Columns, as_text
-from alias_engine.formats.layout import SAMPLE_ROWS, find_header
+from alias_engine.formats.layout import SAMPLE_ROWS, find_header, skip_titles
 from alias_engine.formats.sheet_writer import write_workbook as write
-from alias_engine.formats.workbook import Sheet, Workbook
+from alias_engine.formats.workbook import Workbook, open_workbook
 from alias_engine.source import Source
 from alias_similarity.errors import AliasError, unknown
 
 __all__ = ["read", "write"]
 
-_MOST_UNPACKED_BYTES = 2_000_000_000
 
-
-def read(path: Path, source: Source, encoding: str | None) -> pa.Table:
+def read(path: Path, source: Source, encoding: str | None, notes: list[str]) -> pa.Table:
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > _MOST_UNPACKED_BYTES:
-                raise AliasError(f"{source} unpacks to over {_MOST_UNPACKED_BYTES // 10**9} GB. Export it as CSV.")
-            book = Workbook(archive, str(source))
-            return _table(book.rows(_choose_sheet(book, source)), source)
-    except (AliasError, MemoryError):
+        with open_workbook(path, source) as book:
+            return _table(book.rows(_choose_sheet(book, source)), source, notes)
+    except (AliasError, MemoryError, OSError):
         raise
     except Exception as error:  # a damaged part can raise anything
         raise AliasError(
@@ -35,33 +29,34 @@ def read(path: Path, source: Source, encoding: str | None) -> pa.Table:
         ) from None
 
 
-def _choose_sheet(book: Workbook, source: Source) -> Sheet:
+def _choose_sheet(book: Workbook, source: Source) -> str:
     """The one that is named, or else the only visible one that holds a table."""
     if source.part:
-        for title, sheet in book.sheets.items():
+        for title in book.titles:
             if title.strip().casefold() == source.part.casefold():
-                return sheet
-        raise AliasError(f"{source.path}: {unknown('sheet', source.part, book.sheets)}")
-    widths = {title: _width(book, sheet) for title, sheet in book.sheets.items() if sheet.visible}
+                return title
+        raise AliasError(f"{source.path}: {unknown('sheet', source.part, book.titles)}")
+    widths = {title: _width(book, title) for title in book.visible}
     # A sheet of one column, beside a wider one, is notes.
     tables = [title for title in widths if widths[title] > 1] or [title for title in widths if widths[title]]
     if len(tables) > 1:
         raise AliasError(f'{source} has several sheets: {", ".join(tables)}. Name one, as in "{source}::{tables[0]}".')
-    return book.sheets[(tables or list(book.sheets))[0]]
+    return (tables or book.titles)[0]
 
 
-def _width(book: Workbook, sheet: Sheet) -> int:
-    rows = itertools.islice(book.rows(sheet, strict=False), SAMPLE_ROWS)
+def _width(book: Workbook, title: str) -> int:
+    rows = itertools.islice(filter(None, book.rows(title, strict=False)), SAMPLE_ROWS)
     return max((len(row) - row.count(None) for row in rows), default=0)
 
 
-def _table(rows: Iterator[list[Any]], source: Source) -> pa.Table:
-    rows = itertools.dropwhile(lambda row: not row, rows)
-    sample = list(itertools.islice(rows, SAMPLE_ROWS))
-    width = max(map(len, sample), default=0)
+def _table(rows: Iterator[list[Any]], source: Source, notes: list[str]) -> pa.Table:
+    top, first = next(((place, row) for place, row in enumerate(rows) if row), (0, []))
+    sample = [first, *itertools.islice(rows, SAMPLE_ROWS - 1)]
+    width = max(map(len, sample))
     texts = [[as_text(value) or "" for value in row] + [""] * (width - len(row)) for row in sample]
     if (header := find_header(texts)) is None:
         raise AliasError(f"{source} is empty. Its first row should name the columns.")
+    notes += skip_titles([[]] * top + texts, top + header, source)
     columns, empty_rows = Columns(), 0
     for row in itertools.chain(sample[header + 1 :], rows):
         if row:  # empty rows count only between others

@@ -9,8 +9,8 @@ import itertools
 import json
 import mmap
 import re
-from collections.abc import Generator, Iterable
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -35,15 +35,16 @@ _PLAIN_TYPES = (pa.large_string(), pa.bool_(), pa.int64(), pa.float64())
 _MAY_BE_ROUNDED = re.compile(rb":\s*(-?(?:[\d.]{16,}|[\d.]+(?=[eE]))(?:[eE][-+]?\d+)?)")
 
 
-def read(path: Path, source: Source, encoding: str | None) -> pa.Table:
+def read(path: Path, source: Source, encoding: str | None, notes: list[str]) -> pa.Table:
     encoding = encoding_of(path, encoding)
-    if encoding in ("utf-8", "utf-8-sig") and not _is_array(path, source, encoding):
-        with closing(_records(path, source, encoding)) as records:
-            schema = _table(itertools.islice(records, _SAMPLE_LINES), source).schema
+    if _is_array(path, source, encoding):
+        return _table(_items(path, source, encoding), source)
+    if encoding in ("utf-8", "utf-8-sig"):
+        schema = _table(itertools.islice(_lines(path, source, encoding), _SAMPLE_LINES), source).schema
         with suppress(pa.ArrowException, ArithmeticError):
             if all(kind in _PLAIN_TYPES for kind in schema.types) and _is_exact(table := _regular(path, schema), path):
                 return table
-    return _table(_records(path, source, encoding), source)
+    return _table(_lines(path, source, encoding), source)
 
 
 def _regular(path: Path, schema: pa.Schema) -> pa.Table:
@@ -105,16 +106,16 @@ def write(table: pa.Table, draft: Path, target: Source) -> None:
         file.write(closing.encode())
 
 
-def _records(path: Path, source: Source, encoding: str) -> Generator[tuple[str, Any], None, None]:
-    if not _is_array(path, source, encoding):
-        for number, line in enumerate(lines(path, source, encoding), 1):
-            if line.strip():
-                yield f"line {number}", _parse(line.rstrip(), source, number)
-    elif path.stat().st_size > _MOST_ARRAY_BYTES:
+def _lines(path: Path, source: Source, encoding: str) -> Iterator[tuple[str, Any]]:
+    numbered = enumerate(lines(path, source, encoding), 1)
+    return ((f"line {number}", _parse(line.rstrip(), source, number)) for number, line in numbered if line.strip())
+
+
+def _items(path: Path, source: Source, encoding: str) -> Iterator[tuple[str, Any]]:
+    if path.stat().st_size > _MOST_ARRAY_BYTES:
         raise AliasError(f"{source} is one array of over {_MOST_ARRAY_BYTES // 10**6} MB. Export it as JSON Lines.")
-    else:
-        text = "".join(lines(path, source, encoding, _MOST_ARRAY_BYTES))
-        yield from ((f"item {number}", item) for number, item in enumerate(_parse(text, source), 1))
+    items = _parse("".join(lines(path, source, encoding, _MOST_ARRAY_BYTES)), source)
+    return ((f"item {number}", item) for number, item in enumerate(items, 1))
 
 
 def _is_array(path: Path, source: Source, encoding: str) -> bool:

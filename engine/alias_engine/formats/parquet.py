@@ -12,7 +12,7 @@ from alias_similarity.errors import AliasError
 from alias_similarity.spill import limit, spill_table
 
 
-def read(path: Path, source: Source, encoding: str | None) -> pa.Table:
+def read(path: Path, source: Source, encoding: str | None, notes: list[str]) -> pa.Table:
     try:
         with pq.ParquetFile(path) as file:
             check_width(len(file.schema_arrow), source)
