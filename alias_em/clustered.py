@@ -14,8 +14,9 @@ from alias_em.arguments import Location
 from alias_em.dataset import SIDES, Dataset
 from alias_em.locations import check_outputs
 from alias_engine.files import write_file
+from alias_engine.frames import is_pandas, is_polars, to_polars
 from alias_engine.names import free_name
-from alias_engine.table import Table, is_pandas
+from alias_engine.table import Table
 from alias_similarity.arrays import Array, Mask, Scores
 from alias_similarity.database import query, to_arrow, to_numpy
 from alias_similarity.errors import AliasError
@@ -65,8 +66,8 @@ class Output:
         source = self.sources[0]
         if isinstance(source, Output):
             return source._like_input(table)
-        if type(source).__module__.startswith("polars"):
-            return sys.modules["polars"].from_arrow(table)
+        if is_polars(source):
+            return to_polars(table, source)
         if isinstance(source, duckdb.DuckDBPyRelation):
             return duckdb.from_arrow(table)
         return table.to_pandas() if is_pandas(source) or isinstance(source, Path) else table

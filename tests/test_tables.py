@@ -2,6 +2,7 @@ import datetime
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -9,7 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 import alias_em
-from tests.helpers import read_csv, rule, table, write_csv
+from alias_engine.table import Table
+from tests.helpers import clusters, read_csv, rule, table, write_csv
 
 ROWS = [["name", "zip"], ["Zoë, Ann", "02134"], ['#1 "Best"', "NA"], ["zoe ann", "02134"]]
 CLEAN = 'name,zip\n"Zoë, Ann",02134\n"#1 ""Best""",NA\nzoe ann,02134\n'
@@ -116,3 +118,70 @@ def test_a_polars_frame_can_be_merged():
     frame = pl.DataFrame({"name": ["ann", "bob", "ann"], "zip": ["1", None, "1"], "tags": [["a"], [], ["a"]]})
     merged = alias_em.merge(alias_em.apply(frame, rules=RULES)).table
     assert merged.select(frame.columns).rows() == frame.rows()[:2]
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        (pd.Series([12345678901234567, 1.5, None], dtype=object), ["12345678901234567", "1.5", ""]),
+        (pd.Series([np.int64(12345678901234567), np.float64(2), np.nan], dtype=object), ["12345678901234567", "2", ""]),
+        (pd.Series([2**70, 1, pd.NA], dtype=object), [str(2**70), "1", ""]),
+        (pd.Series([True, 2, "a"], dtype=object), ["true", "2", "a"]),
+        (pd.Series([2134.0, "02134", pd.NaT], dtype=object), ["2134", "02134", ""]),
+        (pd.Series([[12345678901234567, 1.5], None]), ["[12345678901234567, 1.5]", ""]),
+        (
+            pd.Series([datetime.date(2024, 1, 2), datetime.datetime(2024, 1, 2, 9, 30)]),
+            ["2024-01-02 00:00:00", "2024-01-02 09:30:00"],
+        ),
+        (
+            pd.Series([pd.Timestamp("2024-01-02", tz="Asia/Tokyo"), pd.Timestamp("2024-01-02", tz="UTC")]),
+            ["2024-01-02 00:00:00+09:00", "2024-01-02 00:00:00+00:00"],
+        ),
+        (pd.Series([pd.Interval(0.5, 1.5), None], dtype="interval"), ["(0.5, 1.5]", ""]),
+        (pd.Series(pd.cut([1, 7, 99], [0, 5, 10])), ["(0, 5]", "(5, 10]", ""]),
+        (pd.Series(["2024-01", None], dtype="period[M]"), ["2024-01", ""]),
+        (pd.Series(pd.arrays.SparseArray([1.5, np.nan, 2])), ["1.5", "", "2"]),
+        (pd.Series(pd.arrays.SparseArray([12345678901234567, 0])), ["12345678901234567", "0"]),
+        (pd.Series([12345678901234567, None], dtype="Int64"), ["12345678901234567", ""]),
+        (pd.Series([1, "a", None], dtype="category"), ["1", "a", ""]),
+        (pd.Series([None, None], dtype="category"), ["", ""]),
+        (pd.Series([1 + 2j]), ["(1+2j)"]),
+    ],
+)
+def test_a_pandas_column_of_any_type_reads_as_its_values(column, expected):
+    frame = pd.DataFrame({"value": column, "name": "ann"})
+    result = alias_em.apply(frame, rules=rule('same("value")'))
+    pd.testing.assert_series_equal(result.table["value"], frame["value"])
+    assert [text or "" for text in Table.read(frame).text("value").to_pylist()] == expected
+    result.write("out.parquet")
+    assert pq.read_table("out.parquet").num_rows == len(frame)
+
+
+@pytest.mark.parametrize("kind", [pl.DataFrame, pl.LazyFrame])
+def test_polars_types_come_back_from_applying_and_merging(kind):
+    types = {"name": pl.Categorical, "size": pl.Enum(["S", "M", "L"]), "pair": pl.Array(pl.String, 2)}
+    frame = kind({"name": ["ann", "bob", "ann"], "size": ["L", None, "L"], "pair": [["a", "b"]] * 3}, types)
+    result = alias_em.apply(frame, rules=rule('same("name", "size", "pair")'))
+    whole, merged = result.table, alias_em.merge(result).table
+    assert type(whole) is type(merged) is kind
+    assert whole.lazy().collect()["cluster_id"].to_list() == [1, 2, 1]
+    given = frame.lazy().collect()
+    for table_out, rows in ((whole, given), (merged, given[:2])):
+        own = table_out.lazy().select(list(types)).collect()
+        assert (own.schema, own.rows()) == (rows.schema, rows.rows())
+    assert clusters(pa.table(given), rule('same("name", "size", "pair")')) == [1, 2, 1]
+
+
+def test_over_two_gigabytes_of_text_are_held_as_large_strings():
+    """The chunks share one buffer, so this takes little memory."""
+    chunk = pa.array(["x" * 2**20] * 8)
+    data = pa.table({"note": pa.chunked_array([chunk] * 257)})
+    assert Table.read(data).arrow.schema.types == [pa.large_string()]
+
+
+def test_a_parquet_column_too_long_for_one_array_of_strings_is_read_as_large_strings(monkeypatch):
+    monkeypatch.setattr("alias_engine.table._MOST_SMALL_BYTES", 100)
+    data = table(name=["ann", "ANN"], note=["x" * 60, "y" * 60])
+    pq.write_table(data, "list.parquet")
+    read = Table.read("list.parquet").arrow
+    assert (read.schema.types, read.to_pydict()) == ([pa.string(), pa.large_string()], data.to_pydict())

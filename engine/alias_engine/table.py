@@ -1,7 +1,7 @@
 """A list as the user gave it: its own values for the output, and each column as text for comparing."""
 
 import os
-import sys
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -9,26 +9,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from alias_engine.files import read_file
+from alias_engine.frames import read_frame
 from alias_engine.limits import MOST_CELL_BYTES, check_width
 from alias_engine.names import usable_names
 from alias_engine.source import Source
 from alias_similarity.arrays import Mask
 from alias_similarity.compiled import Once, in_parallel
-from alias_similarity.database import connect, query
+from alias_similarity.database import query
 from alias_similarity.errors import AliasError, unknown
 from alias_similarity.spill import limit
 from alias_similarity.texts import SPACE, Texts
 
-
-def is_pandas(source: Any) -> bool:
-    return "pandas" in sys.modules and isinstance(source, sys.modules["pandas"].DataFrame)
+_MOST_SMALL_BYTES = 2**31 - 1  # of text in one Arrow array that is not of a large type
 
 
 class Table:
     sampled_from: int | None = None  # the rows of the whole list, if these are a sample of it
 
-    def __init__(self, arrow: pa.Table, source: Any, title: str) -> None:
+    def __init__(self, arrow: pa.Table, source: Any, title: str, notes: Iterable[str] = ()) -> None:
         self.arrow, self.source, self.title = arrow, source, title
+        self.notes = list(notes)  # sentences for the user on what reading left out
         check_width(arrow.num_columns, title)
         self.names = usable_names(arrow.column_names)
         self._cache = Once()
@@ -36,24 +36,11 @@ class Table:
     @classmethod
     def read(cls, source: Any, encoding: str | None = None, title: str = "the list") -> Self:
         """From a file (see `Source`), a pandas or Polars frame, an Arrow table or a DuckDB relation."""
-        if isinstance(source, str | os.PathLike):
-            named = Source.named(source)
-            return cls(_in_one_piece(read_file(source, encoding)), named.path, str(named))
-        if is_pandas(source) and len(source.columns):
-            check_width(len(source.columns), title)
-            # DuckDB, unlike pyarrow, takes a column of mixed types: as text.
-            numbered = source.set_axis([f"c{place}" for place in range(source.shape[1])], axis="columns")
-            with connect(frame=numbered) as connection:
-                connection.execute(f"SET pandas_analyze_sample = {len(source) + 1}")
-                arrow = connection.sql("FROM frame").to_arrow_table()
-            return cls(arrow.rename_columns([str(name) for name in source.columns]), source, title)
-        if hasattr(source, "__arrow_c_stream__"):
-            arrow = pa.RecordBatchReader.from_stream(source).read_all()
-            plain = pa.schema(map(_without_views, arrow.schema), arrow.schema.metadata)
-            return cls(arrow if plain == arrow.schema else arrow.cast(plain), source, title)
-        raise AliasError(
-            f"Expected a path, a data frame, an Arrow table or a DuckDB relation, not {type(source).__name__}."
-        )
+        if not isinstance(source, str | os.PathLike):
+            return cls(_in_usable_types(read_frame(source, title)), source, title)
+        named, notes = Source.named(source), list[str]()
+        arrow = _in_one_piece(_in_usable_types(read_file(source, encoding, notes)))
+        return cls(arrow, named.path, str(named), notes)
 
     def __len__(self) -> int:
         return int(self.arrow.num_rows)
@@ -91,13 +78,31 @@ class Table:
         return {name: self.text(name)[place].as_py() or "" for name in self.names}
 
 
-def _without_views(field: pa.Field) -> pa.Field:
-    """Polars hands text over as views, which Arrow cannot take rows from."""
-    if pa.types.is_struct(kind := field.type):
-        return field.with_type(pa.struct(map(_without_views, kind)))
-    if pa.types.is_large_list(kind):
-        return field.with_type(pa.large_list(_without_views(kind.value_field)))
-    return field.with_type({pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind))
+def _in_usable_types(table: pa.Table) -> pa.Table:
+    """Arrow cannot take rows from text that is held as views, nor from over 2 GB of it in a small type."""
+    fields = [
+        _with_large_text(field) if "_view" in str(field.type) or column.nbytes > _MOST_SMALL_BYTES else field
+        for field, column in zip(table.schema, table.columns, strict=True)
+    ]
+    schema = pa.schema(fields, table.schema.metadata)
+    return table if schema == table.schema else table.cast(schema)
+
+
+def _with_large_text(field: pa.Field) -> pa.Field:
+    kind = field.type
+    if pa.types.is_struct(kind):
+        kind = pa.struct(map(_with_large_text, kind))
+    elif pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        kind = pa.large_list(_with_large_text(kind.value_field))
+    elif pa.types.is_fixed_size_list(kind):
+        kind = pa.list_(_with_large_text(kind.value_field), kind.list_size)
+    elif pa.types.is_dictionary(kind):
+        kind = pa.dictionary(kind.index_type, _with_large_text(field.with_type(kind.value_type)).type, kind.ordered)
+    elif kind in (pa.string(), pa.string_view()):
+        kind = pa.large_string()
+    elif kind in (pa.binary(), pa.binary_view()):
+        kind = pa.large_binary()
+    return field.with_type(kind)
 
 
 def _in_one_piece(table: pa.Table) -> pa.Table:
