@@ -1,10 +1,13 @@
 """Real Spark in local mode, with tasks so small that a short list takes every path of a long one."""
 
+import datetime
 import importlib.util
 import shutil
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import alias_em
@@ -82,6 +85,54 @@ def test_values_come_back_as_written(spark, cli):
     same_on_both(cli, "list.csv --rules rules.txt")
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_line_breaks_inside_quotes_come_back_as_written(spark, cli, end):
+    lines = ["name,note", 'ann,"a\r\nb"', '"c\nd\re",plain', 'ANN,"f\r\n"', ""]
+    Path("list.csv").write_bytes(end.join(lines).encode())
+    Path("rules.txt").write_text(rule('same("name")'))
+    same_on_both(cli, "list.csv --rules rules.txt")
+    assert read_csv("spark.csv")[1][1] == "a\r\nb"
+
+
+@pytest.fixture
+def far_session(spark):
+    spark.conf.set("spark.sql.session.timeZone", "America/Los_Angeles")
+    yield spark
+    spark.conf.set("spark.sql.session.timeZone", "UTC")
+
+
+def write_moments(**types):
+    """In Tokyo the first two are on one day, and in UTC the last two."""
+    moments = [datetime.datetime(2024, 1, day, hour, 0, 0, 123456) for day, hour in [(1, 20), (2, 3), (2, 20)]]
+    pq.write_table(pa.table({name: pa.array(moments, kind) for name, kind in types.items()}), "list.parquet")
+
+
+def test_timestamps_keep_every_digit_in_any_session_zone(far_session, cli):
+    write_moments(seen=pa.timestamp("us", "UTC"), nano=pa.timestamp("ns", "UTC"), bare=pa.timestamp("ns"))
+    finer = pa.array([1, None, 1_700_000_000_123_456_789], pa.timestamp("ns"))
+    pq.write_table(pq.read_table("list.parquet").append_column("finer", finer), "list.parquet")
+    Path("rules.txt").write_text(rule('days_apart("seen") <= 0'))
+    same_on_both(cli, "list.parquet --rules rules.txt")
+    moment = "2024-01-02 20:00:00.123456"
+    assert read_csv("spark.csv")[3][:5] == [
+        f"{moment}+00",
+        f"{moment}+00",
+        moment,
+        "2023-11-14 22:13:20.123456789",
+        "2",
+    ]
+
+
+def test_a_parquet_column_is_read_and_written_in_its_own_zone(far_session):
+    from alias_em.spark import files
+
+    write_moments(seen=pa.timestamp("ns", "Asia/Tokyo"))
+    result = alias_em.apply("list.parquet", rules=rule('days_apart("seen") <= 0'), engine="spark")
+    assert [row["cluster_id"] for row in result.table.collect()] == [1, 1, 2]
+    files.write(files.read(far_session, "list.parquet").frame, "out.csv")
+    assert read_csv("out.csv")[1] == ["2024-01-02 05:00:00.123456+09"]
+
+
 def test_learning_from_a_dataframe_brings_back_a_sample(spark, monkeypatch):
     from alias_em.spark import learning, spread
 
@@ -103,6 +154,7 @@ def test_learning_from_a_dataframe_brings_back_a_sample(spark, monkeypatch):
         ("--brute-force", b"id,name\n1,a\n", "--brute-force cannot be used with Spark"),
         ("--report r.html", b"id,name\n1,a\n", "--report cannot be used with Spark"),
         ("", b"id,name\n1,Zo\xeb\n", "not UTF-8"),
+        ("", b"id,name\n1,a\r\n2,a\n", "mixes LF and CRLF"),
         ("--id id", b"id,name\n1,a\n1,b\n", '"1" is repeated'),
         ("", b"id,name\n1,a\n2,b,c\n3,d\n", "Spark failed"),
     ],

@@ -34,6 +34,7 @@ def session_for(master: str | None, *lists: Any) -> Any:
         os.environ.setdefault("PYTHONWARNINGS", "ignore::FutureWarning")
         master = master or "local[*]"
         settings = {"log.level": "OFF", "ui.showConsoleProgress": "false", "driver.maxResultSize": "0"}
+        settings |= {"sql.session.timeZone": "UTC", "sql.parquet.outputTimestampType": "TIMESTAMP_MICROS"}
         settings["driver.memory"] = f"{max(psutil.virtual_memory().total >> 32, 1)}g"
         if master.startswith("local"):  # nothing listens beyond this machine
             settings |= {"ui.enabled": "false", "driver.bindAddress": "127.0.0.1", "driver.host": "127.0.0.1"}

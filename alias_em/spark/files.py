@@ -1,5 +1,7 @@
 """CSV and Parquet in and out of Spark, with every value as it was written."""
 
+import csv
+import io
 import os
 import re
 import tempfile
@@ -8,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from alias_em.spark import is_remote
+from alias_em.spark.timestamps import by_position, read_parquet, with_timestamps_as_text
 from alias_engine.files import replacing
 from alias_engine.formats.layout import SAMPLE_ROWS, find_layout
+from alias_engine.limits import MOST_ROW_BYTES
 from alias_engine.names import usable_names
 from alias_engine.source import Format, Source
 from alias_similarity.errors import AliasError
@@ -33,7 +37,7 @@ class Side:
 
 def read(spark: Any, data: Any) -> Side:
     if hasattr(data, "sparkSession"):
-        return Side(_by_position(data), data.columns, "the list")
+        return Side(by_position(data), data.columns, "the list")
     if not isinstance(data, str | os.PathLike):
         raise AliasError(f"On Spark, a list is a Spark DataFrame, CSV or Parquet, not {type(data).__name__}.")
     remote, path = is_remote(data), Path(data)
@@ -43,15 +47,17 @@ def read(spark: Any, data: Any) -> Side:
     source = Source.named(first)
     location = data if remote else re.sub(r"([][*?{}\\])", r"\\\1", _local(path))
     if source.format is Format.PARQUET or (remote and source.format is None):
-        frame = spark.read.parquet(location)
-        return Side(_by_position(frame), frame.columns, str(data))
+        frame = read_parquet(spark, location)
+        return Side(by_position(frame), frame.columns, str(data))
     if source.format not in (Format.DELIMITED, None):
         raise AliasError(f"{data}: Spark reads CSV and Parquet here, not {source.suffix} files.")
-    lines = [f"{row[0]}\n" for row in spark.read.text(location).take(SAMPLE_ROWS)]
+    beginning = spark.read.text(location, lineSep="\n").selectExpr(f"left(value, {MOST_ROW_BYTES})").take(SAMPLE_ROWS)
+    lines = io.StringIO("".join(f"{row[0]}\n" for row in beginning), newline="").readlines()
     if (layout := find_layout(lines)) is None or layout.rows_above or layout.spaced:
         raise AliasError(f"{data}: on Spark, a CSV file begins with its header, and has no space after a separator.")
     schema = ", ".join(f"c{place} string" for place in range(len(layout.names)))
-    frame = spark.read.csv(location, schema, sep=layout.separator, multiLine=True, mode="FAILFAST", **_CSV)
+    options = {"sep": layout.separator, "lineSep": _line_end(lines, layout.separator), **_CSV}
+    frame = spark.read.csv(location, schema, multiLine=True, mode="FAILFAST", **options)
     return Side(frame, layout.names, str(data), from_text=True)
 
 
@@ -61,7 +67,10 @@ def write(frame: Any, location: str | os.PathLike[str]) -> None:
     if target.format not in (Format.DELIMITED, Format.PARQUET, None) or target.is_gzipped:
         raise AliasError(f"{location}: Spark writes CSV and Parquet here, not {target.path.suffix} files.")
     options = {"format": "csv", "sep": "\t" if target.suffix in (".tsv", ".tab") else ",", "emptyValue": "", **_CSV}
-    options = {"format": "parquet"} if target.format is Format.PARQUET else options
+    if target.format is Format.PARQUET:
+        options = {"format": "parquet"}
+    else:
+        frame = with_timestamps_as_text(frame)
     if is_remote(location):
         frame.write.save(location, **options)
         return
@@ -79,5 +88,8 @@ def _local(path: Path) -> str:
     return f"file:///{path.resolve().as_posix().lstrip('/')}"
 
 
-def _by_position(frame: Any) -> Any:
-    return frame.toDF(*(f"c{place}" for place in range(len(frame.columns))))
+def _line_end(lines: list[str], separator: str) -> str:
+    """That of the header. Unless Spark is told it, it turns CRLF inside quotes into LF."""
+    next(reader := csv.reader(lines, delimiter=separator))
+    last = lines[reader.line_num - 1]
+    return last[len(last.rstrip("\r\n")) :]

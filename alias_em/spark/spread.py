@@ -12,6 +12,7 @@ from pyspark import StorageLevel
 from pyspark.sql import functions as sql
 
 from alias_em.spark.files import Side
+from alias_em.spark.timestamps import in_own_zones, zones_of
 from alias_engine.table import Table
 from alias_similarity.arrays import Array, Ragged, offsets_of
 from alias_similarity.database import to_arrow, to_numpy
@@ -93,7 +94,9 @@ class Spread:
 
 def marked(side: Side) -> Any:
     """With each row's `place` in its partition, and a `check` of its content."""
-    check = sql.xxhash64(*(sql.col(name).cast("string") for name in side.frame.columns))
+    # As text, an instant would depend on the session's zone.
+    values = [sql.unix_micros(name) if kind == "timestamp" else sql.col(name) for name, kind in side.frame.dtypes]
+    check = sql.xxhash64(*(value.cast("string") for value in values))
     return side.frame.select("*", sql.monotonically_increasing_id().alias("place"), check.alias("check"))
 
 
@@ -136,14 +139,17 @@ def in_chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
 
 
 def _chunks(side: Side) -> Any:
-    from_text, title = side.from_text, side.title
+    from_text, title, zones = side.from_text, side.title, zones_of(side.frame)
 
     def pack(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for chunk in in_chunks(batches):
             # Spark puts this character in place of bytes that it cannot read, and says nothing.
             if from_text and any(pc.any(pc.match_substring(each, "\ufffd")).as_py() for each in chunk.columns[:-2]):
                 raise AliasError(f"{title} is not UTF-8 text. On Spark, save it as UTF-8 or as Parquet.")
-            yield pa.record_batch({"chunk": pa.array([pickle.dumps(chunk.combine_chunks())], pa.binary())})
+            if from_text and pc.any(pc.ends_with(chunk.columns[-3], "\r")).as_py():
+                raise AliasError(f"{title} mixes LF and CRLF line ends. On Spark, save it with one kind or as Parquet.")
+            pickled = pickle.dumps(in_own_zones(chunk, zones).combine_chunks())
+            yield pa.record_batch({"chunk": pa.array([pickled], pa.binary())})
 
     return marked(side).mapInArrow(pack, "chunk binary").rdd.map(lambda row: pickle.loads(row[0]))
 
