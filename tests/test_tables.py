@@ -172,6 +172,11 @@ def test_polars_types_come_back_from_applying_and_merging(kind):
     assert clusters(pa.table(given), rule('same("name", "size", "pair")')) == [1, 2, 1]
 
 
+def test_polars_types_that_arrow_lacks_read_as_their_values():
+    frame = pl.DataFrame([pl.Series("id", [2**70], pl.Int128), pl.Series("file", [Path("a.txt")], pl.Object)])
+    assert Table.read(frame).row(0) == {"id": str(2**70), "file": "a.txt"}
+
+
 def test_over_two_gigabytes_of_text_are_held_as_large_strings():
     """The chunks share one buffer, so this takes little memory."""
     chunk = pa.array(["x" * 2**20] * 8)

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 
+import duckdb
 import pyarrow as pa
 import pytest
 
@@ -47,6 +48,10 @@ def test_the_zone_of_the_machine_plays_no_part(request):
             assert [[row[0], str(row[1])] for row in rows_of(f"{name}.{suffix}")[1:]] == rows, (name, suffix)
     assert [row[0] for row in read_csv("query.csv")[1:]] == [row[0][:10] for row in UTC]
     assert UTC[0][0] in read_csv("nested.csv")[1][1]
+
+
+def test_an_infinite_instant_stays_infinite():
+    assert Table.read(duckdb.sql("SELECT 'infinity'::TIMESTAMPTZ AS until")).row(0) == {"until": "infinity"}
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ def read_frame(source: Any, title: str) -> pa.Table:
         columns = [_from_pandas(column) for _, column in source.items()]
         return pa.Table.from_arrays(columns, [str(name) for name in source.columns])
     if is_polars(source):
-        return source.lazy().collect().to_arrow()
+        return _from_polars(source.lazy().collect())
     if not hasattr(source, "__arrow_c_stream__"):
         raise AliasError(
             f"Expected a path, a data frame, an Arrow table or a DuckDB relation, not {type(source).__name__}."
@@ -55,6 +55,17 @@ def to_polars(table: pa.Table, like: Any) -> Any:
         and frame[name].drop_nulls().cast(polars.String).is_in(types[name].categories.to_list()).all()
     )
     return frame.lazy() if isinstance(like, polars.LazyFrame) else frame
+
+
+def _from_polars(frame: Any) -> pa.Table:
+    """Arrow has no 128-bit integers, and would be handed the addresses of Python objects, so both become text."""
+    polars = sys.modules["polars"]
+    texts = [
+        polars.Series(column.name, [None if value is None else str(value) for value in column], polars.String)
+        for column in frame
+        if str(column.dtype) in ("Int128", "UInt128", "Object")
+    ]
+    return frame.with_columns(texts).to_arrow()
 
 
 def _from_pandas(column: Any) -> pa.Array | pa.ChunkedArray:

@@ -36,10 +36,9 @@ def connect(**tables: Any) -> duckdb.DuckDBPyConnection:
     """A connection for one thread, in which the given tables go by their keywords."""
     connection = _database().cursor()
     connection.execute("SET enable_progress_bar = false")
-    if any(
-        "tz=" in str(kind) for table in tables.values() if isinstance(table, pa.Table) for kind in table.schema.types
-    ):
-        connection.execute(NO_LOCAL_TIME)  # for instants inside lists and structs
+    schemas = [table.schema for table in tables.values() if isinstance(table, pa.Table)]
+    if any("tz=" in str(kind) for schema in schemas for kind in schema.types):  # in a list or a struct too
+        connection.execute(NO_LOCAL_TIME)
     for name, table in tables.items():
         connection.register(name, _in_known_types(table) if isinstance(table, pa.Table) else table)
     return connection
@@ -49,7 +48,7 @@ def _in_known_types(table: pa.Table) -> pa.Table:
     """DuckDB lacks two of Parquet's types, and forgets a column's time zone."""
     for place, field in enumerate(table.schema):
         kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
-        if is_zoned(kind):
+        if is_zoned(kind) and kind != pa.timestamp("us", "UTC"):  # that one is DuckDB's own, and may be infinite
             table = table.set_column(place, field.name, as_wall_clock(table.column(place).cast(kind)))
         elif pa.types.is_float16(kind) or pa.types.is_decimal256(kind):
             wider = pa.float32() if pa.types.is_float16(kind) else pa.large_string()
