@@ -200,6 +200,10 @@ def test_whatever_a_csv_writer_wrote_is_read_back(rows, end, mixed, separator):
 @seed(0)
 @settings(max_examples=500)
 @example(names=["a", "b"], body='a, "x" "y"\n')
+@example(names=["a"], body="\r\n")
+@example(names=["Title"], body="\r\na,b\nx,x\n")
+@example(names=['"a" b'], body="x\n")
+@example(names=["a", "b\r"], body="\r x,x\r\n")
 @given(
     names=st.sampled_from([["a"], ["a", "b"]]),
     body=st.lists(st.sampled_from(["x", " ", ",", '"', '"x"', '""', "\n", "\r\n", "\r", "\t", "#", "x,x\n"])).map(

@@ -37,13 +37,13 @@ class _QuoteError(AliasError):
 def read(path: Path, source: Source, encoding: str | None, notes: list[str]) -> pa.Table:
     encoding = encoding_of(path, encoding)
     csv.field_size_limit(max(csv.field_size_limit(), MOST_ROW_BYTES))
-    if (layout := find_layout(_sample(path, source, encoding))) is None:
+    if (layout := find_layout(sample := _sample(path, source, encoding))) is None:
         raise AliasError(f"{source} is empty. Its first line should name the columns.")
     check_width(len(layout.names), source)
     if "\0" in "".join(layout.names):
         raise AliasError(f"{source} is not a text file. Give it its format's ending, or name its --encoding.")
     notes += skip_titles(layout.sample, layout.rows_above, source)
-    if _looks_regular(path, encoding, layout):
+    if _looks_regular(path, encoding, layout, sample):
         with suppress(duckdb.Error, pa.ArrowException, OSError):
             return _read_regular(path, layout.names, layout.separator, layout.rows_above)
     with temporary_file() as copy:
@@ -84,12 +84,16 @@ def _sample(path: Path, source: Source, encoding: str) -> list[str]:
     return sample
 
 
-def _looks_regular(path: Path, encoding: str, layout: Layout) -> bool:
+def _looks_regular(path: Path, encoding: str, layout: Layout, sample: list[str]) -> bool:
     """False for the files that DuckDB would misread without a word.
 
     It takes the first line break for the line end even inside quotes, and drops a last line longer than its buffer.
     """
     if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig") or layout.wrapped or layout.spaced:
+        return False
+    try:
+        list(csv.reader(sample[: layout.rows_above + 1], delimiter=layout.separator, strict=True))
+    except csv.Error:  # after a stray quote in the header or a title, it finds no rows
         return False
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - MOST_ROW_BYTES, 0))
@@ -99,15 +103,17 @@ def _looks_regular(path: Path, encoding: str, layout: Layout) -> bool:
 
 
 def _has_odd_parts(path: Path, layout: Layout) -> bool:
-    """DuckDB drops a space and a quote at a cell's edge, and in one column takes a stray CR for a blank row."""
+    """DuckDB drops a space beside a quote or after CR, and miscounts mixed line ends in one column or a title."""
     edge = re.escape(layout.separator.encode()) + rb"\r\n"
     spaced_quote = re.compile(rb'"(?:(?<=[%b] ")|(?<=^ ")| +(?:["%b]|$))' % (edge, edge))
     line_ends = set[bytes]()
     with path.open("rb") as file:
         while block := file.read(_BYTES_AT_ONCE) + file.readline(MOST_ROW_BYTES):
-            if len(layout.names) == 1:
+            if len(layout.names) == 1 or layout.rows_above:
                 line_ends.update(re.findall(rb"\r\n?|\n", block))
-            if len(line_ends) > 1 or (b'"' in block and spaced_quote.search(block)):
+            if len(line_ends) > 1 or (b"\r" in block and b"\r " in block):
+                return True
+            if b'"' in block and spaced_quote.search(block):
                 return True
     return False
 
