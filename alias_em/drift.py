@@ -131,7 +131,7 @@ def count_pairs(judge: Judge, matches: Matches, is_together: Together) -> PairCo
 
 
 def check_pairs(rules: Rules, counts: PairCounts, rows: int, title: str) -> None:
-    """Stop if far more of the joined pairs are doubtful than were at learning. Edited rules may be the cause of that."""
+    """Stop if far more of the joined pairs are doubtful than at learning, unless an edit may be the cause."""
     then = rules.learned_on or _UNRECORDED
     if not (counts.joined and then.pairs):
         return

@@ -47,7 +47,7 @@ class Neighbourhoods:
         if len(anchors) == len(records):
             sizes = np.bincount(np.concatenate([index.members.sizes() for index in indexes]))
             largest = np.searchsorted(np.cumsum(sizes * np.arange(len(sizes)) ** 2), _MOST_STEPS)
-            indexes = [index.keep(index.members.sizes() < max(largest, 3)) for index in indexes]
+            indexes = [index.keep(index.members.sizes() < max(int(largest), 3)) for index in indexes]
         self._groups_of_all = merged(indexes)
         shares = np.repeat([share for _, share in sources], [len(index.members) for index in indexes])
         self._weights = shares * np.log1p(len(records) / self._groups_of_all.sizes())

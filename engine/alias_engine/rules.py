@@ -15,9 +15,8 @@ from alias_similarity.similarity import Call
 FORMAT = 2  # it adds `treat_as_value` and `learned_on`
 DUPLICATE_FROM = 0.5  # the probability at which a pair is a duplicate
 MOST_TERMS = 8
-SUPPORT = re.compile(
-    r"# (no answer falls here|\d+ of \d+ answers agree); about [\d,]+ pairs?"
-)  # a learned leaf's comment
+# The comment that learning gives a leaf.
+SUPPORT = re.compile(r"# (no answer falls here|\d+ of \d+ answers agree); about [\d,]+ pairs?")
 
 Operator = Literal[">=", ">", "<=", "<", "==", "!="]
 Verdict = Literal["duplicate", "unsure", "distinct"]
