@@ -27,5 +27,5 @@ def stored(path: Path, format: int, if_damaged: str) -> Iterator[dict[str, Any]]
 
 
 def check_format(path: Path | None, found: int, known: int) -> None:
-    if found != known:
+    if found not in range(1, known + 1):
         raise AliasError(f"{path} has format {found}. This alias-em reads {known}; upgrade it.")

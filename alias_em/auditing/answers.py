@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from typing import Self
 
+from alias_em.dataset import Dataset
 from alias_em.label_store import Label
 from alias_em.project import Project
 from alias_em.stored import store, stored
 
-FORMAT = 1
+FORMAT = 2
 FILE = "audit-answers.json"
 
 
@@ -17,9 +19,22 @@ class Given:
     left: dict[str, str]
     right: dict[str, str]
     duplicate: bool | None  # None for a skip
+    left_id: str = ""  # these are a `Label`'s, and blank in format 1
+    right_id: str = ""
+    id_column: str = ""
+
+    @classmethod
+    def about(cls, dataset: Dataset, rows: tuple[int, int], duplicate: bool | None) -> Self:
+        own = Label.about(dataset, rows, False, "audit")
+        return cls(dict(own.left), dict(own.right), duplicate, own.left_id, own.right_id, own.id_column)
+
+    @property
+    def key(self) -> frozenset[str]:
+        """The same for every answer about two rows with these values."""
+        return frozenset(self.as_label().stored)
 
     def as_label(self) -> Label:
-        return Label(self.left, self.right, bool(self.duplicate), "audit")
+        return Label(self.left, self.right, bool(self.duplicate), "audit", self.left_id, self.right_id, self.id_column)
 
 
 class AuditAnswers:

@@ -35,7 +35,7 @@ class AuditSession(Interview[Draw]):
         self._used: list[Given] = []  # beside the survey's answers
         self._waiting: dict[frozenset[str], list[Given]] = defaultdict(list)
         for given in self._stored.all():
-            self._waiting[given.as_label().key].append(given)
+            self._waiting[given.key].append(given)
         self.answered = 0
         self._catch_up()
 
@@ -89,12 +89,12 @@ class AuditSession(Interview[Draw]):
 
     def _catch_up(self) -> Draw | None:
         """The next pair that has no stored answer."""
-        while (draw := self._survey.next_draw()) and (known := self._waiting.get(self._given(draw).as_label().key)):
+        while (draw := self._survey.next_draw()) and (known := self._waiting.get(self._given(draw).key)):
             self._use(draw, known.pop(0))
         return draw
 
     def _given(self, draw: Draw, duplicate: bool | None = None) -> Given:
-        return Given(self.result.dataset.row(draw.rows[0]), self.result.dataset.row(draw.rows[1]), duplicate)
+        return Given.about(self.result.dataset, draw.rows, duplicate)
 
     def _use(self, draw: Draw, given: Given) -> None:
         self._survey.record(draw, given.duplicate)
