@@ -19,26 +19,39 @@ def assign(judge: Judge, matches: Matches, labels: Labels, many_to_one: bool) ->
     rows = judge.records.rows
     assignable = np.array([outcome.verdict != "distinct" for outcome in judge.outcomes])
     matches = matches[assignable[matches.outcomes] & ~labels.says(False, matches.left, matches.right)]
-    certain = np.ones(labels.duplicate.sum())
-    left = np.concatenate([labels.left[labels.duplicate], matches.left])
-    right = np.concatenate([labels.right[labels.duplicate], matches.right])
+    shared = labels.duplicate & ~labels.says(False, labels.left, labels.right)  # these hold for identical rows too
+    certain = np.ones(shared.sum())
+    left = np.concatenate([labels.left[shared], matches.left])
+    right = np.concatenate([labels.right[shared], matches.right])
     probabilities = np.concatenate([certain, judge.probabilities[matches.outcomes]])
     precedence = np.concatenate([2 * certain, matches.outcomes == judge.place(ALWAYS)])
     ties = combine(rows.fingerprints[left], rows.fingerprints[right])
     order = np.lexsort([ties, -np.concatenate([certain, matches.ranks]), -probabilities, -precedence])
 
     count = len(rows.record_of_row)
-    rows_of = Ragged.of_owners(rows.record_of_row, np.arange(count, dtype=np.int32), len(judge.records))
-    partner, pair_of = np.arange(count), np.full(count, -1)
+    partner, pair_of, answered = np.arange(count), np.full(count, -1), _answered_partners(judge, labels, many_to_one)
+    free = ids(np.delete(partner, answered[:, 0] if many_to_one else answered.ravel()))
+    rows_of = Ragged.of_owners(rows.record_of_row.take(free), free, len(judge.records))
     _choose(
         left, right, order, rows_of.offsets, rows_of.items, rows_of.offsets[:-1].copy(), many_to_one, partner, pair_of
     )
-    linked = np.flatnonzero(pair_of >= 0)
-    confidence = np.full(count, np.nan)
-    confidence[linked] = probabilities[pair_of[linked]]
+    confidence = np.append(probabilities, np.nan)[pair_of]
+    partner[answered[:, 0]], confidence[answered[:, 0]] = answered[:, 1], 1
+    linked = np.flatnonzero(~np.isnan(confidence))
     chosen, suitors = np.unique(partner[linked], return_counts=True)
     confidence[chosen] = np.bincount(partner[linked], confidence[linked])[chosen] / suitors
     return Clusters.named(partner, confidence)
+
+
+def _answered_partners(judge: Judge, labels: Labels, many_to_one: bool) -> Array:
+    """The pairs of rows with a yes, less those that lose a row to another. They choose before any identical rows."""
+    if labels.rows is None:
+        return np.empty((0, 2), np.int32)
+    pairs, rows = np.sort(labels.rows[labels.duplicate], axis=1), judge.records.rows
+    order = np.argsort(combine(*rows.fingerprints[rows.record_of_row[pairs]].T), kind="stable")
+    named, places = np.unique(pairs, return_inverse=True)
+    left, right = map(ids, places.reshape(-1, 2).T)
+    return np.asarray(pairs[winners(left, right, order, len(named), many_to_one)])
 
 
 def winners(left: Ids, right: Ids, order: Array, records: int, many_to_one: bool) -> Mask:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from alias_engine.copies import between_parts, divide, singled_out
 from alias_engine.judge import ALWAYS, Judge
 from alias_engine.labels import Labels
 from alias_engine.linkage import CERTAIN, Edges, Linkage, components
@@ -11,6 +12,7 @@ from alias_engine.matching import Matches
 from alias_engine.rules import DUPLICATE_FROM
 from alias_similarity.arrays import Array, Ids, Mask, Ragged, Scores, ids
 from alias_similarity.compiled import in_parallel, kernel
+from alias_similarity.records import DistinctRows
 
 MATCHES_PER_PART = 60_000
 _FULL = 16  # columns
@@ -31,7 +33,10 @@ class Clusters:
 
 def cluster(judge: Judge, matches: Matches, labels: Labels) -> Clusters:
     """Records that no chain of matches connects never meet, so the graph is cut into parts that run apart."""
-    rows, count = judge.records.rows, len(judge.records)
+    rows, origins = divide(judge.records.rows, singled := singled_out(judge, labels))
+    if len(singled):
+        matches, labels = between_parts(matches, rows, origins), Labels.of_rows(labels.by_rows(), rows.record_of_row)
+    count = len(origins)
     ends = [(matches.left, matches.right), (labels.left, labels.right)]
     parts = len(matches) // MATCHES_PER_PART + 1
     part_of = components(count, ends) % parts
@@ -48,7 +53,9 @@ def cluster(judge: Judge, matches: Matches, labels: Labels) -> Clusters:
         own, labelled = matches[matches_of[part]], part_of[labels.left] == part
         graph = _Graph(
             judge,
+            rows,
             records,
+            origins.take(records),
             replace(own, left=node_of.take(own.left), right=node_of.take(own.right)),
             Labels(node_of[labels.left[labelled]], node_of[labels.right[labelled]], labels.duplicate[labelled]),
         )
@@ -62,7 +69,7 @@ def cluster(judge: Judge, matches: Matches, labels: Labels) -> Clusters:
     alone = np.isnan(confidence)
     if judge.barred is not None:
         copied = ids(np.flatnonzero(rows.weights > 1))
-        parted = np.isin(rows.record_of_row, copied[judge.batch(copied, copied).holds(judge.barred)])
+        parted = np.isin(rows.record_of_row, copied[judge.batch(origins[copied], origins[copied]).holds(judge.barred)])
         parted[rows.first_rows] = False
         alone |= parted
         confidence[parted] = np.nan
@@ -70,21 +77,25 @@ def cluster(judge: Judge, matches: Matches, labels: Labels) -> Clusters:
 
 
 class _Graph:
-    """Some records as nodes, in the order of their fingerprints. The matches and labels are between nodes."""
+    """Some records as nodes, in the order of their fingerprints. The matches and labels are between nodes.
 
-    def __init__(self, judge: Judge, records: Ids, matches: Matches, labels: Labels) -> None:
-        self._judge, self._records, self._matches, self._labels = judge, records, matches, labels
-        self._weights = judge.records.rows.weights.take(records)
+    `records` are among `rows`, in which answers may have divided some of the judge's. `origins` are the judge's own.
+    """
+
+    def __init__(
+        self, judge: Judge, rows: DistinctRows, records: Ids, origins: Ids, matches: Matches, labels: Labels
+    ) -> None:
+        self._judge, self._records, self._matches, self._labels = judge, origins, matches, labels
+        self._weights, self._fingerprints = rows.weights.take(records), rows.fingerprints.take(records)
         # A duplicate must exceed the default threshold, even at unsure(0.5).
         least = np.where(judge.probabilities >= DUPLICATE_FROM, CERTAIN / 2 + 1, 0)
         self._links = np.maximum(np.round(judge.probabilities * CERTAIN), least)
 
     def link_up(self) -> Linkage:
         judge, labels, matches = self._judge, self._labels, self._matches
-        fingerprints = judge.records.rows.fingerprints.take(self._records)
         # A vague record resembles many, so it has less say in a cluster's links than a full one.
         weights = self._weights * np.clip(judge.filled.take(self._records), 1, _FULL).astype(np.float64) ** 2
-        linkage = Linkage(weights, fingerprints, self._link, self._barred if judge.barred else None)
+        linkage = Linkage(weights, self._fingerprints, self._link, self._barred if judge.barred else None)
         together, apart = labels.duplicate, ~labels.duplicate
         linkage.join(labels.left[together], labels.right[together])
         nothing = np.zeros(apart.sum())

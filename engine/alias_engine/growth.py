@@ -7,6 +7,7 @@ import numpy as np
 
 from alias_engine.batch import Batch
 from alias_engine.clustering import Clusters, cluster
+from alias_engine.copies import divide, singled_out
 from alias_engine.feasibility import MOST_COMPARISONS, check_feasible
 from alias_engine.judge import NO_CANDIDATE, Judge
 from alias_engine.labels import Labels
@@ -39,20 +40,29 @@ def grow(
 ) -> Growth:
     """`rows` are the new ones, and then whole clusters of old ones, each with its `earlier` cluster and `confidence`.
 
-    They are scored by the frequencies of `whole`. The `answers` are about the records of `rows`.
+    They are scored by the frequencies of `whole`. The `answers` are about pairs of these rows.
     """
+    singled = singled_out(Judge(rules, whole.reading(rows)), Labels.of_rows(answers, rows.record_of_row))
+    divided, origins = divide(rows, singled)
     # Copies that are new, or in different clusters, must be records of their own.
-    record_of_row, firsts = number(combine(rows.record_of_row, earlier))
-    content = rows.record_of_row[firsts]
+    record_of_row, firsts = number(combine(divided.record_of_row, earlier))
+    part = divided.record_of_row[firsts]
     parted = DistinctRows(
-        rows.columns, record_of_row, firsts, ids(np.bincount(record_of_row)), rows.fingerprints[content], None
+        rows.columns, record_of_row, firsts, ids(np.bincount(record_of_row)), divided.fingerprints[part], None
     )
-    first_copy = record_of_row[rows.first_rows]
-    judge = _NewOnly(rules, whole.reading(parted), first_copy[content], int((earlier[firsts] == NEW).sum()))
+    first_copy = record_of_row[rows.first_rows[origins[part]]]
+    judge = _NewOnly(rules, whole.reading(parted), first_copy, int((earlier[firsts] == NEW).sum()))
 
     search = _search(judge)
-    bound = {(int(first_copy[a]), int(first_copy[b])): answer for (a, b), answer in answers.items()}
-    bound = {pair: answer for pair, answer in bound.items() if min(pair) < judge.new or not answer}
+    # An answer binds its own rows, and the new copies that they stand for.
+    stands_for = record_of_row[divided.first_rows[divided.record_of_row]]
+    bound = {
+        (int(a), int(b)): answer
+        for (left, right), answer in answers.items()
+        for a in (stands_for[left], record_of_row[left])
+        for b in (stands_for[right], record_of_row[right])
+        if a != b and (min(a, b) < judge.new or not answer)
+    }
     old = ids(np.flatnonzero(earlier != NEW))
     numbers, leaders = number(combine(earlier[old]))
     leader = old[leaders[numbers]]
@@ -96,12 +106,14 @@ def _search(judge: _NewOnly) -> Search:
 
     def compare(lefts: range) -> Search:
         left, right = source.pairs_of(np.arange(lefts.start, min(lefts.stop, judge.new)))
-        different = judge.first_copy.take(right) != left
+        different = judge.first_copy.take(right) != judge.first_copy.take(left)
         return judge_pairs(judge, left.compress(different), right.compress(different), DUPLICATE_FROM)
 
-    is_new = np.arange(len(records)) < judge.new
-    copies = ids(np.flatnonzero(np.where(is_new, records.rows.weights > 1, judge.first_copy < judge.new)))
-    parts = [judge_pairs(judge, judge.first_copy[copies], copies, DUPLICATE_FROM)]
+    copies_of = Ragged.of_owners(judge.first_copy, np.arange(len(records), dtype=np.int32), len(records))
+    of_new = copies_of.take(judge.first_copy[: judge.new])
+    left, right = of_new.owners(), of_new.items
+    copies = (left < right) | ((left == right) & (records.rows.weights[left] > 1))
+    parts = [judge_pairs(judge, left[copies], right[copies], DUPLICATE_FROM)]
     parts += in_parallel(compare, [lefts for lefts in source.batches() if lefts.start < judge.new])
     matches = Matches.concatenate([part.matches for part in parts])
     return Search(matches, sum(part.compared for part in parts), sum(part.overruled for part in parts))

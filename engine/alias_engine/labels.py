@@ -1,5 +1,6 @@
 """A person's direct answers, as the engine sees them: they bind the result."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -15,17 +16,33 @@ def pair_keys(left: Array, right: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """Each pair of records once, the lower first."""
+    """Answers about pairs of records, the lower first.
+
+    With `rows`, each is about two rows. A pair of records may then have several, and so may one record with itself.
+    """
 
     left: Ids
     right: Ids
     duplicate: Mask
+    rows: Array | None = None  # each answer's two rows, in the order in which it gives them
 
     @classmethod
     def of(cls, answers: dict[tuple[int, int], bool]) -> Self:
         ordered = {(min(pair), max(pair)): answer for pair, answer in answers.items()}
         pairs = np.array(list(ordered), np.int32).reshape(-1, 2)
         return cls(ids(pairs[:, 0]), ids(pairs[:, 1]), np.array(list(ordered.values()), np.bool_))
+
+    @classmethod
+    def of_rows(cls, answers: Mapping[tuple[int, int], bool], record_of_row: Ids) -> Self:
+        """From answers about pairs of rows, each pair once."""
+        rows = np.array(list(answers), np.int32).reshape(-1, 2)
+        records = np.sort(record_of_row[rows], axis=1)
+        return cls(ids(records[:, 0]), ids(records[:, 1]), np.array(list(answers.values()), np.bool_), rows)
+
+    def by_rows(self) -> dict[tuple[int, int], bool]:
+        """The answers that `of_rows` was given."""
+        pairs = [] if self.rows is None else self.rows.tolist()
+        return {(a, b): bool(answer) for (a, b), answer in zip(pairs, self.duplicate, strict=False)}
 
     def __len__(self) -> int:
         return len(self.left)
