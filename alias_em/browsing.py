@@ -2,17 +2,21 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow.compute as pc
 
+from alias_em.answers import RowPair, find_answers
 from alias_em.dataset import Dataset
 from alias_em.explanation import Explanation, explain_pair
-from alias_em.label_store import Label, latest_answers
+from alias_em.label_store import Label
 from alias_em.project import Project
 from alias_em.result import Result
+from alias_engine.copies import answer_for
+from alias_engine.labels import Labels
 from alias_similarity.arrays import Array, Ragged
 from alias_similarity.compiled import in_parallel
 from alias_similarity.errors import AliasError
@@ -52,35 +56,33 @@ class Browser:
 
     def why(self, first: int, second: int) -> Explanation:
         rows, run = self._checked_pair(first, second), self._result.run
-        a, b = sorted(self._records.record_of_row[list(rows)].tolist())
-        return explain_pair(self._result.dataset, run.judge, rows, self._answers().get((a, b)), run)
+        answer = answer_for(run.judge, Labels.of_rows(self._answers(), self._records.record_of_row), *rows)
+        return explain_pair(self._result.dataset, run.judge, rows, answer, run)
 
     def split(self, rows: Sequence[int]) -> int:
         """Say that these rows of one cluster are not duplicates of the rest of it. Returns the answers added."""
         self._check(rows)
         if len(clusters := set(self._of_row[list(rows)].tolist())) != 1:
             raise AliasError("To split rows off, choose them from one cluster.")
-        leaving = set(self._records.record_of_row[list(rows)].tolist())
-        staying = self._records_in(clusters.pop()) - leaving
-        if not staying:
-            raise AliasError("No other row would stay in the cluster. Identical rows cannot be parted.")
-        every = (pair for pair in itertools.product(sorted(staying), sorted(leaving)) if self._can_pair(*pair))
-        return self._say([*itertools.islice(every, _MOST_ANSWERS), *self._answered_between(leaving, staying)], False)
+        leaving, answers = set(rows), self._answers()
+        if not (staying := self._rows_in(clusters.pop()) - leaving):
+            raise AliasError("No other row would stay in the cluster.")
+        sides = (self._representatives(side, answers) for side in (staying, leaving))
+        every = ((a, b) for a, b in itertools.product(*sides) if self._can_pair(a, b))
+        return self._say([*itertools.islice(every, _MOST_ANSWERS), *_between(answers, leaving, staying)], False)
 
     def join(self, first: int, second: int) -> int:
         """Say that two rows are duplicates, each of the other's whole cluster, whatever earlier answers said.
 
         In a link it is said of the two rows alone, which then leave any other partners.
         """
-        rows = self._checked_pair(first, second)
-        a, b = self._records.record_of_row[list(rows)].tolist()
-        if a == b:
-            raise AliasError("These rows are identical in every compared column, so an answer cannot join them.")
+        a, b = self._checked_pair(first, second)
         if self._result.dataset.is_link:
             return self._say([(a, b)], True)
-        these, those = map(self._records_in, self._of_row[list(rows)])
-        ties = [(a, b), *((a, each) for each in sorted(those)), *((each, b) for each in sorted(these))]
-        pairs = [*ties[:_MOST_ANSWERS], *self._answered_between(these, those)]
+        answers, (these, those) = self._answers(), map(self._rows_in, self._of_row[[a, b]])
+        ties = [(a, b), *((a, each) for each in self._representatives(those, answers, b))]
+        ties += [(each, b) for each in self._representatives(these, answers, a)]
+        pairs = [*ties[:_MOST_ANSWERS], *_between(answers, these, those)]
         return self._say([pair for pair in pairs if pair[0] != pair[1]], True)
 
     def _check(self, rows: Sequence[int]) -> None:
@@ -89,33 +91,43 @@ class Browser:
 
     def _checked_pair(self, first: int, second: int) -> tuple[int, int]:
         self._check([first, second])
-        if first == second or not self._can_pair(*self._records.record_of_row[[first, second]]):
+        if first == second or not self._can_pair(first, second):
             raise AliasError("Choose two different rows, and in a link one from each list.")
         return min(first, second), max(first, second)
 
     def _can_pair(self, a: int, b: int) -> bool:
-        boundary = self._records.right_start
-        return boundary is None or (a < boundary) != (b < boundary)
+        dataset = self._result.dataset
+        return not dataset.is_link or (a < len(dataset.tables[0])) != (b < len(dataset.tables[0]))
 
-    def _records_in(self, cluster: int) -> set[int]:
-        return set(self._records.record_of_row[self._members[cluster]].tolist())
+    def _rows_in(self, cluster: int) -> set[int]:
+        return set(self._members[cluster].tolist())
 
-    def _answers(self) -> dict[tuple[int, int], bool]:
-        return latest_answers(self._project.labels.all(), self._records)
+    def _representatives(self, rows: set[int], answers: Mapping[RowPair, bool], chosen: int = -1) -> list[int]:
+        """The rows that need an answer. One serves for identical rows, if all are here and none has an answer."""
+        answered, copies = {row for pair in answers for row in pair}, defaultdict(list)
+        for row in sorted(rows, key=lambda row: (row != chosen, row)):
+            copies[self._records.record_of_row[row]].append(row)
+        return [
+            row
+            for record, own in copies.items()
+            for row in (own[:1] if len(own) == self._records.weights[record] and answered.isdisjoint(own) else own)
+        ]
 
-    def _answered_between(self, these: set[int], those: set[int]) -> list[tuple[int, int]]:
-        return [(a, b) for a, b in self._answers() if (a in these and b in those) or (b in these and a in those)]
+    def _answers(self) -> dict[RowPair, bool]:
+        answers = find_answers(self._project.labels.all(), self._result.dataset, self._records)
+        return {(min(pair), max(pair)): answer for pair, answer in answers.by_rows().items()}
 
-    def _say(self, pairs: list[tuple[int, int]], duplicate: bool) -> int:
-        answers, row = self._answers(), self._result.dataset.row
+    def _say(self, pairs: list[RowPair], duplicate: bool) -> int:
+        answers = self._answers()
         new = [
             pair for pair in dict.fromkeys((min(each), max(each)) for each in pairs) if answers.get(pair) != duplicate
         ]
-        first_rows = self._records.first_rows
-        self._project.labels.add(
-            *(Label(row(first_rows[a]), row(first_rows[b]), duplicate, "correction") for a, b in new)
-        )
+        self._project.labels.add(*(Label.about(self._result.dataset, pair, duplicate, "correction") for pair in new))
         return len(new)
+
+
+def _between(pairs: Iterable[RowPair], these: set[int], those: set[int]) -> list[RowPair]:
+    return [(a, b) for a, b in pairs if (a in these and b in those) or (b in these and a in those)]
 
 
 def _rows_holding(dataset: Dataset, search: str) -> Array:

@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
+from alias_em.answers import find_answers
 from alias_em.arguments import Location, as_functions, as_list
 from alias_em.dataset import read_tables
-from alias_em.label_store import answers_in
 from alias_em.locations import default_folder
 from alias_em.project import Project
 from alias_em.reporting import reporter_for
 from alias_em.rules_file import Rules, as_rules
+from alias_engine.labels import Labels
 from alias_engine.table import Table
 from alias_similarity.errors import AliasError
 
@@ -29,6 +30,7 @@ class Job:
         quiet: bool = False,
     ) -> None:
         self.reporter = reporter_for(quiet)
+        self.notes: list[str] = []  # for the result's summary
         if isinstance(right, Rules):
             raise AliasError("Pass rules by name: apply(data, rules=rules).")
         self.project = project = Project.at(project or (default_folder(data) if rules is None else None))
@@ -48,14 +50,6 @@ class Job:
         return read_tables(data, right, encoding)
 
     def _find_answers(self) -> None:
-        labels = self.project.labels.all()
-        found = answers_in(labels, self.records.rows)
-        self.answers = {pair: label.duplicate for pair, label in found}
-        self.report_unused(len(labels), len(found))
-
-    def report_unused(self, answers: int, used: int) -> None:
-        if unused := answers - used:
-            self.reporter.say(
-                f"{unused:,} of the project's {answers:,} answers are about rows that this list lacks "
-                "or cannot tell apart."
-            )
+        answers = find_answers(self.project.labels.all(), self.dataset, self.records.rows)
+        self.labels = Labels.of_rows(answers.by_rows(), self.records.rows.record_of_row)
+        self.notes += answers.notes()

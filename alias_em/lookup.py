@@ -2,7 +2,6 @@
 
 import copy
 import threading
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +14,7 @@ from alias_em.adding import Addition
 from alias_em.arguments import as_list
 from alias_em.clustered import Clustered
 from alias_em.job import Job
+from alias_em.lookup_answers import LookupAnswers
 from alias_em.result import Result
 from alias_engine.judge import Judge
 from alias_engine.keys import Key, Postings, keys_for
@@ -67,10 +67,9 @@ class Index:
             self._postings = Postings(keys, job.records)
             self._warm_up()
         self._rows_of = Ragged.of_owners(rows.record_of_row, np.arange(len(job.dataset)), len(job.records))
-        self._answers: dict[int, dict[int, bool]] = defaultdict(dict)  # by one record's content, about others
-        for (first, second), answer in job.answers.items():
-            self._answers[int(rows.fingerprints[first])][second] = answer
-            self._answers[int(rows.fingerprints[second])][first] = answer
+        self._answers = LookupAnswers(job.labels, job.dataset, self._judge, self._rows_of)
+        for note in job.notes:
+            job.reporter.say(note)
         self._id_hashes = np.sort(job.dataset.ids.hashes())
         self._added: list[tuple[str, dict[str, str]]] = []  # they are numbered on from the list's records
         self._added_ids: set[str] = set()
@@ -86,15 +85,19 @@ class Index:
         """The rows that the rules call duplicates of this record, the likeliest first. A column left out is blank."""
         values = self._as_text(record)
         one = self._reading([values], ids([]))
-        answers = self._answers.get(int(one.rows.fingerprints[0]), {})
+        answers = self._answers.about(values, int(one.rows.fingerprints[0]))
         near = self._postings.holders(self._postings.signatures(one))
-        near = near[[each not in answers for each in near.tolist()]] if answers and len(near) else near
-        found = [(1.0, np.inf, each, ANSWER) for each, answer in answers.items() if answer]
-        found += self._judged(values, near) if len(near) else []
+        found = [(1.0, np.inf, row, ANSWER) for row, answer in answers.items() if answer]
+        found += [
+            (probability, rank, row, rule)
+            for probability, rank, record, rule in (self._judged(values, near) if len(near) else [])
+            for row in self._rows(record)
+            if row not in answers
+        ]
         return [
-            Match(id, probability, rule, row)
-            for probability, _, each, rule in sorted(found, key=lambda each: (-each[0], -each[1], each[2]))
-            for id, row in self._rows(each)
+            Match(id, probability, rule, own)
+            for probability, _, row, rule in sorted(found, key=lambda each: (-each[0], -each[1], each[2]))
+            for id, own in [self._row(row)]
         ]
 
     def add(self, record: Mapping[str, Any]) -> str:
@@ -145,11 +148,16 @@ class Index:
                 columns[name] = columns[name].followed_by(texts.take(rows.first_rows.take(listed)))
         return self._whole.reading(DistinctRows.of(columns))
 
-    def _rows(self, record: int) -> list[tuple[str, dict[str, str]]]:
-        if record >= len(self._whole):
-            id, values = self._added[record - len(self._whole)]
-            return [(id, dict(values))]
-        return [(self._dataset.id_of(row), self._dataset.row(row)) for row in self._rows_of[record].tolist()]
+    def _rows(self, record: int) -> list[int]:
+        """Added rows are numbered on from the list's."""
+        added = record - len(self._whole)
+        return [len(self._dataset) + added] if added >= 0 else self._rows_of[record].tolist()
+
+    def _row(self, row: int) -> tuple[str, dict[str, str]]:
+        if row >= len(self._dataset):
+            id, values = self._added[row - len(self._dataset)]
+            return id, dict(values)
+        return self._dataset.id_of(row), self._dataset.row(row)
 
     def _as_text(self, record: Mapping[str, Any]) -> dict[str, str]:
         """Values of other types are spelt as they would be in a table."""

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from alias_em.answers import find_answers
 from alias_em.dataset import Dataset
 from alias_em.editing.sampling import Sampler
-from alias_em.label_store import latest_answers
 from alias_em.project import Project
 from alias_engine.batch import Batch
 from alias_engine.labels import Labels
@@ -83,5 +83,8 @@ class Trial:
 
     def answers(self, reading: Reading) -> tuple[Batch, Mask]:
         """The answered pairs, and which of them are duplicates."""
-        labels = Labels.of(latest_answers(self._project.labels.all(), reading.records.rows))
-        return Batch(reading.records, labels.left, labels.right), labels.duplicate
+        rows = reading.records.rows
+        answers = find_answers(self._project.labels.all(), reading.dataset, rows)
+        labels = Labels.of_rows(answers.by_rows(), rows.record_of_row)
+        kept = labels.left != labels.right  # the tree has no say over identical rows
+        return Batch(reading.records, labels.left[kept], labels.right[kept]), labels.duplicate[kept]
