@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pyspark import cloudpickle
 
+from alias_em.answers import find_answers
 from alias_em.arguments import as_functions
 from alias_em.job import Job
-from alias_em.label_store import answers_in, mentioned
+from alias_em.label_store import Label
 from alias_em.rules_file import Rules
 from alias_em.spark import files
+from alias_em.spark.answers import Layout
 from alias_em.spark.census import Brief, Counts, picked, repeated, row_numbers
 from alias_em.spark.connection import session_for, translated
 from alias_em.spark.result import SparkResult
@@ -23,6 +24,7 @@ from alias_em.spark.tasks import ALONE, Work
 from alias_engine.linkage import components
 from alias_engine.table import Table
 from alias_similarity.arrays import Array, Hashes, ids
+from alias_similarity.database import to_arrow
 from alias_similarity.errors import AliasError
 from alias_similarity.frequencies import Tally
 from alias_similarity.hashing import combine
@@ -56,24 +58,25 @@ def apply(data: Any, right: Any, master: str | None, functions: Any = (), **opti
         functions = as_functions(functions)
         job = _SampleJob(data, right, master, functions=functions, **options)
         spread, step = job.spread, job.reporter.step
-        parts = spread.parts(
-            {name: job.dataset.columns[name] for name in job.records.rows.columns}, job.dataset.id_column
-        )
+        layout, labels = Layout.of(job.dataset, job.records.rows, spread.left_rows), job.project.labels.all()
+        # The left-out columns serve only to find the answers' rows.
+        wide = spread.parts(layout.compared, layout.id_column, layout.left_out if labels else {})
+        parts = wide.map(lambda part: part.select(range(2 + len(layout.compared))))
         try:
             with step("Counting"):
                 work = _counted(job, parts, cloudpickle.dumps([*job.text.functions, *functions]))
-                answers = _answers(job, parts, work)
+                answers, ties, notes = _answers(labels, layout, wide, work)
             with step("Comparing"):
-                component, compared = _connected(spread, parts, work, answers)
+                component, compared = _connected(spread, parts, work, ties)
             with step("Clustering"):
                 shared, tasks = spread.context.broadcast(component), spread.tasks_for((component != ALONE).sum())
                 wholes = gathered(parts.flatMap(lambda part: work.value.by_component(part, shared.value, tasks)), tasks)
                 found = wholes.map(lambda whole: work.value.cluster(whole, answers)).collect()
         finally:
-            parts.unpersist()
+            wide.unpersist()
             spread.release()
     pairs = wholes.map(lambda whole: work.value.result(whole, answers).pairs)
-    return SparkResult(spread, job.text, found, compared, pairs)
+    return SparkResult(spread, job.text, found, compared, pairs, notes)
 
 
 def _counted(job: _SampleJob, parts: Any, functions: bytes) -> Any:
@@ -106,21 +109,23 @@ def _counted(job: _SampleJob, parts: Any, functions: bytes) -> Any:
     return spread.context.broadcast(Work(brief, Rules(job.text.text, job.text.origin), functions, on_both_sides))
 
 
-def _answers(job: _SampleJob, parts: Any, work: Any) -> Answers:
-    """The project's answers, each between the first rows of two records."""
-    if not (labels := job.project.labels.all()):
-        return {}
-    table = picked(
-        parts, work.value.brief, lambda part: work.value.brief.census.first_rows(part, partial(mentioned, labels))
-    )
-    rows = work.value.brief.census.rows_of(table)
-    row_of = row_numbers(table)[rows.first_rows].tolist()
-    found = [((row_of[a], row_of[b]), label.duplicate) for (a, b), label in answers_in(labels, rows)]
-    job.report_unused(len(labels), len(found))
-    return dict(found)
+def _answers(labels: list[Label], layout: Layout, parts: Any, work: Any) -> tuple[Answers, Array, list[str]]:
+    """The answers by their rows, the first rows of each one's two records, and notes on those that are not used."""
+    if not labels:
+        return {}, np.empty((0, 2), np.int32), []
+
+    def pick(part: pa.Table) -> pa.Table:
+        return part.take(to_arrow(layout.answered_rows(labels, part, work.value.brief.census.rows_of(part))))
+
+    table = picked(parts, layout.width, pick)
+    rows, places = work.value.brief.census.rows_of(table), row_numbers(table)
+    found = find_answers(labels, layout.dataset(table), rows, places)
+    answers, firsts = found.by_rows(), places[rows.first_rows[rows.record_of_row]]
+    ties = firsts[np.array(list(answers), np.int64).reshape(-1, 2)]
+    return {(int(places[a]), int(places[b])): answer for (a, b), answer in answers.items()}, ties, found.notes()
 
 
-def _connected(spread: Spread, parts: Any, work: Any, answers: Answers) -> tuple[Array, int]:
+def _connected(spread: Spread, parts: Any, work: Any, ties: Array) -> tuple[Array, int]:
     """For each record's first row, the first row that matches and answers connect it to, or ALONE."""
     size, keys = spread.rows_per_task, work.value.keys
     counts = repeated(parts, lambda part: work.value.count_signatures(part), len(keys))
@@ -131,7 +136,7 @@ def _connected(spread: Spread, parts: Any, work: Any, answers: Answers) -> tuple
     met = gathered(parts.flatMap(lambda part: work.value.route(part, shared.value, size, tasks)), tasks)
     found = met.map(lambda table: work.value.connect(table)).collect()
     links = [(left, right) for left, right, _ in found]
-    links.append((ids([a for a, _ in answers]), ids([b for _, b in answers])))
+    links.append((ids(ties[:, 0]), ids(ties[:, 1])))
     matches = sum(len(left) for left, _, _ in found)
     spread.context.runJob(parts, lambda own: [work.value.check_coverage(part, matches) for part in own], [0])
     component, involved = components(spread.rows, links), np.zeros(spread.rows, np.bool_)

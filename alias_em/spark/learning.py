@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from alias_em.dataset import Dataset
-from alias_em.label_store import Label, mentioned
+from alias_em.label_store import Label
 from alias_em.learning.features import default_calls
 from alias_em.learning.neighbours import Neighbourhoods
 from alias_em.learning.pool import MOST_ANCHORS
 from alias_em.session import Session
+from alias_em.spark.answers import Layout
 from alias_em.spark.applying import spread_out
 from alias_em.spark.census import Brief, Census, Counts, Repeats, picked, repeated, row_numbers
 from alias_em.spark.connection import translated
 from alias_engine.table import Table
-from alias_similarity.arrays import Array, Hashes, Ids, ids
+from alias_similarity.arrays import Hashes, Ids, ids
 from alias_similarity.database import to_arrow
 from alias_similarity.frequencies import Subject, Tally
 from alias_similarity.places import Places
@@ -39,33 +39,35 @@ class SampledSession(Session):
         return self._spread.sample_tables()
 
     def _infer_records(self) -> Records:
-        spread, even, id_column = self._spread, super()._infer_records(), self.dataset.id_column
-        columns = {name: self.dataset.columns[name] for name in even.rows.columns}
-        parts, brief = spread.parts(columns, id_column), Brief.of(even, spread.rows, spread.left_rows)
+        spread, even = self._spread, super()._infer_records()
+        layout, brief = (
+            Layout.of(self.dataset, even.rows, spread.left_rows),
+            Brief.of(even, spread.rows, spread.left_rows),
+        )
+        parts = spread.parts(layout.compared, layout.id_column, layout.left_out)
         in_order = even.rows.fingerprints[np.random.default_rng(self._seed).permutation(len(even))]
-        sample = _grouped_sample(parts, brief, in_order, self.project.labels.all())
-        cuts = row_numbers(sample).searchsorted([0, *(starts[-1] for starts in spread.starts)]).tolist()
-        tables = []
-        for at, side in enumerate(spread.sides):
-            own = sample.slice(cuts[at], cuts[at + 1] - cuts[at]).drop_columns(["row"] if id_column else ["row", "id"])
-            names = [*filter(None, [id_column]), *(names[at] for names in columns.values())]
-            tables.append(Table(own.rename_columns(names), None, f"a sample of {side.title}"))
-        self.dataset = Dataset(tables, id_column, (), {name: names[-1] for name, names in columns.items()})
-        census = _Fetching(brief, parts, self.dataset.distinct_rows(columns))
+        self.dataset = layout.dataset(_grouped_sample(parts, brief, layout, in_order, self.project.labels.all()))
+        census = _Fetching(brief, parts, self.dataset.distinct_rows(layout.compared))
         census.fetch(brief.subjects(default_calls(even, self._functions)))
         return _Grouped(census, in_order, round(spread.rows * len(even) / max(even.row_count, 1)))
 
 
-def _grouped_sample(parts: Any, brief: Brief, even: Hashes, labels: list[Label]) -> pa.Table:
+def _grouped_sample(parts: Any, brief: Brief, layout: Layout, even: Hashes, labels: list[Label]) -> pa.Table:
     """The even sample, the rows that answers are about, and the nearest rows to the first of the even sample."""
     if brief.rows <= len(next(iter(brief.sample.values()))):
-        return picked(parts, brief, lambda part: part)
+        return picked(parts, layout.width, lambda part: part)
     shared = parts.context.broadcast(brief)
 
-    def is_known(rows: DistinctRows) -> Array:
-        return np.union1d(np.flatnonzero(np.isin(rows.fingerprints, even)), mentioned(labels, rows))
+    def is_known(part: pa.Table) -> pa.Table:
+        rows = shared.value.census.rows_of(part)
+        drawn = np.isin(rows.fingerprints, even)
+        # A second row of some records, so that identical rows can be asked about.
+        later = np.setdiff1d(np.flatnonzero((drawn & (rows.weights > 1))[rows.record_of_row]), rows.first_rows)
+        seconds = later[np.unique(rows.record_of_row[later], return_index=True)[1]]
+        own = np.concatenate([rows.first_rows[drawn], seconds, layout.answered_rows(labels, part, rows)])
+        return part.take(to_arrow(np.unique(own)))
 
-    known = picked(parts, brief, lambda part: shared.value.census.first_rows(part, is_known))
+    known = picked(parts, layout.width, is_known)
     drawn = brief.census.first_rows(known, lambda rows: np.isin(rows.fingerprints, even[:MOST_ANCHORS]))
     anchors = parts.context.broadcast(drawn)
 

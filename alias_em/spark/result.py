@@ -30,7 +30,9 @@ _PAIRS = "left_id string, right_id string, probability double, rule string"
 
 
 class SparkResult:
-    def __init__(self, spread: Spread, rules: Rules, found: Sequence[Clustered], compared: int, pairs: Any) -> None:
+    def __init__(
+        self, spread: Spread, rules: Rules, found: Sequence[Clustered], compared: int, pairs: Any, unused: Sequence[str]
+    ) -> None:
         self.rules, self._spread, self._pairs = rules, spread, pairs
         names, confidence = np.arange(spread.rows, dtype=np.int32), np.full(spread.rows, np.nan)
         for each in found:
@@ -43,6 +45,7 @@ class SparkResult:
             per_rule.update(each.summary.pairs_per_rule)
         notes = renaming_notes(self.added_columns)
         notes += _merged(note for each in found for note in each.summary.notes)
+        notes += unused
         self.summary = Summary(spread.rows, len(sizes), int(sizes.max(initial=0)), compared, dict(per_rule), notes)
 
     @cached_property

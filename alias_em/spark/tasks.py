@@ -93,9 +93,8 @@ class Work:
         """The local engine's, for rows that match nothing outside the table."""
         records, rows = self.brief.census.read(whole), row_numbers(whole)
         ends = np.array(list(answers), np.int64).reshape(-1, 2)
-        here = np.isin(ends[:, 0], rows)
-        left, right = (ids(records.rows.record_of_row[rows.searchsorted(side)]) for side in ends[here].T)
-        labels = Labels(left, right, np.array(list(answers.values()), np.bool_)[here])
+        here = zip(np.isin(ends[:, 0], rows), rows.searchsorted(ends).tolist(), answers.values(), strict=True)
+        labels = Labels.of_rows({(a, b): answer for own, (a, b), answer in here if own}, records.rows.record_of_row)
         return Result(self._dataset(whole), self.text, run(self.rules, records, labels))
 
     def cluster(self, whole: pa.Table, answers: Mapping[tuple[int, int], bool]) -> Clustered:
