@@ -123,3 +123,26 @@ def test_without_java_the_message_says_what_to_install(spark, monkeypatch, cli, 
 def test_a_uri_gets_a_folder_of_parts(spark, cli, small_list):
     cli("apply list.csv --id id --rules rules.txt --engine spark -o", Path("out.parquet").resolve().as_uri())
     assert sorted(pd.read_parquet("out.parquet")["cluster_id"]) == [1, 1, 2, 3]
+
+
+@pytest.mark.parametrize("id", ["id", None])
+def test_answers_about_identical_and_edited_rows(spark, cli, people, id):
+    rows = pd.concat([people[0], people[0][:2]]).assign(id=range(1, 603), note=[*["old"] * 600, "twin", "twin"])
+    rows.to_csv("list.csv", index=False)
+    alias_em.labels("list.csv", id=id, add=[(1, 601, "no"), (602, 3, "yes"), (2, 3, "no"), (4, 5, "yes"), (6, 7, "no")])
+    Path("list.alias/rules.txt").write_text(rule('same("email")'))
+    rows.loc[rows["id"] == 4, "city"] = "Elsewhere"
+    rows[rows["id"] != 7].sample(frac=1, random_state=0).to_csv("list.csv", index=False)
+    line = f"list.csv --ignore note {'--id id' if id else ''}"
+    same_on_both(cli, line)
+    cluster = pd.read_csv("spark.csv").set_index("id")["cluster_id"]
+    assert [cluster[a] == cluster[b] for a, b in [(1, 601), (602, 3), (2, 3), (4, 5)]] == [False, True, False, True]
+    assert cli(f"apply {line} -o spark.csv --engine spark").stdout.count("is not used") == 1
+
+
+@pytest.mark.parametrize("sample", [1000, 100])
+def test_invoices_are_asked_about(spark, monkeypatch, sample):
+    monkeypatch.setattr("alias_em.spark.spread.SAMPLE_ROWS", sample)
+    write_csv("list.csv", "no,vendor,amount", *(f"{row + 1},vendor {row % 20},{row % 7}" for row in range(300)))
+    result = alias_em.dedupe("list.csv", oracle=lambda question: False, labels=8, engine="spark", quiet=True)
+    assert result.summary.clusters == 300

@@ -107,9 +107,9 @@ def row_numbers(part: pa.Table) -> Array:
     return to_numpy(part["row"], np.int64)
 
 
-def picked(parts: Any, brief: Brief, pick: Callable[[pa.Table], pa.Table]) -> pa.Table:
+def picked(parts: Any, columns: int, pick: Callable[[pa.Table], pa.Table]) -> pa.Table:
     """A few rows from each part, on the driver and in order."""
-    texts = ["id", *map(str, range(len(brief.sample)))]
+    texts = ["id", *map(str, range(columns))]
     nothing = pa.schema([("row", pa.int64()), *((name, pa.large_string()) for name in texts)]).empty_table()
     return pa.concat_tables([nothing, *parts.map(pick).collect()]).sort_by("row")
 

@@ -65,21 +65,30 @@ class Spread:
             table.sampled_from = int(starts[-1] - starts[0])
         return tables
 
-    def parts(self, columns: Mapping[str, Sequence[str]], id_column: str | None) -> Any:
-        """Tables of `row`, `id` and each column's text by its place. Identical rows are in one table, in order."""
+    def parts(
+        self, columns: Mapping[str, Sequence[str]], id_column: str | None, carried: Mapping[str, Sequence[str]]
+    ) -> Any:
+        """Tables of `row`, `id` and each column's text by its place. Identical rows are in one table, in order.
+
+        The `carried` columns follow the others, and do not count towards being identical.
+        """
         tasks, linking = self.tasks_for(self.rows), len(self.sides) == 2
 
         def routed(at: int) -> Any:
             side, starts = self.sides[at], self.starts[at]
             written, title, own = side.written, side.title, {name: names[at] for name, names in columns.items()}
+            more = [names[at] for names in carried.values()]
 
             def route(chunk: pa.Table) -> Iterator[tuple[int, pa.Table]]:
                 table = Table(chunk.drop_columns(["place", "check"]).rename_columns(written), None, title)
                 rows, texts = rows_of(chunk, starts), {name: table.texts(each) for name, each in own.items()}
                 ids = table.texts(id_column).to_arrow() if id_column else to_arrow(rows - starts[0] + 1)
                 arrays = [to_arrow(rows), ids.cast(pa.large_string()), *map(Texts.to_arrow, texts.values())]
+                arrays += [pa.concat_arrays(table.text(name).chunks) for name in more]
                 keys = fingerprint(texts, np.full(len(rows), at) if linking else None)
-                return dealt(pa.Table.from_arrays(arrays, ["row", "id", *map(str, range(len(texts)))]), keys % tasks)
+                return dealt(
+                    pa.Table.from_arrays(arrays, ["row", "id", *map(str, range(len(arrays) - 2))]), keys % tasks
+                )
 
             return self._chunks[at].flatMap(route)
 
