@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from alias_em.answers import find_answers
 from alias_em.api import only_project
 from alias_em.arguments import Location, as_functions, as_list
 from alias_em.clustered import Clustered, Written
 from alias_em.dataset import Dataset
-from alias_em.label_store import Label, latest_answers, locate
+from alias_em.label_store import Label
 from alias_em.project import Project
 from alias_em.reporting import reporter_for
 from alias_em.result import Result
+from alias_em.row_finder import RowFinder
 from alias_em.rules_file import Rules, as_rules
 from alias_em.stable_ids import Changes, carry_ids
 from alias_engine import rules as engine
@@ -21,8 +23,9 @@ from alias_engine.growth import NEW, grow
 from alias_engine.judge import Judge
 from alias_engine.keys import keys_for, sharing
 from alias_engine.table import Table
-from alias_similarity.arrays import Array, Ids, Scores
+from alias_similarity.arrays import Array, Ids, Scores, ids
 from alias_similarity.compiled import meanwhile
+from alias_similarity.database import to_arrow
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import quoted
 from alias_similarity.hashing import warm_up
@@ -41,9 +44,11 @@ class Addition(Clustered):
         confidence: Scores,
         changes: Changes,
         counts: dict[str, int],
+        notes: list[str],
     ) -> None:
         super().__init__(dataset, cluster_ids, confidence)
         self.rules, self.project, self.changes, self.counts = rules, project, changes, counts
+        self.notes = notes
 
     @cached_property
     def table(self) -> Any:
@@ -51,7 +56,8 @@ class Addition(Clustered):
         return self._like_input(self.to_arrow())
 
     def __repr__(self) -> str:
-        return "\n".join([*(f"{name:<22}{count:>11,}" for name, count in self.counts.items()), str(self.changes)])
+        counts = (f"{name:<22}{count:>11,}" for name, count in self.counts.items())
+        return "\n".join([*counts, *self.notes, str(self.changes)])
 
 
 def add(
@@ -83,7 +89,8 @@ def add(
         old, table = meanwhile(lambda: (Written(to), Table.read(new, encoding, "the new rows")), warm_up)
         if parsed.link or old.on_right is not None:
             raise AliasError("`add` is for one list. For a link, run `apply` on both whole lists with --previous.")
-        whole = project.dataset([old.own], parsed, id, as_list(ignore)).records_for(parsed)
+        before = project.dataset([old.own], parsed, id, as_list(ignore))
+        whole = before.records_for(parsed)
         needed = dict.fromkeys([*parsed.schema.kinds, *parsed.columns(), *filter(None, [id])])
         if lacks := [name for name in needed if name not in table.names]:
             raise AliasError(f"{table.title} has no column {', '.join(map(quoted, lacks))}, as {old.table.title} has.")
@@ -92,10 +99,11 @@ def add(
     fresh = whole.reading(DistinctRows.of({name: rest.texts(name) for name in whole.rows.columns}))
 
     def compare() -> Addition:
-        dataset = Dataset([stacked], id)
-        cluster_ids, confidence, changes, counts = _join(parsed, old, whole, fresh, project.labels.all())
+        dataset, labels = Dataset([stacked], id), project.labels.all()
+        answered = RowFinder(labels, before, whole.rows).candidates() if labels else ids([])
+        cluster_ids, confidence, changes, counts, notes = _join(parsed, old, whole, fresh, dataset, labels, answered)
         changes = replace(changes, sources=(table.source, old.table.source))
-        return Addition(dataset, text, project, cluster_ids, confidence, changes, counts)
+        return Addition(dataset, text, project, cluster_ids, confidence, changes, counts, notes)
 
     with reporter.step("Comparing"):
         # Preparing to score any rows has the old list count its words, which keeps one core busy the longest.
@@ -103,18 +111,26 @@ def add(
 
 
 def _join(
-    rules: engine.Rules, old: Written, whole: Records, fresh: Records, labels: list[Label]
-) -> tuple[Array, Scores, Changes, dict[str, int]]:
+    rules: engine.Rules,
+    old: Written,
+    whole: Records,
+    fresh: Records,
+    both: Dataset,
+    labels: list[Label],
+    answered: Array,
+) -> tuple[Array, Scores, Changes, dict[str, int], list[str]]:
     """Only the old clusters that a new row could join are read again."""
-    near, count = _clusters_of(sharing(keys_for(rules, whole), whole, fresh), labels, whole, old), fresh.row_count
+    near, count = _clusters_of(sharing(keys_for(rules, whole), whole, fresh), answered, whole, old), fresh.row_count
     rows = DistinctRows.of(
         {name: texts.followed_by(whole.rows.columns[name].take(near)) for name, texts in fresh.rows.columns.items()}
     )
     places = np.concatenate([len(old) + np.arange(count), near])
     cluster_ids = np.append(old.cluster_ids, np.full(count, NEW))
     confidence = np.append(old.confidence, np.full(count, np.nan))
-    answers = latest_answers(labels, rows)
-    growth = grow(rules, whole, rows, cluster_ids[places], confidence[places], answers)
+    read = Table(both.tables[0].arrow.take(to_arrow(places)), None, both.title)
+    read.sampled_from = len(both)
+    answers = find_answers(labels, Dataset([read], both.id_column), rows, places)
+    growth = grow(rules, whole, rows, cluster_ids[places], confidence[places], answers.by_rows())
     confidence[places], ties = growth.clusters.confidence, rows.fingerprints[rows.record_of_row]
     cluster_ids[places], changes = carry_ids(growth.clusters.of_row, cluster_ids[places], old.cluster_ids, ties)
     retired = sum(len(parts) - 1 for parts in changes.merges.values())  # the clusters not read again keep their ids
@@ -129,12 +145,12 @@ def _join(
         confidence,
         replace(changes, kept=changes.kept + changes.retired - retired, retired=retired),
         counts,
+        answers.notes(),
     )
 
 
-def _clusters_of(records: Ids, labels: list[Label], whole: Records, old: Written) -> Array:
-    """The old rows that share a cluster with one of these records, or with one that an answer calls a duplicate."""
-    ends = [Label(end, end, True, "") for label in labels if label.duplicate for end in (label.left, label.right)]
+def _clusters_of(records: Ids, rows: Array, whole: Records, old: Written) -> Array:
+    """The old rows that share a cluster with one of these records or rows."""
     wanted = np.zeros(len(whole), np.bool_)
-    wanted[records] = wanted[[pair[0] for pair in locate(ends, whole.rows) if pair]] = True
+    wanted[records] = wanted[whole.rows.record_of_row[rows]] = True
     return np.flatnonzero(np.isin(old.cluster_ids, old.cluster_ids[wanted[whole.rows.record_of_row]]))

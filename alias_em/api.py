@@ -21,9 +21,9 @@ from alias_em.reporting import reporter_for
 from alias_em.result import Result
 from alias_em.rules_file import Rules
 from alias_em.truth import truth_oracle
+from alias_engine.copies import answer_for
 from alias_engine.execution import least_wanted, run
 from alias_engine.judge import Judge
-from alias_engine.labels import Labels
 from alias_engine.matching import make_plan
 from alias_similarity.errors import AliasError
 from alias_similarity.spill import memory_limit
@@ -114,8 +114,8 @@ def apply(
         return applying.apply(data, right, master, **options)
     with memory_limit(memory), _job(data, right, rerank, **options) as (job, reranker):
         opinion = reranker.opinion if reranker else None
-        outcome = run(job.rules, job.records, Labels.of(job.answers), brute_force, job.reporter, opinion)
-    result = Result(job.dataset, job.text, outcome, memory, project=job.project)
+        outcome = run(job.rules, job.records, job.labels, brute_force, job.reporter, opinion)
+    result = Result(job.dataset, job.text, outcome, memory, project=job.project, notes=job.notes)
     return result if previous is None else result.with_ids_of(previous)
 
 
@@ -155,9 +155,8 @@ def explain(
         rows, judge, whole = job.dataset.find_pair(left_id, right_id), Judge(job.rules, job.records), None
         if not reranker:
             with contextlib.suppress(AliasError):  # rules too slow for the whole list can still be explained
-                whole = run(job.rules, job.records, Labels.of(job.answers), reporter=job.reporter)
-        first, second = sorted(job.records.rows.record_of_row[list(rows)].tolist())
-        answer = job.answers.get((first, second))
+                whole = run(job.rules, job.records, job.labels, reporter=job.reporter)
+        answer = answer_for(judge, job.labels, *rows)
         return explain_pair(job.dataset, judge, rows, answer, whole, reranker.explain if reranker else None)
 
 

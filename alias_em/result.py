@@ -1,5 +1,6 @@
 """The outcome of applying rules: every row with its cluster, the matched pairs, and a summary."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -52,9 +53,10 @@ class Result(Clustered):
         run: Run,
         memory: str | int | None = None,
         project: Project | None = None,
+        notes: Sequence[str] = (),
     ) -> None:
         super().__init__(dataset, run.clusters.of_row.astype(np.int64) + 1, run.clusters.confidence, memory)
-        self.rules, self.run, self.project = rules, run, project
+        self.rules, self.run, self.project, self._notes = rules, run, project, notes
         self.changes: Changes | None = None  # since the output whose ids it keeps
 
     def with_ids_of(self, previous: Any) -> "Result":
@@ -62,7 +64,7 @@ class Result(Clustered):
         rows, before = self.run.judge.records.rows, previous if isinstance(previous, Written) else Written(previous)
         compared = [each for name in rows.columns for each in dict.fromkeys(self.dataset.columns[name])]
         earlier = earlier_ids(Written(self), before, compared, self.dataset.id_column)
-        result = Result(self.dataset, self.rules, self.run, self._memory, self.project)
+        result = Result(self.dataset, self.rules, self.run, self._memory, self.project, self._notes)
         result.cluster_ids, changes = carry_ids(
             self.run.clusters.of_row, earlier, before.cluster_ids, rows.fingerprints[rows.record_of_row]
         )
@@ -83,11 +85,10 @@ class Result(Clustered):
             if count:
                 per_rule[outcome.name] = per_rule.get(outcome.name, 0) + int(count)
         notes, broken = [*renaming_notes(self.added_columns), *run.overruled()], run.broken_labels()
-        for *pair, duplicate in zip(
-            run.labels.left[broken], run.labels.right[broken], run.labels.duplicate[broken], strict=True
-        ):
-            rows = " and ".join(map(self.dataset.id_of, run.judge.records.rows.first_rows[pair]))
+        for pair, duplicate in zip(run.labelled_rows[broken], run.labels.duplicate[broken], strict=True):
+            rows = " and ".join(map(self.dataset.id_of, sorted(pair)))
             notes.append(f"Your {'yes' if duplicate else 'no'} for {rows} contradicts other answers, and is not kept.")
+        notes += self._notes
         notes += [str(self.changes)] if self.changes else []
         return Summary(len(self.dataset), len(sizes), int(sizes.max(initial=0)), run.search.compared, per_rule, notes)
 

@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 
 import alias_em
+from alias_em.answers import find_answers
 from alias_em.dataset import Dataset
-from alias_em.label_store import Label, locate
+from alias_em.label_store import Label
 from alias_em.learning.distil import CLUSTER_THRESHOLD
 from alias_engine.table import Table
 from tests.helpers import clusters, partition, read_csv, rule, score, table, write_csv
@@ -241,7 +242,7 @@ def test_answers_follow_their_records_into_a_new_export(cli, small_list):
 def test_an_answer_is_not_given_to_a_row_that_only_a_new_column_tells_from_another():
     data = Dataset([Table.read(table(name=["ann", "bob", "cy", "cy"], added=list("wxyz")))])
     labels = [Label({"name": "ann"}, {"name": name}, True, "answer") for name in ("bob", "cy")]
-    assert locate(labels, data.distinct_rows(["name", "added"])) == [(0, 1), None]
+    assert find_answers(labels, data, data.distinct_rows(["name", "added"])).by_rows() == {(0, 1): True}
 
 
 def test_labelling_ends_cleanly_when_the_questions_run_out(cli, small_list):

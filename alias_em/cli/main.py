@@ -126,6 +126,7 @@ def plan(**given: Any) -> None:
 @options.encoding
 def labels(export: str | None, **given: Any) -> None:
     """List, export or import a project's answers."""
+    from alias_em.label_exchange import NOT_USED
     from alias_em.locations import check_outputs
     from alias_engine.files import write_file
 
@@ -134,8 +135,9 @@ def labels(export: str | None, **given: Any) -> None:
     if export:
         write_file(table, Path(export))
     elif not given["add"]:
-        rows = zip(*(column.to_pylist() for column in table.columns[:3]), strict=True)
-        csv.writer(sys.stdout, lineterminator="\n").writerows([table.column_names[:3], *rows])
+        shown = table if NOT_USED in table.column_names else table.select(range(3))  # blank ids would name nothing
+        rows = zip(*(column.to_pylist() for column in shown.columns), strict=True)
+        csv.writer(sys.stdout, lineterminator="\n").writerows([shown.column_names, *rows])
     click.echo(f"The project holds answers for {len(table):,} pairs.", err=True)
 
 

@@ -14,7 +14,7 @@ from alias_engine.matching import Matches, Search, find_matches
 from alias_engine.progress import SILENT, Reporter
 from alias_engine.reranking import SecondOpinion, find_reranked
 from alias_engine.rules import DUPLICATE_FROM, Rules
-from alias_similarity.arrays import Ids, Mask
+from alias_similarity.arrays import Array, Ids, Mask
 from alias_similarity.compiled import meanwhile
 from alias_similarity.records import Records
 
@@ -35,9 +35,16 @@ class Run:
         cluster_of = self.clusters.of_row[self.judge.records.rows.first_rows]
         return np.asarray(cluster_of[left] == cluster_of[right])
 
+    @property
+    def labelled_rows(self) -> Array:
+        """The two rows of each label."""
+        labels, first_rows = self.labels, self.judge.records.rows.first_rows
+        return first_rows[np.stack([labels.left, labels.right], axis=1)] if labels.rows is None else labels.rows
+
     def broken_labels(self) -> Mask:
         """The labels that could not be kept, as they contradict others."""
-        return np.asarray(self.together(self.labels.left, self.labels.right) != self.labels.duplicate)
+        left, right = self.clusters.of_row[self.labelled_rows].T
+        return np.asarray((left == right) != self.labels.duplicate)
 
     def overruled(self) -> list[str]:
         """What lost to something that takes precedence, in sentences."""
