@@ -25,6 +25,7 @@ class Question:
     earlier_answer: bool | None = None  # if it is asked again, because that answer goes against the others
     movement: float | None = None  # the share of predicted duplicates that the last ten answers changed
     model_status: str | None = None  # a sentence on the language model, if one is being trained
+    note: str | None = None  # a sentence on how the rows differ, if it is only in columns that are not compared
 
     @property
     def settled(self) -> bool:

@@ -1,5 +1,6 @@
 """A labelling session: questions out, answers to disk, and rules at the end."""
 
+import contextlib
 import os
 import threading
 from collections.abc import Iterable, Mapping
@@ -9,15 +10,17 @@ from typing import Any
 
 import numpy as np
 
+from alias_em.answers import RowPair, find_answers
 from alias_em.arguments import Location, as_functions, as_list
 from alias_em.column_pairing import pair_by_content
 from alias_em.dataset import Dataset, read_tables
 from alias_em.editing.draft import Draft
 from alias_em.editing.relearning import has_hand_edits, relearned
 from alias_em.label_exchange import add_labels, read_labels
-from alias_em.label_store import Label, answers_in, mentioned
+from alias_em.label_store import Label
 from alias_em.learning.committee import load_libraries
 from alias_em.learning.features import default_calls
+from alias_em.learning.identical_rows import IdenticalRows, parts_identical_rows
 from alias_em.learning.learner import Learner
 from alias_em.learning.loop import Loop
 from alias_em.learning.pool import Pool
@@ -26,14 +29,16 @@ from alias_em.locations import default_folder
 from alias_em.project import Project, Settings
 from alias_em.questions import Interview, Question
 from alias_em.reporting import reporter_for
+from alias_em.row_finder import RowFinder
 from alias_em.rules_file import Rules
 from alias_em.starting_point import describe, starting_point
 from alias_em.versions import Version
 from alias_engine import rules as engine
-from alias_engine.printer import format_rules
+from alias_engine.printer import format_condition, format_rules
 from alias_engine.table import Table
 from alias_similarity.arrays import ids
 from alias_similarity.errors import AliasError
+from alias_similarity.fields import quoted
 from alias_similarity.records import Records
 from alias_similarity.similarity import Similarity
 
@@ -41,7 +46,7 @@ PER_ROUND = 2
 MOST_RECORDS = 2_000_000
 
 
-class Session(Interview[Pair]):
+class Session(Interview[RowPair]):
     """Learn step by step: `question()`, then `answer(...)`, and at last `finish()`. The options are `learn`'s."""
 
     def __init__(
@@ -102,10 +107,12 @@ class Session(Interview[Pair]):
         self._skipped: set[Pair] = set()
         self._moves: list[Pair | None] = []  # a skipped pair, or None for an answer
         self._labels: list[Label] = []
-        self._history: list[tuple[Pair, bool]] = []
+        self._used: list[tuple[Label, RowPair]] = []  # the labels whose rows are in this list
+        self._history: list[tuple[Pair, bool]] = []  # those that are about two different records
+        self._loading: threading.Thread | None = None
         self.answered = 0
-        self._load_answers()
-        self._reporter.say(describe(self.dataset, self._base.schema))
+        notes = self._load_answers()
+        self._reporter.say("\n".join([describe(self.dataset, self._base.schema), *notes]))
 
     @property
     def kinds(self) -> dict[str, str]:
@@ -142,36 +149,43 @@ class Session(Interview[Pair]):
     def question(self) -> Question | None:
         """The current question, or None if no pair is left to ask about."""
         found = self._loop.next_pair(self._history, self._skipped) if self._loop else None
-        self._current = found[0] if found else None
-        if not (found and self._loop):
+        if found and not (self._history or self._loading):
+            self._loading = threading.Thread(target=_load_ahead)
+            self._loading.start()
+        said, skipped = self._said_of_identical(), [a for a, b in self._skipped if a == b]
+        earlier = note = None
+        if rows := self._identical.next_pair(said, skipped, len(self._history) if found else None):
+            probability = (sum(said.values()) + 1) / (len(said) + 2)
+            note = f"These rows differ only in {', '.join(map(quoted, self._identical.differing(rows)))}."
+        elif found:
+            (pair, probability), first_rows = found, self._records.rows.first_rows
+            asked_before = {self._records_of(own): (min(own), max(own)) for _, own in self._used}
+            rows = asked_before.get(pair, (int(first_rows[pair[0]]), int(first_rows[pair[1]])))
+            earlier = dict(self._history).get(pair)
+        self._current = rows
+        if rows is None:
             return None
-        if not self._history:
-            threading.Thread(target=load_libraries).start()
-        (pair, probability), dataset = found, self.dataset
-        left, right = (int(self._records.rows.first_rows[record]) for record in pair)
-        shown = dataset.row(left), dataset.row(right), dataset.id_of(left), dataset.id_of(right)
-        earlier = dict(self._history).get(pair)
-        return Question(*shown, probability, self.answered, (left, right), earlier, self._loop.movement)
+        dataset, movement = self.dataset, self._loop.movement if self._loop else None
+        shown = dataset.row(rows[0]), dataset.row(rows[1]), dataset.id_of(rows[0]), dataset.id_of(rows[1])
+        return Question(*shown, probability, self.answered, rows, earlier, movement, note=note)
 
-    def _record(self, pair: Pair, duplicate: bool | None) -> None:
+    def _record(self, rows: RowPair, duplicate: bool | None) -> None:
         if duplicate is None:
-            self._skipped.add(pair)
+            self._skipped.add(self._records_of(rows))
         else:
-            left, right = map(self.dataset.row, self._records.rows.first_rows[list(pair)])
             if self.project.settings.finished:
                 self.project.mark(finished=False)
-            self.project.labels.add(label := Label(left, right, duplicate, "answer"))
+            self.project.labels.add(label := Label.about(self.dataset, rows, duplicate, "answer"))
             self._labels.append(label)
-            self._history = [*self._history, (pair, duplicate)]
-            self.answered += 1
-        self._moves.append(pair if duplicate is None else None)
+            self._use([*self._used, (label, rows)])
+        self._moves.append(self._records_of(rows) if duplicate is None else None)
 
     def undo(self) -> None:
         """Take back the last answer or skip, so that it is asked again."""
         if self._moves and (skipped := self._moves.pop()):
             self._skipped.remove(skipped)
         else:
-            own = [label for _, label in answers_in(self._labels, self._records.rows) if label.source == "answer"]
+            own = [label for label, _ in self._used if label.source == "answer"]
             if own:
                 self.project.labels.remove(own[-1])
             self._load_answers()
@@ -181,15 +195,13 @@ class Session(Interview[Pair]):
 
     def answers(self) -> list[tuple[tuple[int, int], bool]]:
         """The two rows of each answered pair and its latest answer, in the order first asked."""
-        rows = self._records.rows.first_rows
-        return [((int(rows[a]), int(rows[b])), answer) for (a, b), answer in dict(self._history).items()]
+        return list({(min(rows), max(rows)): label.duplicate for label, rows in self._used}.items())
 
     def correct(self, rows: tuple[int, int], duplicate: bool) -> None:
         """Change an earlier answer, or give one that was not asked for. Rows count from 0."""
         if not all(0 <= row < len(self.dataset) for row in rows):
             raise AliasError(f"{self.dataset.title} has no such rows.")
-        left, right = map(self.dataset.row, sorted(rows))
-        self.project.labels.add(Label(left, right, duplicate, "correction"))
+        self.project.labels.add(Label.about(self.dataset, (min(rows), max(rows)), duplicate, "correction"))
         self.refresh()
 
     def refresh(self) -> None:
@@ -215,7 +227,7 @@ class Session(Interview[Pair]):
         before, outdated = self._current_rules(), self.outdated
         if before and not outdated:
             self._base = replace(self._base, always=before.parsed.always, never=before.parsed.never)
-        fresh, project, note = self._draw_rules(), self.project, f"from {len(self._history):,} answers"
+        fresh, project, note = self._draw_rules(), self.project, f"from {len(self._used):,} answers"
         versions = [(self._draft(each.rules), each.how in ("learned", "proposed")) for each in project.versions()]
         text = relearned(before, fresh, self._loop.learner.pool if self._loop else None, versions) if before else None
         rules = Rules(text or format_rules(fresh), self._origin(), tuple(self._functions))
@@ -252,17 +264,27 @@ class Session(Interview[Pair]):
         if len(records) <= MOST_RECORDS:
             return records
         drawn = records.rows.fingerprints <= MOST_RECORDS / len(records) * 2.0**64
-        drawn[mentioned(self.project.labels.all(), records.rows)] = True
+        answered = RowFinder(self.project.labels.all(), self.dataset, records.rows).candidates()
+        drawn[records.rows.record_of_row[answered]] = True
         return Records(records.rows.keep(ids(np.flatnonzero(drawn))), records.schema, records.kinds)
 
     def _draw_rules(self) -> engine.Rules:
-        answers = dict(self._history)
-        if self._loop and not answers:
+        if self._loop and not self._used:
             raise AliasError("No question has been answered, so there is nothing to learn from.")
-        if not (self._loop and any(answers.values())):
-            self._reporter.say("No duplicates were found, so the rules join identical rows only.")
-            return self._base
-        self._loop.learner.base = self._base
+        base, said = self._users_own(self._base), self._said_of_identical()
+        never = self._identical.never(said, any(label.duplicate for label, _ in self._used))
+        rules = self._draw_tree(base, parting=never is not None)
+        if said or len(self._identical):
+            self._reporter.say(_on_identical_rows(never, said))
+        return rules if never is None or never in base.never else replace(rules, never=(*rules.never, never))
+
+    def _draw_tree(self, base: engine.Rules, parting: bool) -> engine.Rules:
+        if not (self._loop and any(dict(self._history).values())):
+            among = " among different rows" if any(self._said_of_identical().values()) else ""
+            so = "" if parting else ", so the rules join identical rows only"
+            self._reporter.say(f"No duplicates were found{among}{so}.")
+            return base
+        self._loop.learner.base = base
         with self._reporter.step("Drawing the rules"):
             outcome = self._loop.draw_rules(self._history)
         self._reporter.say(
@@ -289,11 +311,71 @@ class Session(Interview[Pair]):
             pool = Pool(self._records, default_calls(self._records, functions), self._base.within, self._seed)
             return Loop(Learner(pool, self._base, self._seed), self._per_round, self._seed) if len(pool) else None
 
-    def _load_answers(self) -> None:
+    @cached_property
+    def _identical(self) -> IdenticalRows:
+        return IdenticalRows(self.dataset, self._records, self._users_own(self._base))
+
+    def _users_own(self, rules: engine.Rules) -> engine.Rules:
+        """The rules without the `never` that learning wrote for identical rows."""
+
+        def learned(condition: engine.Condition) -> bool:
+            how = "edited"
+            for version in reversed(self.project.versions()):  # back to the version that brought it in
+                if _never_has(self._draft(version.rules), condition):
+                    how = version.how
+                elif version.how != "proposed":
+                    break
+            return how != "edited"
+
+        kept = (each for each in rules.never if not (parts_identical_rows(each) and learned(each)))
+        return replace(rules, never=tuple(kept))
+
+    def _said_of_identical(self) -> dict[int, bool]:
+        """The latest answer about two rows of each record that could be asked about."""
+        pairs = [(self._records_of(rows), label) for label, rows in self._used]
+        own = [(a, label) for (a, b), label in pairs if a == b and a in self._identical]
+        # Corrections are picked for being exceptions, so they speak for other records only if no question was answered.
+        asked = {record for record, label in own if label.source in ("answer", "audit")}
+        return {record: label.duplicate for record, label in own if record in asked or not asked}
+
+    def _records_of(self, rows: RowPair) -> Pair:
+        a, b = sorted(self._records.rows.record_of_row[list(rows)].tolist())
+        return a, b
+
+    def _load_answers(self) -> list[str]:
+        """Returns sentences that name the answers which cannot be used."""
         self._labels = self.project.labels.all()
-        found = answers_in(self._labels, self._records.rows)
-        self._history = [(pair, label.duplicate) for pair, label in found]
-        self.answered = sum(label.source == "answer" for _, label in found)
+        answers = find_answers(self._labels, self.dataset, self._records.rows)
+        self._use(answers.used)
+        return answers.notes()
+
+    def _use(self, used: list[tuple[Label, RowPair]]) -> None:
+        pairs = [(self._records_of(rows), label.duplicate) for label, rows in used]
+        self._used, self._history = used, [(pair, duplicate) for pair, duplicate in pairs if pair[0] != pair[1]]
+        self.answered = sum(label.source == "answer" for label, _ in used)
+
+
+def _load_ahead() -> None:
+    # Python refuses some imports once it has begun to exit. Any other failure comes up again at the first training.
+    with contextlib.suppress(RuntimeError):
+        load_libraries()
+
+
+def _never_has(draft: Draft, condition: engine.Condition) -> bool:
+    try:
+        return condition in draft.parsed.never
+    except AliasError:  # an early version may name a function that is no longer given
+        return False
+
+
+def _on_identical_rows(never: engine.Condition | None, said: Mapping[int, bool]) -> str:
+    """What the rules do with rows that only columns outside the comparison tell apart, and why."""
+    why = f"you said yes to {sum(said.values())} of {len(said)} such pairs" if said else "no such pair was answered"
+    rows = "Rows that differ only in their id or a left-out column"
+    if never is None:
+        return f"{rows} are joined: {why}."
+    which = " if their values are common" if isinstance(never, engine.And) else ""
+    return f"{rows} stay apart{which}: {why}. The rules say so with `never = [{format_condition(never)}]`."
 
 
 def _reading(rules: engine.Rules) -> tuple[object, ...]:

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from alias_em.questions import Answer, Question
 from alias_em.terminal.records import side_by_side
+from alias_em.terminal.reporter import printable
 from alias_engine.files import input_was_read
 from alias_similarity.errors import AliasError
 
@@ -27,6 +28,8 @@ class TerminalOracle:
         console.rule(f"Question {question.answered + 1} of {self._labels}", align="left", style="dim")
         console.print(side_by_side(question.left, question.right, question.left_id, question.right_id))
         console.print()
+        if question.note:
+            console.print(printable(question.note))
         if question.probability is not None:
             guess = "duplicates" if question.probability >= 0.5 else "distinct"
             console.print(f"Prediction: {guess} ({question.probability:.0%} likely to be the same)", style="dim")

@@ -63,13 +63,14 @@ def question(bench: Workbench) -> dict[str, Any]:
             "uses_model": bench.uses_model,
             "yes": sum(said for _, said in session.answers()),
         }
-        if not (asked and learner):
+        if not asked:
             return {"pair": None, **progress}
         own = {
             name: getattr(asked, name)
-            for name in ("probability", "earlier_answer", "movement", "settled", "model_status")
+            for name in ("probability", "earlier_answer", "movement", "settled", "model_status", "note")
         }
-        return {"pair": pair_json(asked), **own, **progress, **_opinion_json(opinion(learner, asked.rows))}
+        found = opinion(learner, asked.rows) if learner and not asked.note else Opinion({}, [], [])
+        return {"pair": pair_json(asked), **own, **progress, **_opinion_json(found)}
 
 
 def answer(bench: Workbench, rows: tuple[int, int], duplicate: bool | None) -> dict[str, Any]:

@@ -16,7 +16,7 @@ export async function labelView(place, status, signal) {
 
   async function finish() {
     if (!(await work("learn"))) return asker.load();
-    if (!asker.asked.yes) notify("No answer says same, so the rules join identical rows only.");
+    if (!asker.asked.yes) notify("No answer says same, so the rules join only rows that are the same in every column.");
     if (!signal.aborted) location.hash = "rules";
   }
 
@@ -25,6 +25,7 @@ export async function labelView(place, status, signal) {
   function draw(asked) {
     const again = asked.pair && asked.earlier_answer !== null;
     const earlier = `You said ${asked.earlier_answer ? "same" : "different"}, against your other answers. Look again.`;
+    const remark = again ? earlier : asked.note;
     const likeness = { title: "Likeness", content: (field) => columnScore(asked.scores, field) };
     const ready = asked.settled || asked.answered >= asked.usual || !asked.pair;
     fill(
@@ -43,8 +44,8 @@ export async function labelView(place, status, signal) {
       ),
       h(
         ".columns",
-        asker.card(again && h("span.tag.unsure", earlier), likeness),
-        asked.pair && committee(asked, () => draw(asked)),
+        asker.card(remark && h("span.tag.unsure", remark), likeness),
+        asked.pair && !asked.note && committee(asked, () => draw(asked)),
       ),
     );
   }

@@ -1,0 +1,115 @@
+"""Rows that differ only in their id or a left-out column: which of them to ask about, and whether to join them.
+
+They are one record, so the pool has no pair for them. They may be one thing entered twice, or two invoices.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from alias_em.dataset import Dataset
+from alias_em.learning.features import call
+from alias_em.learning.transitivity import Pair
+from alias_em.learning.weighted_sum import short
+from alias_em.row_finder import left_out_columns, marks
+from alias_engine.judge import Judge
+from alias_engine.rules import And, Comparison, Condition, Rules
+from alias_similarity.arrays import Array, Ids, ids
+from alias_similarity.fields import ALL
+from alias_similarity.records import Records
+
+_SAME, _RARITY = Comparison(call("same", ALL)), call("shared_rarity", ALL)
+_DUE_AT = (0, 10, 20)  # other answers
+_SPREAD = (0.5, 1, 0, 0.25, 0.75, 0.125, 0.375, 0.625, 0.875)  # from the vaguest rows to the fullest
+_IF_ALL_NO, _IF_MIXED = 5, len(_SPREAD)
+
+Said = Mapping[int, bool]
+"""For some records, whether two of their rows are duplicates."""
+
+
+class IdenticalRows:
+    """The records whose rows the id or a left-out column tells apart. `base` has the user's own conditions."""
+
+    def __init__(self, dataset: Dataset, records: Records, base: Rules) -> None:
+        self._dataset, self._records = dataset, records
+        asked = self._told_apart()
+        if len(asked):
+            judge = Judge(base, records)
+            asked = asked[judge.filled[asked] > 0]
+            asked = asked[~judge.batch(asked, asked).holds(judge.barred)] if judge.barred else asked
+        rarity = self._rarity(asked)
+        order = np.lexsort((records.rows.fingerprints[asked], rarity))
+        self._ranked, self._rarities = asked[order], rarity[order]
+
+    def __len__(self) -> int:
+        return len(self._ranked)
+
+    def __contains__(self, record: int) -> bool:
+        return record in self._ranked
+
+    def next_pair(self, said: Said, skipped: Collection[int], others: int | None) -> Pair | None:
+        """Two rows, if a question is due after this many answers about `others`. None says that no others are left."""
+        wanted = sum(others is None or others >= each for each in _DUE_AT)
+        if not all(said.values()):
+            wanted = _IF_MIXED if any(said.values()) else _IF_ALL_NO
+        if not len(self) or len(said) + len(skipped) >= wanted:
+            return None
+        places = [round(share * (len(self) - 1)) for share in _SPREAD]
+        if gap := self._gap(said):  # halve the range in which the answers turn from no to yes
+            low, high = self._rarities.searchsorted(gap[0], "right"), self._rarities.searchsorted(gap[1])
+            places = [int(low + high) // 2] * int(low < high) + places
+        unasked = (each for each in self._ranked[places].tolist() if each not in said and each not in skipped)
+        return None if (record := next(unasked, None)) is None else self._two_rows(record)
+
+    def never(self, said: Said, any_yes: bool) -> Condition | None:
+        """The condition that parts the identical rows which the answers do not support joining, if any."""
+        if not said:
+            return _SAME if len(self) and not any_yes else None
+        if not (gap := self._gap(said)):
+            return None if sum(said.values()) > len(said) / 2 else _SAME
+        cut = next(each for digits in range(2, 18) if gap[0] < (each := short(sum(gap) / 2, digits)) <= gap[1])
+        return And((_SAME, Comparison(_RARITY, "<", cut)))
+
+    def differing(self, pair: Pair) -> list[str]:
+        """The columns in which two rows of one record differ."""
+        dataset, (left, right) = self._dataset, map(self._dataset.row, pair)
+        names = [name for name in left if left[name].strip() != right[name].strip()]
+        return [*filter(None, [dataset.id_column]), *names]
+
+    def _told_apart(self) -> Ids:
+        dataset, rows = self._dataset, self._records.rows
+        copied = rows.weights > 1
+        if dataset.is_link or not (copied.any() and (dataset.id_column or left_out_columns(dataset, rows))):
+            return ids([])  # in a link, identical rows of one list are never joined
+        if dataset.id_column:
+            return ids(np.flatnonzero(copied))
+        own = np.flatnonzero(np.append(copied, False)[rows.record_of_row])
+        of_row, records = marks(dataset, rows, own), rows.record_of_row[own]
+        return ids(np.unique(records[of_row != of_row[own.searchsorted(rows.first_rows[records])]]))
+
+    def _two_rows(self, record: int) -> Pair:
+        own = np.flatnonzero(self._records.rows.record_of_row == record)
+        first, second = sorted(own[np.unique(marks(self._dataset, self._records.rows, own), return_index=True)[1][:2]])
+        return int(first), int(second)
+
+    def _rarity(self, records: Ids) -> Array:
+        return np.nan_to_num(self._records.score(_RARITY, records, records)) if len(records) else np.empty(0)
+
+    def _gap(self, said: Said) -> tuple[float, float] | None:
+        """The two rarities between which a threshold fits the answers best, if it does better than their majority."""
+        if len(set(said.values())) < 2:
+            return None
+        rarity, yes = self._rarity(ids(list(said))), np.array(list(said.values()))
+        levels = np.unique(rarity).tolist()
+        errors = [np.count_nonzero((rarity >= level) != yes) for level in levels]
+        best = int(np.argmin(errors))
+        return (levels[best - 1], levels[best]) if errors[best] < min(yes.sum(), (~yes).sum()) else None
+
+
+def parts_identical_rows(condition: Condition) -> bool:
+    """Whether a condition is of the kind that `IdenticalRows.never` writes."""
+    match condition:
+        case And((first, Comparison() as second)):
+            return first == _SAME and replace(second, threshold=0) == Comparison(_RARITY, "<", 0)
+    return condition == _SAME
