@@ -31,7 +31,8 @@ def worth_sending(keys: Sequence[Key], counts: Sequence[Counts], rows_per_task: 
     kept = [
         (hashes[held <= key.most], held[held <= key.most]) for key, (hashes, held) in zip(keys, counts, strict=True)
     ]
-    hashes, holders = (np.concatenate(each) for each in zip(*kept, strict=True))
+    nothing = np.empty(0, np.uint64), np.empty(0, np.uint32)  # rules that match no pair have no keys
+    hashes, holders = (np.concatenate(each) for each in zip(nothing, *kept, strict=True))
     if (cuts := blocks(holders, rows_per_task)).max(initial=0) > MOST_BLOCKS:
         raise AliasError(
             f"{holders.max():,} different rows share one key of these rules, or some rule has no key that Spark can "
