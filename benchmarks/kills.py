@@ -45,7 +45,7 @@ def label(folder: Path, acknowledge: Acknowledge) -> None:
     oracle = truth_oracle(folder / "truth.csv", session.dataset)
     while question := session.question():
         session.answer(answer := oracle(question))
-        acknowledge(Label(question.left, question.right, bool(answer), "answer"))
+        acknowledge(Label.about(session.dataset, question.rows, bool(answer), "answer"))
 
 
 def save(folder: Path, acknowledge: Acknowledge) -> None:

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from alias_em.arguments import Location
 from alias_em.learning.committee import FINAL_TREES
-from alias_em.learning.loop import Loop
+from alias_em.learning.loop import Loop, latest_answers
 from alias_em.learning.strategies import DEFAULT_PLAN, PLANS
 from alias_em.locations import default_folder
 from alias_em.project import Project
@@ -77,7 +77,7 @@ class ModelSession(Session):
 
     def finish(self) -> Rules:
         """Also train the model on the last answers, and save it. The rules are saved first."""
-        rules, answers = super().finish(), dict(self._history)
+        rules, answers = super().finish(), latest_answers(self._history)
         if not (isinstance(loop := self._loop, ModelLoop) and any(answers.values())):
             self._reporter.say("Without a duplicate to learn from, no language model is trained.")
             return rules
