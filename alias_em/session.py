@@ -20,9 +20,9 @@ from alias_em.label_exchange import add_labels, read_labels
 from alias_em.label_store import Label
 from alias_em.learning.committee import load_libraries
 from alias_em.learning.features import default_calls
-from alias_em.learning.identical_rows import IdenticalRows, parts_identical_rows
+from alias_em.learning.identical_rows import IdenticalRows, in_words
 from alias_em.learning.learner import Learner
-from alias_em.learning.loop import Loop
+from alias_em.learning.loop import Loop, latest_answers
 from alias_em.learning.pool import Pool
 from alias_em.learning.transitivity import Pair
 from alias_em.locations import default_folder
@@ -31,10 +31,10 @@ from alias_em.questions import Interview, Question
 from alias_em.reporting import reporter_for
 from alias_em.row_finder import RowFinder
 from alias_em.rules_file import Rules
-from alias_em.starting_point import describe, starting_point
+from alias_em.starting_point import describe, starting_point, without_learned_never
 from alias_em.versions import Version
 from alias_engine import rules as engine
-from alias_engine.printer import format_condition, format_rules
+from alias_engine.printer import format_rules
 from alias_engine.table import Table
 from alias_similarity.arrays import ids
 from alias_similarity.errors import AliasError
@@ -108,7 +108,7 @@ class Session(Interview[RowPair]):
         self._moves: list[Pair | None] = []  # a skipped pair, or None for an answer
         self._labels: list[Label] = []
         self._used: list[tuple[Label, RowPair]] = []  # the labels whose rows are in this list
-        self._history: list[tuple[Pair, bool]] = []  # those that are about two different records
+        self._history: list[tuple[Pair, bool]] = []  # the same answers, by their records
         self._loading: threading.Thread | None = None
         self.answered = 0
         notes = self._load_answers()
@@ -159,9 +159,10 @@ class Session(Interview[RowPair]):
             note = f"These rows differ only in {', '.join(map(quoted, self._identical.differing(rows)))}."
         elif found:
             (pair, probability), first_rows = found, self._records.rows.first_rows
-            asked_before = {self._records_of(own): (min(own), max(own)) for _, own in self._used}
-            rows = asked_before.get(pair, (int(first_rows[pair[0]]), int(first_rows[pair[1]])))
-            earlier = dict(self._history).get(pair)
+            asked_before = [own for (_, own), (each, _) in zip(self._used, self._history, strict=True) if each == pair]
+            a, b = sorted(asked_before[-1] if asked_before else first_rows[list(pair)].tolist())
+            rows = a, b
+            earlier = latest_answers(self._history).get(pair)
         self._current = rows
         if rows is None:
             return None
@@ -177,7 +178,7 @@ class Session(Interview[RowPair]):
                 self.project.mark(finished=False)
             self.project.labels.add(label := Label.about(self.dataset, rows, duplicate, "answer"))
             self._labels.append(label)
-            self._use([*self._used, (label, rows)])
+            self._use(label, rows)
         self._moves.append(self._records_of(rows) if duplicate is None else None)
 
     def undo(self) -> None:
@@ -271,15 +272,15 @@ class Session(Interview[RowPair]):
     def _draw_rules(self) -> engine.Rules:
         if self._loop and not self._used:
             raise AliasError("No question has been answered, so there is nothing to learn from.")
-        base, said = self._users_own(self._base), self._said_of_identical()
+        base, said = without_learned_never(self._base, self.project, self._functions), self._said_of_identical()
         never = self._identical.never(said, any(label.duplicate for label, _ in self._used))
         rules = self._draw_tree(base, parting=never is not None)
         if said or len(self._identical):
-            self._reporter.say(_on_identical_rows(never, said))
+            self._reporter.say(in_words(never, said))
         return rules if never is None or never in base.never else replace(rules, never=(*rules.never, never))
 
     def _draw_tree(self, base: engine.Rules, parting: bool) -> engine.Rules:
-        if not (self._loop and any(dict(self._history).values())):
+        if not (self._loop and any(latest_answers(self._history).values())):
             among = " among different rows" if any(self._said_of_identical().values()) else ""
             so = "" if parting else ", so the rules join identical rows only"
             self._reporter.say(f"No duplicates were found{among}{so}.")
@@ -313,27 +314,14 @@ class Session(Interview[RowPair]):
 
     @cached_property
     def _identical(self) -> IdenticalRows:
-        return IdenticalRows(self.dataset, self._records, self._users_own(self._base))
-
-    def _users_own(self, rules: engine.Rules) -> engine.Rules:
-        """The rules without the `never` that learning wrote for identical rows."""
-
-        def learned(condition: engine.Condition) -> bool:
-            how = "edited"
-            for version in reversed(self.project.versions()):  # back to the version that brought it in
-                if _never_has(self._draft(version.rules), condition):
-                    how = version.how
-                elif version.how != "proposed":
-                    break
-            return how != "edited"
-
-        kept = (each for each in rules.never if not (parts_identical_rows(each) and learned(each)))
-        return replace(rules, never=tuple(kept))
+        return IdenticalRows(
+            self.dataset, self._records, without_learned_never(self._base, self.project, self._functions)
+        )
 
     def _said_of_identical(self) -> dict[int, bool]:
         """The latest answer about two rows of each record that could be asked about."""
-        pairs = [(self._records_of(rows), label) for label, rows in self._used]
-        own = [(a, label) for (a, b), label in pairs if a == b and a in self._identical]
+        pairs = zip(self._history, self._used, strict=True)
+        own = [(a, label) for ((a, b), _), (label, _) in pairs if a == b and a in self._identical]
         # Corrections are picked for being exceptions, so they speak for other records only if no question was answered.
         asked = {record for record, label in own if label.source in ("answer", "audit")}
         return {record: label.duplicate for record, label in own if record in asked or not asked}
@@ -346,36 +334,21 @@ class Session(Interview[RowPair]):
         """Returns sentences that name the answers which cannot be used."""
         self._labels = self.project.labels.all()
         answers = find_answers(self._labels, self.dataset, self._records.rows)
-        self._use(answers.used)
+        self._used, self._history, self.answered = [], [], 0
+        for label, rows in answers.used:
+            self._use(label, rows)
         return answers.notes()
 
-    def _use(self, used: list[tuple[Label, RowPair]]) -> None:
-        pairs = [(self._records_of(rows), label.duplicate) for label, rows in used]
-        self._used, self._history = used, [(pair, duplicate) for pair, duplicate in pairs if pair[0] != pair[1]]
-        self.answered = sum(label.source == "answer" for label, _ in used)
+    def _use(self, label: Label, rows: RowPair) -> None:
+        self._used.append((label, rows))
+        self._history.append((self._records_of(rows), label.duplicate))
+        self.answered += label.source == "answer"
 
 
 def _load_ahead() -> None:
     # Python refuses some imports once it has begun to exit. Any other failure comes up again at the first training.
     with contextlib.suppress(RuntimeError):
         load_libraries()
-
-
-def _never_has(draft: Draft, condition: engine.Condition) -> bool:
-    try:
-        return condition in draft.parsed.never
-    except AliasError:  # an early version may name a function that is no longer given
-        return False
-
-
-def _on_identical_rows(never: engine.Condition | None, said: Mapping[int, bool]) -> str:
-    """What the rules do with rows that only columns outside the comparison tell apart, and why."""
-    why = f"you said yes to {sum(said.values())} of {len(said)} such pairs" if said else "no such pair was answered"
-    rows = "Rows that differ only in their id or a left-out column"
-    if never is None:
-        return f"{rows} are joined: {why}."
-    which = " if their values are common" if isinstance(never, engine.And) else ""
-    return f"{rows} stay apart{which}: {why}. The rules say so with `never = [{format_condition(never)}]`."
 
 
 def _reading(rules: engine.Rules) -> tuple[object, ...]:

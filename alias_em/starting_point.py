@@ -5,8 +5,11 @@ from dataclasses import replace
 
 from alias_em.columns import column_note
 from alias_em.dataset import Dataset
+from alias_em.learning.identical_rows import parts_identical_rows
 from alias_em.project import Project, Settings
-from alias_engine.rules import Comparison, Leaf, Rules
+from alias_em.versions import Version
+from alias_engine.rules import Comparison, Condition, Leaf, Rules
+from alias_similarity.errors import AliasError
 from alias_similarity.fields import Column
 from alias_similarity.functions import BUILT_INS
 from alias_similarity.kinds import Kind, Schema
@@ -50,6 +53,28 @@ def starting_point(project: Project, given: Settings, functions: Sequence[Simila
         right_columns={**earlier.right_columns, **settings.right_columns},
     )
     return base, settings
+
+
+def without_learned_never(rules: Rules, project: Project, functions: Sequence[Similarity]) -> Rules:
+    """The rules without the `never` that learning wrote for identical rows. One that the user wrote stays."""
+
+    def never_of(version: Version) -> tuple[Condition, ...]:
+        try:
+            return version.rules.parse(functions).never
+        except AliasError:  # an early version may name a function that is no longer given
+            return ()
+
+    def learned(condition: Condition) -> bool:
+        how = "edited"
+        for version in reversed(project.versions()):  # back to the version that brought it in
+            if condition in never_of(version):
+                how = version.how
+            elif version.how != "proposed":
+                break
+        return how != "edited"
+
+    kept = (each for each in rules.never if not (parts_identical_rows(each) and learned(each)))
+    return replace(rules, never=tuple(kept))
 
 
 def describe(dataset: Dataset, schema: Schema) -> str:

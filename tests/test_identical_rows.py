@@ -46,7 +46,7 @@ def test_they_stay_apart_if_skipped_and_nothing_is_a_duplicate():
 
 def test_a_yes_takes_three_questions_at_most():
     result, asked = deduped(invoices(), identical, labels=40)
-    assert [place for place, question in enumerate(asked) if identical(question)] == [0, 11, 22]
+    assert [place for place, question in enumerate(asked) if identical(question)] == [0, 10, 20]
     assert result.summary.clusters == len(invoices().group_by(["vendor", "amount"]).aggregate([]))
 
 

@@ -174,3 +174,18 @@ def test_a_busy_port_or_a_missing_list_is_a_plain_error(cli, small_list):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Choose another" in cli("ui list.csv --no-browser --port", taken.getsockname()[1], status=2).stderr
     assert "no file" in cli("ui absent.csv --no-browser", status=2).stderr
+
+
+def test_rows_that_differ_only_in_their_id_are_asked_about_and_split(serve):  # noqa: F811
+    write_csv("list.csv", "id,vendor,amount", *(f"{id},Bolin Ltd,99.00" for id in "abc"))
+    page = serve("list.csv", id="id")
+    asked = page("question")
+    assert asked["note"] == 'These rows differ only in "id".'
+    assert page("answer", rows=asked["pair"]["rows"], duplicate=True)["pair"] is None
+    page("learn")
+    assert page.finish("learning")["error"] is None
+    page.run()
+    assert groups(page) == [{"a", "b", "c"}]
+    page("split", rows=[0])
+    page.run()
+    assert groups(page) == [{"b", "c"}]

@@ -86,5 +86,4 @@ class Trial:
         rows = reading.records.rows
         answers = find_answers(self._project.labels.all(), reading.dataset, rows)
         labels = Labels.of_rows(answers.by_rows(), rows.record_of_row)
-        kept = labels.left != labels.right  # the tree has no say over identical rows
-        return Batch(reading.records, labels.left[kept], labels.right[kept]), labels.duplicate[kept]
+        return Batch(reading.records, labels.left, labels.right), labels.duplicate

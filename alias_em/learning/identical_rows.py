@@ -14,13 +14,14 @@ from alias_em.learning.transitivity import Pair
 from alias_em.learning.weighted_sum import short
 from alias_em.row_finder import left_out_columns, marks
 from alias_engine.judge import Judge
+from alias_engine.printer import format_condition
 from alias_engine.rules import And, Comparison, Condition, Rules
 from alias_similarity.arrays import Array, Ids, ids
 from alias_similarity.fields import ALL
 from alias_similarity.records import Records
 
 _SAME, _RARITY = Comparison(call("same", ALL)), call("shared_rarity", ALL)
-_DUE_AT = (0, 10, 20)  # other answers
+_DUE_AT = (0, 10, 20)  # answers in all
 _SPREAD = (0.5, 1, 0, 0.25, 0.75, 0.125, 0.375, 0.625, 0.875)  # from the vaguest rows to the fullest
 _IF_ALL_NO, _IF_MIXED = 5, len(_SPREAD)
 
@@ -48,9 +49,9 @@ class IdenticalRows:
     def __contains__(self, record: int) -> bool:
         return record in self._ranked
 
-    def next_pair(self, said: Said, skipped: Collection[int], others: int | None) -> Pair | None:
-        """Two rows, if a question is due after this many answers about `others`. None says that no others are left."""
-        wanted = sum(others is None or others >= each for each in _DUE_AT)
+    def next_pair(self, said: Said, skipped: Collection[int], answers: int | None) -> Pair | None:
+        """Two rows, if a question is due after this many `answers`. None says that no other pair is left."""
+        wanted = sum(answers is None or answers >= each for each in _DUE_AT)
         if not all(said.values()):
             wanted = _IF_MIXED if any(said.values()) else _IF_ALL_NO
         if not len(self) or len(said) + len(skipped) >= wanted:
@@ -105,6 +106,16 @@ class IdenticalRows:
         errors = [np.count_nonzero((rarity >= level) != yes) for level in levels]
         best = int(np.argmin(errors))
         return (levels[best - 1], levels[best]) if errors[best] < min(yes.sum(), (~yes).sum()) else None
+
+
+def in_words(never: Condition | None, said: Said) -> str:
+    """What the rules do with rows that only columns outside the comparison tell apart, and why."""
+    why = f"you said yes to {sum(said.values())} of {len(said)} such pairs" if said else "no such pair was answered"
+    rows = "Rows that differ only in their id or a left-out column"
+    if never is None:
+        return f"{rows} are joined: {why}."
+    which = " if their values are common" if isinstance(never, And) else ""
+    return f"{rows} stay apart{which}: {why}. The rules say so with `never = [{format_condition(never)}]`."
 
 
 def parts_identical_rows(condition: Condition) -> bool:

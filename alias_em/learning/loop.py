@@ -23,6 +23,11 @@ _RECHECK_FROM, _RECHECK_BELOW = 30, 0.08
 _WIDEN_AT, _WIDEN_DELAY = (20, 50), 10
 
 
+def latest_answers(history: History) -> dict[Pair, bool]:
+    """The answers to train on. One about two identical rows counts as a question, but teaches no similarity."""
+    return {pair: duplicate for pair, duplicate in history if pair[0] != pair[1]}
+
+
 class Loop:
     """Its questions depend on the answers and the seed alone, so it keeps no state worth saving."""
 
@@ -41,7 +46,7 @@ class Loop:
         whole_rounds = history[: len(history) - len(history) % self._per_round]
         if whole_rounds != self._trained_on:
             self._begin_round(whole_rounds)
-        answers, pool = dict(history), self.learner.pool
+        answers, pool = latest_answers(history), self.learner.pool
         if self.rechecks and len(history) >= _RECHECK_FROM and len(history) % RECENT_ANSWERS == RECENT_ANSWERS - 1:
             times = Counter(pair for pair, _ in history)
             for pair, support in self.learner.least_supported():
@@ -60,13 +65,13 @@ class Loop:
     def draw_rules(self, history: History) -> Learned:
         self.widen(history)
         self.restart_round()
-        return distil(self.learner, dict(history), self._seed)
+        return distil(self.learner, latest_answers(history), self._seed)
 
     def widen(self, history: History) -> None:
         """Search the whole list for pairs in dispute. A search runs while the next few questions are answered."""
         for start in _WIDEN_AT:
             if start <= len(history) and start not in self._searches:
-                self.learner.train(dict(history[:start]))
+                self.learner.train(latest_answers(history[:start]))
                 worker = ThreadPoolExecutor(1)
                 self._searches[start] = worker.submit(disputed_pairs, self.learner.snapshot(), self._seed + start)
                 worker.shutdown(wait=False)
@@ -77,7 +82,7 @@ class Loop:
     def _begin_round(self, history: History) -> None:
         learner, count = self.learner, len(history)
         self.widen(history)
-        learner.train(dict(history))
+        learner.train(latest_answers(history))
         self._trained_on = history
         self._priorities = self._prioritise(history)
         now = self._predictions[count] = learner.probabilities >= 0.5

@@ -15,7 +15,7 @@ import numpy as np
 
 from alias_em.learning.distil import Learned, distil
 from alias_em.learning.learner import Learner
-from alias_em.learning.loop import History, Loop
+from alias_em.learning.loop import History, Loop, latest_answers
 from alias_em.learning.strategies import Plan, most_confident
 from alias_em.learning.transitivity import Pair
 from alias_em.tplm.fusion import Fusion, cross_validate
@@ -69,7 +69,9 @@ class ModelLoop(Loop):
 
     def draw_rules(self, history: History) -> Learned:
         learned = super().draw_rules(history)
-        marked = mark_unsure(learned.rules, self.learner, dict(history), self._schedule.pair_budget, self._seed)
+        marked = mark_unsure(
+            learned.rules, self.learner, latest_answers(history), self._schedule.pair_budget, self._seed
+        )
         return replace(learned, rules=marked)
 
     def settle(self, history: History) -> None:
@@ -79,7 +81,7 @@ class ModelLoop(Loop):
     def conclude(self, history: History) -> Fusion:
         """Bring the model up to date with every answer, and weigh it against the committee."""
         self.settle(history)
-        return self._teach(self.learner, dict(history), self.machine_labels)
+        return self._teach(self.learner, latest_answers(history), self.machine_labels)
 
     def _prioritise(self, history: History) -> Scores:
         priorities, count, schedule = super()._prioritise(history), len(history), self._schedule
@@ -108,7 +110,7 @@ class ModelLoop(Loop):
         threading.Thread(target=work, daemon=True).start()  # an executor's thread would hold up the program's exit
 
     def _round(self, learner: Learner, history: History, machine_labels: Answers) -> Advice:
-        answers, pool = dict(history), learner.pool
+        answers, pool = latest_answers(history), learner.pool
         fusion = self._teach(learner, answers, machine_labels)
         unlabelled = _open(learner, {**machine_labels, **answers})
         in_region = unlabelled & self._region(learner, answers) if self._plan.reads_scores else unlabelled
@@ -154,7 +156,7 @@ class ModelLoop(Loop):
     def _beliefs(self, history: History) -> tuple[Array, Scores]:
         """The places in the pool that may be asked about, and the chance that each is a duplicate."""
         learner, advice = self.learner, self.advice
-        allowed = _open(learner, {**self.machine_labels, **dict(history)}) & self._worth_asking(len(history))
+        allowed = _open(learner, {**self.machine_labels, **latest_answers(history)}) & self._worth_asking(len(history))
         if advice is None:
             return np.flatnonzero(allowed), learner.probabilities[allowed]
         places = learner.pool.locate(advice.left, advice.right)
