@@ -36,10 +36,10 @@ from alias_em.rules_file import Rules
 from alias_em.streams import rereadable, rereadable_options
 from alias_em.truth import truth_oracle
 from alias_em.updating import as_earlier
+from alias_engine.copies import answer_for
 from alias_engine.execution import least_wanted, run
 from alias_engine.feasibility import TooSlowError
 from alias_engine.judge import Judge
-from alias_engine.labels import Labels
 from alias_engine.matching import make_plan
 from alias_similarity.errors import AliasError
 from alias_similarity.keywords import checks_keywords
@@ -109,8 +109,8 @@ def apply(
         earlier = None if previous is None else as_earlier(previous)  # first, so that a mistake in it costs no run
         with _job(data, right, options) as (job, reranker):
             opinion, brute_force = reranker.opinion if reranker else None, options.get("brute_force", False)
-            outcome = run(job.rules, job.records, Labels.of(job.answers), brute_force, job.reporter, opinion)
-    result = Result(job.dataset, job.text, outcome, memory, project=job.project)
+            outcome = run(job.rules, job.records, job.labels, brute_force, job.reporter, opinion)
+    result = Result(job.dataset, job.text, outcome, memory, project=job.project, notes=job.notes)
     return result if earlier is None else result.with_ids_of(earlier)
 
 
@@ -166,11 +166,10 @@ def explain(
         whole, too_slow = None, None
         if not reranker:
             try:
-                whole = run(job.rules, job.records, Labels.of(job.answers), reporter=job.reporter)
+                whole = run(job.rules, job.records, job.labels, reporter=job.reporter)
             except TooSlowError as refusal:  # one pair can still be explained
                 too_slow = str(refusal)
-        first, second = sorted(job.records.rows.record_of_row[list(rows)].tolist())
-        answer = job.answers.get((first, second))
+        answer = answer_for(judge, job.labels, *rows)
         found = explain_pair(job.dataset, judge, rows, answer, whole, reranker.explain if reranker else None)
         return replace(found, too_slow=too_slow)
 

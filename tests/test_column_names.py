@@ -19,7 +19,10 @@ def test_a_header_in_another_case_and_spacing_fits_and_comes_back_as_written():
 def test_it_fits_for_new_rows_earlier_ids_and_lookups():
     old = alias_em.apply(OLD, rules=RULES, id="id")
     grown = alias_em.add(NEW, old).to_arrow()
-    assert (grown.column_names[:4], grown["cluster_id"].to_pylist()) == ([*OLD.column_names, "cluster_id"], [1, 2, 3, 2, 2])
+    assert (grown.column_names[:4], grown["cluster_id"].to_pylist()) == (
+        [*OLD.column_names, "cluster_id"],
+        [1, 2, 3, 2, 2],
+    )
     assert clusters(NEW, RULES, id="id", previous=old) == [3, 2, 2]
     assert alias_em.Index(old).find({"First Name": "ann"})[0].id == "1"
 

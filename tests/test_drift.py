@@ -119,7 +119,9 @@ def test_a_far_longer_list_is_stopped_and_the_advice_works(rules):
 def test_a_value_that_turns_hot_is_named(rules, next_month):
     """The edit is safe on the list that it was made on."""
     edited = rules.edit().prune("", duplicate=False).split("", 'same("email")').with_candidates([])
-    edited = re.sub(r"candidates = \[.*?\]\n", 'candidates = [shared_by("email") <= 30]\n', edited.text, count=1, flags=re.S)
+    edited = re.sub(
+        r"candidates = \[.*?\]\n", 'candidates = [shared_by("email") <= 30]\n', edited.text, count=1, flags=re.S
+    )
     assert precision(*next_month, rules=edited) > 0.9
     hot = with_values(next_month[0], 0.1, email="office@firm.example")
     with pytest.raises(alias_em.AliasError, match=r'"office@firm.example" in "email".*treat_as_missing'):
@@ -137,7 +139,9 @@ def test_an_edit_is_not_taken_for_a_change_in_the_list(rules, next_month):
 def test_a_thin_lookup_that_fits_several_people_is_refused(rules):
     frame, _ = generated(1000, 5)
     edited = re.sub(r"candidates = \[.*?\]\n", "", rules.text, count=1, flags=re.S)
-    edited = alias_em.Rules(edited).edit().prune("", duplicate=False).split("", 'same("surname") and conflicts(ALL) <= 1')
+    edited = (
+        alias_em.Rules(edited).edit().prune("", duplicate=False).split("", 'same("surname") and conflicts(ALL) <= 1')
+    )
     index = alias_em.Index(frame, rules=edited, **QUIET)
     with pytest.raises(alias_em.AliasError, match="not duplicates of each other"):
         index.find({"surname": "Smith"})

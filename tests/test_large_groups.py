@@ -54,7 +54,9 @@ def test_new_rows_and_lookups_reach_a_large_entity():
     result = alias_em.apply(data, rules=rules)
     assert set(alias_em.add(table(phone=["555 0100"], note=["new"]), result).cluster_ids) == {1}
     assert {"phone": "555 0100", "note": "new"} in alias_em.Index(data, rules=rules)
-    assert "in one block of a larger group" in str(alias_em.explain(data, *result.pairs.to_pandas().iloc[0, :2], rules=rules))
+    assert "in one block of a larger group" in str(
+        alias_em.explain(data, *result.pairs.to_pandas().iloc[0, :2], rules=rules)
+    )
 
 
 def test_learning_keeps_a_large_entity_whole():
@@ -66,7 +68,9 @@ def test_learning_keeps_a_large_entity_whole():
         return text[:place] + dice.choice("abcdefgh") + text[place + 1 :]
 
     columns = ["first_name", "surname", "street", "city"]
-    copies = [{**person, "id": 9000 + row, (name := dice.choice(columns)): mistyped(person[name])} for row in range(250)]
+    copies = [
+        {**person, "id": 9000 + row, (name := dice.choice(columns)): mistyped(person[name])} for row in range(250)
+    ]
     entity = truth.set_index("id")["entity"][person["id"]]
     frame = pd.concat([frame, pd.DataFrame(copies)], ignore_index=True)
     truth = pd.concat([truth, pd.DataFrame({"id": range(9000, 9250), "entity": entity})])

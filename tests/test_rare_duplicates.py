@@ -37,6 +37,9 @@ def test_every_rare_duplicate_is_found(sparse, monkeypatch, capsys, quick_to_sea
 def test_few_duplicates_buy_keys_for_damage_not_yet_seen(sparse):
     frame, truth = sparse
     keys = alias_em.learn(frame[:-9], id="id", truth=truth, labels=30, quiet=True).text
-    reach = re.search(r"columns = \{.*?\}", keys, re.DOTALL)[0], re.search(r"candidates = \[.*?\]\n", keys, re.DOTALL)[0]
+    reach = (
+        re.search(r"columns = \{.*?\}", keys, re.DOTALL)[0],
+        re.search(r"candidates = \[.*?\]\n", keys, re.DOTALL)[0],
+    )
     reached = alias_em.apply(frame, rules="\n".join(["format = 1", *reach, "duplicate()"]), id="id").pairs
     assert ("copy" + reached["left_id"] == reached["right_id"]).sum() == DAMAGED
