@@ -10,9 +10,11 @@ from alias_em.answers import find_answers
 from alias_em.api import only_project
 from alias_em.arguments import as_functions, as_list
 from alias_em.clustered import Written
-from alias_em.dataset import Dataset
+from alias_em.dataset import Dataset, used_columns
+from alias_em.drift import check_columns, check_pairs, count_pairs
 from alias_em.label_store import Label
 from alias_em.options import JobOptions
+from alias_em.placeholders import placeholder_notes, with_placeholders
 from alias_em.project import Project
 from alias_em.reporting import reporter_for
 from alias_em.result import Result
@@ -86,18 +88,24 @@ def add(new: Any, to: Any, **options: Unpack[JobOptions]) -> Addition:
             raise AliasError("`add` is for one list. For a link, run `apply` on both whole lists with --previous.")
         before = project.dataset([old.own], parsed, id, as_list(options.get("ignore")))
         whole = before.records_for(parsed)
-        needed = dict.fromkeys([*parsed.schema.kinds, *parsed.columns(), *filter(None, [id])])
-        if lacks := [name for name in needed if name not in table.names]:
+        table.answer_to(old.own.names)
+        if lacks := [name for name in [*used_columns(parsed), *filter(None, [id])] if name not in table.names]:
             raise AliasError(f"{table.title} has no column {', '.join(map(quoted, lacks))}, as {old.table.title} has.")
     stacked = Table(Dataset([old.own, table]).stacked(), table.source, f"{old.table.title} and then {table.title}")
-    rest = Table(stacked.arrow.slice(len(old)), None, table.title)  # with a blank for each column that it lacks
-    fresh = whole.reading(DistinctRows.of({name: rest.texts(name) for name in whole.rows.columns}))
+    stacked.answer_to(old.own.names)
+    rest = stacked.with_rows(stacked.arrow.slice(len(old)))  # with a blank for each column that it lacks
+    rest.title = table.title
+    new_rows = DistinctRows.of({name: rest.texts(name) for name in whole.rows.columns})
+    whole = Records(whole.rows, with_placeholders(parsed, whole.schema, new_rows, lone=True), whole.kinds)
+    fresh = whole.reading(new_rows)
+    check_columns(parsed, fresh, table.title)
 
     def compare() -> Addition:
         dataset, labels = Dataset([stacked], id), project.labels.all()
         answered = RowFinder(labels, before, whole.rows).candidates() if labels else ids([])
         cluster_ids, confidence, changes, counts, notes = _join(parsed, old, whole, fresh, dataset, labels, answered)
         changes = replace(changes, sources=(table.source, old.table.source))
+        notes = [*table.notes, *placeholder_notes(parsed, whole.schema), *notes]
         return Addition(dataset, text, project, cluster_ids, confidence, changes, counts, notes, old.lineage)
 
     with reporter.step("Comparing"):
@@ -122,10 +130,12 @@ def _join(
     places = np.concatenate([len(old) + np.arange(count), near])
     cluster_ids = np.append(old.cluster_ids, np.full(count, NEW))
     confidence = np.append(old.confidence, np.full(count, np.nan))
-    read = Table(both.tables[0].arrow.take(to_arrow(places)), None, both.title)
+    read = both.tables[0].with_rows(both.tables[0].arrow.take(to_arrow(places)))
     read.sampled_from = len(both)
     answers = find_answers(labels, Dataset([read], both.id_column), rows, places)
     growth = grow(rules, whole, rows, cluster_ids[places], confidence[places], answers.by_rows())
+    if rules.is_learned:
+        check_pairs(rules, count_pairs(growth.run), len(both), both.title)
     confidence[places], ties = growth.clusters.confidence, rows.fingerprints[rows.record_of_row]
     cluster_ids[places], changes = carry_ids(
         growth.clusters.of_row, cluster_ids[places], old.cluster_ids, ties, old.lineage.highest_id
@@ -135,7 +145,7 @@ def _join(
         "rows": len(cluster_ids),
         "new rows": count,
         "  in earlier clusters": int((cluster_ids[len(old) :] <= old.cluster_ids.max(initial=0)).sum()),
-        "pairs compared": growth.compared,
+        "pairs compared": growth.run.search.compared,
     }
     return (
         cluster_ids,

@@ -11,6 +11,7 @@ import pyarrow as pa
 from alias_em import spark
 from alias_em.arguments import Location, as_functions
 from alias_em.dataset import Dataset, read_tables
+from alias_em.drift import check_columns, check_run
 from alias_em.explanation import Explanation, explain_pair
 from alias_em.job import Job
 from alias_em.label_exchange import add_labels, labels_table, read_labels
@@ -104,12 +105,21 @@ def apply(
         from alias_em.spark import applying
 
         return applying.apply(data, right, options.get("master"), **select(JobOptions, options))
+    return run_locally(data, right, options)
+
+
+def run_locally(data: Any, right: Any, options: ApplyOptions, checked: bool = True) -> Result:
+    """Unless it is `checked`, a list that no longer fits the rules is run all the same, as an audit needs."""
     memory, previous = options.get("memory"), options.get("previous")
     with memory_limit(memory):
         earlier = None if previous is None else as_earlier(previous)  # first, so that a mistake in it costs no run
         with _job(data, right, options) as (job, reranker):
+            if checked:
+                check_columns(job.rules, job.records, job.dataset.title)
             opinion, brute_force = reranker.opinion if reranker else None, options.get("brute_force", False)
             outcome = run(job.rules, job.records, job.labels, brute_force, job.reporter, opinion)
+            if checked:
+                check_run(outcome, job.dataset.title)
     result = Result(job.dataset, job.text, outcome, memory, project=job.project, notes=job.notes)
     return result if earlier is None else result.with_ids_of(earlier)
 
@@ -202,8 +212,10 @@ def labels(data: Any, right: Any = None, *, add: Any = None, **options: Unpack[L
         raise AliasError(f"There is no project {opened.folder or 'named'}. Name one with --project.")
     opened.check_mode(linking=right is not None)
     settings = opened.settings
-    dataset = Dataset(read_tables(data, right, encoding), id or settings.id, (), settings.right_columns)
-    opened.check_columns(list(dataset.columns), dataset.title, dataset.id_column)
+    tables = read_tables(data, right, encoding)
+    opened.name_columns(tables, id or settings.id)
+    dataset = Dataset(tables, id or settings.id, (), settings.right_columns)
+    opened.check_columns(dataset)
     if add is not None:
         new = read_labels(add, dataset)
         opened.folder.mkdir(parents=True, exist_ok=True)

@@ -15,7 +15,7 @@ from alias_em.dataset import SIDES, Dataset
 from alias_em.locations import check_outputs
 from alias_engine.files import write_file
 from alias_engine.frames import is_pandas, is_polars, to_polars
-from alias_engine.names import free_name
+from alias_engine.names import free_name, respelt
 from alias_engine.table import Table
 from alias_similarity.arrays import Array, Mask, Scores
 from alias_similarity.database import query, to_arrow, to_numpy
@@ -122,6 +122,12 @@ class Written:
 
     def __len__(self) -> int:
         return len(self.table)
+
+    def answer_to(self, names: list[str]) -> None:
+        """Let the list's own columns go by these names, where its header only spells them otherwise."""
+        renamed = dict(zip(self.names, respelt(self.names, names), strict=True))
+        self.table.names = [renamed.get(name, name) for name in self.table.names]
+        self.names = list(renamed.values())
 
     def texts(self, name: str) -> Texts:
         """Of any length: a column that is too long to compare can still be merged, or known again."""

@@ -1,10 +1,10 @@
 """Which column of the right list goes with each of the left."""
 
-import re
 from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from alias_engine.names import plain_name
 from alias_engine.table import Table
 from alias_similarity.inference import numbers_the_rows
 from alias_similarity.normalise import as_words
@@ -15,16 +15,12 @@ _LEAST_OVERLAP = 0.3
 
 def pair_by_name(left: Table, right: Table, given: Mapping[str, str]) -> dict[str, str]:
     """As given, or else by name, whatever its case and punctuation."""
-
-    def plain(name: str) -> str:
-        return re.sub(r"[\W_]", "", name.casefold())
-
     for name, other in given.items():
         left.require(name)
         right.require(other)
     free = [name for name in right.names if name not in given.values()]
-    by_plain = {plain(name): name for name in free}
-    paired = {name: name if name in free else by_plain.get(plain(name)) for name in left.names}
+    by_plain = {plain_name(name): name for name in free}
+    paired = {name: name if name in free else by_plain.get(plain_name(name)) for name in left.names}
     return {name: other for name, other in paired.items() if other} | dict(given)
 
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 from alias_em.column_pairing import pair_by_name
 from alias_em.placeholders import with_placeholders
 from alias_engine.formats.cells import LITERAL
+from alias_engine.names import usable_names
 from alias_engine.rules import Rules
 from alias_engine.table import Table
 from alias_similarity.arrays import Array, Hashes
@@ -62,6 +63,11 @@ class Dataset:
         return " and ".join(table.title for table in self.tables)
 
     @property
+    def notes(self) -> list[str]:
+        """Sentences on what reading left out."""
+        return [note for table in self.tables for note in table.notes]
+
+    @property
     def right_columns(self) -> dict[str, str]:
         return {name: names[-1] for name, names in self.columns.items() if names[-1] != name}
 
@@ -108,7 +114,13 @@ class Dataset:
             return table.text(name).cast(LITERAL) if as_json else table.text(name)
 
         parts = [pa.Table.from_arrays([column(each, name) for name in each.names], each.names) for each in self.tables]
-        return pa.concat_tables(parts, promote_options="default")
+        stacked = pa.concat_tables(parts, promote_options="default")
+        written = {
+            name: header
+            for table in reversed(self.tables)
+            for name, header in zip(table.names, usable_names(table.arrow.column_names), strict=True)
+        }
+        return stacked.rename_columns(usable_names([written[name] for name in stacked.column_names]))
 
     def _find(self, wanted: str | int, side: int) -> int:
         """In a link, a bare id that both lists have is looked for on the given side."""

@@ -5,14 +5,13 @@ other, so that clustering parts them again. Learning records how often each happ
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from alias_engine.checksums import checksums, is_learned_list, is_unedited
 from alias_engine.execution import Run, run
-from alias_engine.judge import ALWAYS, IDENTICAL, Judge
+from alias_engine.judge import ALWAYS, IDENTICAL
 from alias_engine.labels import Labels
 from alias_engine.matching import Matches
 from alias_engine.rules import DUPLICATE_FROM, LearnedOn, Rules
@@ -29,13 +28,10 @@ _SAMPLED_PAIRS, _WEAK_SHARE = 4000, 0.03
 _MOST_WEAK, _MOST_WEAK_OR_PARTED = 0.08, 0.15  # shares of the pairs, beyond those that learning saw
 _DEVIATIONS = 3.5  # by which they must also be beyond chance
 _FEWEST_ROWS, _LONGER = 20, 2
-_WELL_FILLED, _EMPTIED, _MOST_LOST = 0.3, 0.25, 0.2
+_WELL_FILLED, _EMPTIED, _MOST_LOST, _THIN = 0.3, 0.25, 0.2, 0.4
 # Rules of format 1 record nothing. Only what no ordinary list shows is held against them.
 _UNRECORDED = LearnedOn(rows=0, filled={}, pairs=100, weak_overlap=0.2, weak=0.3, parted=1)
 _LEARN_AGAIN = "Learn on this list, with more answers than the project holds: `learn DATA --labels N`."
-
-Together = Callable[[Ids, Ids], Mask]
-"""Whether each pair of records ends in one cluster."""
 
 
 class DriftError(AliasError):
@@ -70,7 +66,7 @@ def with_record(rules: Rules, records: Records) -> Rules:
     filled = {name: round(share, 2) for name, share in _filled(records).items()}
     record = LearnedOn(max(records.row_count, records.size_of_list), filled, checksums=checksums(rules, records))
     outcome = run(replace(rules, learned_on=record), records, Labels.of({}))
-    joined, together = _by_tree(outcome.judge, outcome.search.matches, outcome.together)
+    joined, together = _by_tree(outcome)
     if len(joined):
         overlaps = np.sort(_overlaps(records, *_sample(records, joined)))
         low = math.floor(overlaps[int(_WEAK_SHARE * len(overlaps))] * 100) / 100
@@ -81,7 +77,7 @@ def with_record(rules: Rules, records: Records) -> Rules:
 
 def check_columns(rules: Rules, records: Records, title: str) -> None:
     """Stop if columns that the rules rest on have arrived blank."""
-    if records.row_count < _FEWEST_ROWS or not (emptied := emptied_columns(rules, records)):
+    if records.row_count < _FEWEST_ROWS or not (emptied := _emptied_columns(rules, records)):
         return
     then = rules.learned_on.filled if rules.learned_on else {}
     changes = [
@@ -94,7 +90,7 @@ def check_columns(rules: Rules, records: Records, title: str) -> None:
     )
 
 
-def emptied_columns(rules: Rules, records: Records) -> dict[str, float]:
+def _emptied_columns(rules: Rules, records: Records) -> dict[str, float]:
     """The columns that matter to the rules and have lost most of their values, each with the share that is left."""
     if not rules.is_learned:
         return {}
@@ -107,6 +103,14 @@ def emptied_columns(rules: Rules, records: Records) -> dict[str, float]:
     return {name: now[name] for name in emptied if name in named or (lost and rules.uses_whole_record)}
 
 
+def is_thin(rules: Rules, one: Records) -> bool:
+    """Whether a single record lacks a good part of the values that the rules were learned on."""
+    if not (then := rules.learned_on and rules.learned_on.filled):
+        return False
+    lost = sum(share for name, share in then.items() if name in one.kinds and one.values(Column(name)).codes[0] < 0)
+    return lost >= _THIN * sum(then.values())
+
+
 def needs_check(rules: Rules, records: Records) -> bool:
     return rules.is_learned and not is_learned_list(rules, records)
 
@@ -114,17 +118,15 @@ def needs_check(rules: Rules, records: Records) -> bool:
 def check_run(outcome: Run, title: str) -> None:
     rules, records = outcome.judge.rules, outcome.judge.records
     if needs_check(rules, records):
-        check_pairs(
-            rules, count_pairs(outcome.judge, outcome.search.matches, outcome.together), records.row_count, title
-        )
+        check_pairs(rules, count_pairs(outcome), records.row_count, title)
 
 
-def count_pairs(judge: Judge, matches: Matches, is_together: Together) -> PairCounts:
-    records, (joined, together) = judge.records, _by_tree(judge, matches, is_together)
+def count_pairs(outcome: Run) -> PairCounts:
+    records, (joined, together) = outcome.judge.records, _by_tree(outcome)
     if not len(joined):
         return PairCounts()
     left, right = _sample(records, joined)
-    weak = _overlaps(records, left, right) < (judge.rules.learned_on or _UNRECORDED).weak_overlap
+    weak = _overlaps(records, left, right) < (outcome.judge.rules.learned_on or _UNRECORDED).weak_overlap
     scale = len(joined) / len(left)
     shared = _shared_value(records, left[weak], right[weak], scale)
     return PairCounts(len(joined), scale * int(weak.sum()), int((~together).sum()), shared)
@@ -173,12 +175,13 @@ def _filled(records: Records) -> dict[str, float]:
     return shares
 
 
-def _by_tree(judge: Judge, matches: Matches, is_together: Together) -> tuple[Matches, Mask]:
+def _by_tree(outcome: Run) -> tuple[Matches, Mask]:
     """The tree's duplicates, and which of them end in one cluster. In a link, only partners count."""
+    judge, matches = outcome.judge, outcome.search.matches
     own = judge.probabilities >= DUPLICATE_FROM
     own[[judge.place(ALWAYS), judge.place(IDENTICAL)]] = False
     matches = matches[own.take(matches.outcomes) & (matches.left != matches.right)]
-    together = is_together(matches.left, matches.right)
+    together = outcome.together(matches.left, matches.right)
     return (matches, together) if judge.records.rows.right_start is None else (matches[together], together[together])
 
 

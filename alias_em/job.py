@@ -7,6 +7,7 @@ from alias_em.answers import find_answers
 from alias_em.arguments import Location, as_functions, as_list
 from alias_em.dataset import read_tables
 from alias_em.locations import default_folder
+from alias_em.placeholders import placeholder_notes
 from alias_em.project import Project
 from alias_em.reporting import reporter_for
 from alias_em.rules_file import Rules, as_rules
@@ -44,6 +45,7 @@ class Job:
                 project.check_mode(linking=right is not None)
             self.dataset = project.dataset(tables, self.rules, id, as_list(ignore))
             self.records = self.dataset.records_for(self.rules)
+        self.notes += [*self.dataset.notes, *placeholder_notes(self.rules, self.records.schema)]
         self._find_answers()
 
     def _read(self, data: Any, right: Any, encoding: str | None) -> list[Table]:

@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Unpack
@@ -13,23 +13,28 @@ import pyarrow as pa
 from alias_em.adding import Addition
 from alias_em.arguments import as_list
 from alias_em.clustered import Clustered
+from alias_em.drift import DriftError, check_columns, check_run, is_thin, needs_check
 from alias_em.job import Job
 from alias_em.lookup_answers import LookupAnswers
 from alias_em.options import JobOptions
 from alias_em.result import Result
+from alias_engine.execution import run
 from alias_engine.judge import Judge
 from alias_engine.keys import Key, Postings, keys_for
 from alias_engine.matching import judge_pairs
+from alias_engine.names import respelt
 from alias_engine.rules import DUPLICATE_FROM
 from alias_engine.table import Table
 from alias_similarity.arrays import Ids, Ragged, ids
 from alias_similarity.compiled import in_parallel
 from alias_similarity.errors import AliasError, unknown
 from alias_similarity.keywords import checks_keywords
+from alias_similarity.placeholders import is_placeholder
 from alias_similarity.records import DistinctRows, Records
 from alias_similarity.texts import Texts
 
 MOST_WITHOUT_KEYS = 100_000  # records that each lookup may have to be compared with
+_MOST_CHECKED = 50
 ANSWER = "answer"
 
 
@@ -49,7 +54,8 @@ class Index:
     """
 
     def __init__(self, data: Any, **options: Unpack[JobOptions]) -> None:
-        if isinstance(data, Result | Addition) and not {"rules", "project"} & set(options):
+        checked = isinstance(data, Result | Addition) and not {"rules", "project"} & set(options)
+        if checked:
             options |= {"rules": data.rules, "project": data.project}
         if isinstance(data, Clustered):
             if data.dataset.is_link:
@@ -60,6 +66,9 @@ class Index:
         self._judge = Judge(job.rules, job.records)  # only ever copied, which is quicker than reading the rules again
         self._whole, self._dataset = job.records, job.dataset
         rows = job.records.rows
+        if not checked and needs_check(job.rules, job.records):
+            check_columns(job.rules, job.records, job.dataset.title)
+            check_run(run(job.rules, job.records, job.labels, reporter=job.reporter), job.dataset.title)
         with job.reporter.step("Indexing"):
             keys = keys_for(job.rules, job.records)
             if keys == [Key()] and len(job.records) > MOST_WITHOUT_KEYS:
@@ -90,10 +99,13 @@ class Index:
         one = self._reading([values], ids([]))
         answers = self._answers.about(values, int(one.rows.fingerprints[0]))
         near = self._postings.holders(self._postings.signatures(one))
+        judged = self._judged(values, near) if len(near) else []
+        if len(judged) > 1 and is_thin(self._judge.rules, one):
+            self._check_one_entity([record for _, _, record, _ in sorted(judged, reverse=True)[:_MOST_CHECKED]])
         found = [(1.0, np.inf, row, ANSWER) for row, answer in answers.items() if answer]
         found += [
             (probability, rank, row, rule)
-            for probability, rank, record, rule in (self._judged(values, near) if len(near) else [])
+            for probability, rank, record, rule in judged
             for row in self._rows(record)
             if row not in answers
         ]
@@ -142,11 +154,28 @@ class Index:
             if (found := decided.get(partner))
         ]
 
-    def _reading(self, given: list[Mapping[str, str]], listed: Ids) -> Records:
+    def _check_one_entity(self, matched: list[int]) -> None:
+        """The rules never saw so empty a record. Its matches count only if most are duplicates of the first."""
+        rows = [self._row(self._rows(record)[0])[1] for record in matched]
+        judge = copy.copy(self._judge)
+        judge.records = self._reading(rows, ids([]))
+        others = judge.records.rows.record_of_row[1:]
+        outcomes = judge.decide(judge.batch(np.zeros_like(others), others), shortcut=False)
+        if np.mean(judge.probabilities[outcomes] >= DUPLICATE_FROM) < 0.5:
+            raise DriftError(
+                "This record has too few values to tell whose it is: it fits rows that are not duplicates of each "
+                "other. Give more of its columns."
+            )
+
+    def _reading(self, given: Sequence[Mapping[str, str]], listed: Ids) -> Records:
         """The given records, and then some of the list's."""
         rows, columns = self._whole.rows, {}
+        real = self._whole.schema.treat_as_value
         for name, texts in rows.columns.items():
-            columns[name] = Texts.of([values[name].strip() for values in given])
+            own = (values[name].strip() for values in given)
+            columns[name] = Texts.of(
+                "" if is_placeholder(text) and text not in real.get(name, ()) else text for text in own
+            )
             if len(listed):
                 columns[name] = columns[name].followed_by(texts.take(rows.first_rows.take(listed)))
         return self._whole.reading(DistinctRows.of(columns))
@@ -167,8 +196,9 @@ class Index:
         if not hasattr(record, "items"):
             raise AliasError(f"A record is a mapping from columns to values, not {type(record).__name__}.")
         values = dict.fromkeys(self._dataset.tables[0].names, "")
-        for written, value in record.items():
-            if (name := str(written).strip()) not in values:
+        names = [str(written).strip() for written, _ in record.items()]
+        for name, (_, value) in zip(respelt(names, values), record.items(), strict=True):
+            if name not in values:
                 raise AliasError(unknown("column", name, values))
             if isinstance(value, str) or type(value) is int:
                 values[name] = str(value)

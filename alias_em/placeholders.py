@@ -12,14 +12,17 @@ from alias_similarity.records import DistinctRows
 from alias_similarity.texts import Texts
 
 
-def with_placeholders(rules: Rules, schema: Schema, rows: DistinctRows) -> Schema:
-    """The schema with the placeholders of these rows. One that a person took out of learned rules is a value."""
+def with_placeholders(rules: Rules, schema: Schema, rows: DistinctRows, lone: bool = False) -> Schema:
+    """The schema with the placeholders of these rows. One that a person took out of learned rules is a value.
+
+    With `lone`, a placeholder counts on a single row too, as the rows will meet others.
+    """
     missing, real = (
         {name: texts for name, texts in each.items() if name in rows.columns}
         for each in (schema.treat_as_missing, schema.treat_as_value)
     )
     for name in rows.columns:
-        found = placeholders_in(rows.sampled(name), schema.kinds.get(name))
+        found = placeholders_in(rows.sampled(name), schema.kinds.get(name), lone)
         known = _bare([*missing.get(name, ()), *real.get(name, ())]) if found else []
         for text, bare in zip(found, _bare(list(found)) if found else [], strict=True):
             if bare not in known:

@@ -1,14 +1,14 @@
 """The project folder: rules.txt, its earlier versions, the labels, and what was learned from."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from alias_em.arguments import Location
-from alias_em.dataset import Dataset
+from alias_em.dataset import Dataset, used_columns
 from alias_em.label_store import LabelStore
 from alias_em.rules_file import Rules
 from alias_em.stored import store, stored
@@ -73,21 +73,35 @@ class Project:
             purpose = "links two lists" if self.settings.link else "is for one list"
             raise AliasError(f"The project {self.folder} {purpose}. Name another with --project.")
 
-    def check_columns(self, columns: list[str], title: str, id_column: str | None) -> None:
-        """Answers are matched to rows by their values, so the list must keep the columns that they have."""
-        lacks = [name for name in self.settings.columns if name not in (*columns, id_column, *self.settings.ignore)]
-        if lacks and self.labels.all():
+    def check_columns(self, dataset: Dataset, functions: Sequence[Similarity] = ()) -> None:
+        """A list that lacks a column which the rules use, or may come to, is taken for another list."""
+        settings, needed = self.settings, self.settings.columns
+        with suppress(AliasError):  # there are no rules yet, or they call functions that were not given
+            needed = used_columns(self.require_rules().parse(functions))
+        known = (*dataset.columns, dataset.id_column, *settings.ignore)
+        if (lacks := [name for name in needed if name in settings.columns and name not in known]) and self.labels.all():
             raise AliasError(
-                f"{title} does not fit the project {self.folder}: it has no column {', '.join(map(quoted, lacks))}. "
-                "Name another project with --project."
+                f"{dataset.title} does not fit the project {self.folder}: it has no column "
+                f"{', '.join(map(quoted, lacks))}. Name another project with --project."
             )
+
+    def name_columns(self, tables: Sequence[Table], id: str | None, rules: engine.Rules | None = None) -> None:
+        """Have the lists answer to the names that the rules and the project know."""
+        named = [*rules.schema.kinds, *rules.columns()] if rules else []
+        tables[0].answer_to([*(named or self.settings.columns), id])
+        tables[0].answer_to([*named, *self.settings.columns, id])
+        for table in tables[1:]:
+            table.answer_to([*(rules or self.settings).right_columns.values(), id])
 
     def dataset(
         self, tables: Sequence[Table], rules: engine.Rules, id: str | None, ignore: Iterable[str] = ()
     ) -> Dataset:
         """The lists as these rules see them. The project's ignored columns hold only if the rules name no columns."""
+        self.name_columns(tables, id := id or self.settings.id, rules)
         remembered = [] if rules.schema.kinds else [name for name in self.settings.ignore if name in tables[0].names]
-        return Dataset(tables, id or self.settings.id, [*remembered, *ignore], rules.right_columns)
+        used = used_columns(rules)
+        paired = {name: other for name, other in rules.right_columns.items() if name in (*used, *tables[0].names)}
+        return Dataset(tables, id, [*remembered, *ignore], paired)
 
     @property
     def has_rules(self) -> bool:

@@ -66,7 +66,10 @@ class Result(Updatable):
         """The same clusters, under the ids that a `previous` output gave them. `changes` has the merges and splits."""
         rows, before = self.run.judge.records.rows, as_earlier(previous)
         compared = [each for name in rows.columns for each in dict.fromkeys(self.dataset.columns[name])]
-        earlier = earlier_ids(Written(self), before, compared, self.dataset.id_column)
+        now = Written(self)
+        for output in (now, before):
+            output.answer_to([name for table in self.dataset.tables for name in table.names])
+        earlier = earlier_ids(now, before, compared, self.dataset.id_column)
         result = Result(self.dataset, self.rules, self.run, self._memory, self.project, self._notes)
         ties, result._lineage = rows.fingerprints[rows.record_of_row], before.lineage
         result.cluster_ids, changes = carry_ids(

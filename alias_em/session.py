@@ -14,6 +14,7 @@ from alias_em.answers import RowPair, find_answers
 from alias_em.arguments import Location, as_functions, as_list
 from alias_em.column_pairing import pair_by_content
 from alias_em.dataset import Dataset, read_tables
+from alias_em.drift import with_record
 from alias_em.editing.draft import Draft
 from alias_em.editing.relearning import has_hand_edits, relearned
 from alias_em.label_exchange import add_labels, read_labels
@@ -89,11 +90,18 @@ class Session(Interview[RowPair]):
         with self._reporter.step("Reading"):
             tables = self._read(data, right, encoding)
             self.project.check_mode(linking=right is not None)
+            self.project.name_columns(tables, settings.id, self._base)
             paired = self._base.right_columns
             if right is not None and not self.project.settings.columns:
                 paired = pair_by_content(tables[0], tables[1], paired, [settings.id, *settings.ignore])
-            self.dataset = Dataset(tables, settings.id, settings.ignore, paired)
-            self.project.check_columns(list(self.dataset.columns), self.dataset.title, settings.id)
+            present = [name for table in tables for name in table.names]
+            ignore = [name for name in settings.ignore if name in (*given.ignore, *present)]
+            self.dataset = Dataset(tables, settings.id, ignore, paired)
+            self.project.check_columns(self.dataset, self._functions)
+            kinds_here = {
+                name: kind for name, kind in self._base.schema.kinds.items() if name in (*given.kinds, *present)
+            }
+            self._base = replace(self._base, schema=replace(self._base.schema, kinds=kinds_here))
             self._records = self._infer_records()
         self._base = replace(self._base, schema=self._records.schema, right_columns=self.dataset.right_columns)
         default_calls(self._records, self._functions)  # so that a mistake in them is met before anything is saved
@@ -114,7 +122,7 @@ class Session(Interview[RowPair]):
         self._loading: threading.Thread | None = None
         self.answered = 0
         notes = self._load_answers()
-        self._reporter.say("\n".join([describe(self.dataset, self._base.schema), *notes]))
+        self._reporter.say("\n".join([*self.dataset.notes, describe(self.dataset, self._base.schema), *notes]))
 
     @property
     def kinds(self) -> dict[str, str]:
@@ -233,7 +241,10 @@ class Session(Interview[RowPair]):
         fresh, project, note = self._draw_rules(), self.project, f"from {len(self._used):,} answers"
         versions = [(self._draft(each.rules), each.how in ("learned", "proposed")) for each in project.versions()]
         text = relearned(before, fresh, self._loop.learner.pool if self._loop else None, versions) if before else None
-        rules = Rules(text or format_rules(fresh), self._origin(), tuple(self._functions))
+        draft = self._draft(Rules(text or format_rules(fresh), self._origin()))
+        with self._reporter.step("Running the rules"):
+            text = draft.source.rewritten(draft.parsed, with_record(draft.parsed, self._records), draft.source.remarks)
+        rules = Rules(text, self._origin(), tuple(self._functions))
         with project.lock:
             current = self._current_rules()
             edited = current and (outdated or current != before or has_hand_edits(current, versions))

@@ -8,7 +8,8 @@ import pyarrow as pa
 from alias_em import spark
 from alias_em.clustered import Output
 from alias_em.options import Options
-from alias_engine.table import Table, is_pandas
+from alias_engine.frames import is_pandas
+from alias_engine.table import Table
 
 
 class _Buffered(Output):

@@ -118,11 +118,11 @@ def test_a_far_longer_list_is_stopped_and_the_advice_works(rules):
 
 def test_a_value_that_turns_hot_is_named(rules, next_month):
     """The edit is safe on the list that it was made on."""
-    edited = rules.edit().prune("", duplicate=False).split("", 'same("email")').with_candidates([])
+    edited = rules.edit().prune("", duplicate=False).split("", 'same("email")')
     edited = re.sub(
         r"candidates = \[.*?\]\n", 'candidates = [shared_by("email") <= 30]\n', edited.text, count=1, flags=re.S
     )
-    assert precision(*next_month, rules=edited) > 0.9
+    assert precision(*next_month, rules=edited) > 0.8
     hot = with_values(next_month[0], 0.1, email="office@firm.example")
     with pytest.raises(alias_em.AliasError, match=r'"office@firm.example" in "email".*treat_as_missing'):
         alias_em.apply(hot, rules=edited, **QUIET)

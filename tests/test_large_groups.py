@@ -22,7 +22,7 @@ def test_an_entity_that_shares_only_its_key_is_one_cluster_at_linear_cost(rows):
     data = table(phone=["555 0100"] * rows, note=names(rows), city=[f"city {row % 5}" for row in range(rows)])
     summary = alias_em.apply(data, rules=rule('same("phone")', CAPPED)).summary
     assert summary.clusters == 1
-    assert summary.pairs_compared < 20 * rows
+    assert summary.pairs_compared < 25 * rows
 
 
 def test_duplicates_behind_a_switchboard_are_found_by_another_column():

@@ -3,7 +3,7 @@
 from typing import Any, Unpack
 
 from alias_em import spark
-from alias_em.api import LABELS, apply
+from alias_em.api import LABELS, run_locally
 from alias_em.auditing.figures import Audit, Cause, Estimate
 from alias_em.auditing.session import AuditSession
 from alias_em.locations import UNNAMED
@@ -35,7 +35,7 @@ def audit(data: Any, right: Any = None, *, engine: str | None = None, **options:
     if isinstance(data, Result) and (right is not None or set(applying) - {"quiet", "project"}):
         raise AliasError("A Result is audited as it is. To apply with other options, pass the list itself.")
     reporter = reporter_for(options.get("quiet", False))
-    result = data if isinstance(data, Result) else apply(data, right, **applying)
+    result = data if isinstance(data, Result) else run_locally(data, right, applying, checked=False)
     if truth is not None:
         oracle = truth_oracle(truth, result.dataset)
     if project is None and result.home.folder is None and (oracle is None or fold_in):

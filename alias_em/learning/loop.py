@@ -18,7 +18,7 @@ History = Sequence[tuple[Pair, bool]]
 
 RECENT_ANSWERS = 10
 _OPENING_QUESTIONS = 8
-_FEW_YESES = 3  # among those: duplicates are then too rare for the anchors to show enough of them
+_FEW_YESES = 2  # among those: duplicates are then too rare for the anchors to show enough of them
 _PARTNERS_FROM = 40
 _RECHECK_FROM, _RECHECK_BELOW = 30, 0.08
 _WIDEN_AT, _WIDEN_DELAY = (20, 50), 10
@@ -71,7 +71,7 @@ class Loop:
     def widen(self, history: History) -> None:
         """Search the whole list for pairs in dispute. A search runs while the next few questions are answered."""
         if not self.learner.pool.searched_whole and len(history) >= _OPENING_QUESTIONS:
-            opening = dict(history[:_OPENING_QUESTIONS])
+            opening = latest_answers(history[:_OPENING_QUESTIONS])
             if sum(opening.values()) <= _FEW_YESES:
                 self.learner.add(*self.learner.pool.closest_pairs())
         for start in _WIDEN_AT:

@@ -153,13 +153,15 @@ class Members:
     def _informative_values(self, name: str) -> Mask:
         def find() -> Mask:
             values, schema = self._values(name), self._schema
-            found = set(placeholders_in(values, schema.kinds.get(name))) - set(schema.treat_as_value.get(name, ()))
+            found = set(placeholders_in(values, schema.kinds.get(name), lone=True)) - set(
+                schema.treat_as_value.get(name, ())
+            )
             blanks = Texts.of(["", *schema.treat_as_missing.get(name, ()), *found])
             return ~np.isin(as_code(values.texts).hashes(), as_code(blanks).hashes())
 
         return self._cache.get(("real", name), find)
 
     def _values(self, name: str) -> Values:
-        """Of the whole list. Each row counts twice, so that a placeholder is known even where it occurs once."""
+        """Of the whole list."""
         rows = ids(np.arange(len(self.written)))
-        return self._cache.get(("values", name), lambda: Values.of(self.all_texts(name), rows, np.full_like(rows, 2)))
+        return self._cache.get(("values", name), lambda: Values.of(self.all_texts(name), rows, np.ones_like(rows)))

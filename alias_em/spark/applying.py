@@ -10,6 +10,7 @@ from pyspark import cloudpickle
 
 from alias_em.answers import find_answers
 from alias_em.arguments import as_functions
+from alias_em.drift import PairCounts, check_columns, check_pairs
 from alias_em.job import Job
 from alias_em.label_store import Label
 from alias_em.options import JobOptions
@@ -58,6 +59,7 @@ def apply(data: Any, right: Any, master: str | None, **options: Unpack[JobOption
     with translated():
         options["functions"] = functions = as_functions(options.get("functions"))
         job = _SampleJob(data, right, master, **options)
+        check_columns(job.rules, job.records, job.dataset.title)
         spread, step = job.spread, job.reporter.step
         layout, labels = Layout.of(job.dataset, job.records.rows, spread.left_rows), job.project.labels.all()
         # The left-out columns serve only to find the answers' rows.
@@ -76,8 +78,10 @@ def apply(data: Any, right: Any, master: str | None, **options: Unpack[JobOption
         finally:
             wide.unpersist()
             spread.release()
+    if job.rules.is_learned:
+        check_pairs(job.rules, sum((each.counts for each in found), PairCounts()), spread.rows, job.dataset.title)
     pairs = wholes.map(lambda whole: work.value.result(whole, answers).pairs)
-    return SparkResult(spread, job.text, found, compared, pairs, notes)
+    return SparkResult(spread, job.text, found, compared, pairs, [*job.notes, *notes])
 
 
 def _counted(job: _SampleJob, parts: Any, functions: bytes) -> Any:

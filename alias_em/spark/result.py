@@ -31,7 +31,13 @@ _PAIRS = "left_id string, right_id string, probability double, rule string"
 
 class SparkResult:
     def __init__(
-        self, spread: Spread, rules: Rules, found: Sequence[Clustered], compared: int, pairs: Any, unused: Sequence[str]
+        self,
+        spread: Spread,
+        rules: Rules,
+        found: Sequence[Clustered],
+        compared: int,
+        pairs: Any,
+        own_notes: Sequence[str],
     ) -> None:
         self.rules, self._spread, self._pairs = rules, spread, pairs
         names, confidence = np.arange(spread.rows, dtype=np.int32), np.full(spread.rows, np.nan)
@@ -45,7 +51,7 @@ class SparkResult:
             per_rule.update(each.summary.pairs_per_rule)
         notes = renaming_notes(self.added_columns)
         notes += _merged(note for each in found for note in each.summary.notes)
-        notes += unused
+        notes += own_notes
         self.summary = Summary(spread.rows, len(sizes), int(sizes.max(initial=0)), compared, dict(per_rule), notes)
 
     @cached_property
@@ -116,7 +122,7 @@ def _with_clusters(spread: Spread, at: int, shared: Any) -> Any:
             added = to_arrow(clusters.of_row[rows].astype(np.int64) + 1), to_arrow(clusters.confidence[rows])
             yield pa.record_batch([*batch.columns[:-2], *added], names=schema.names)
 
-    fields = [StructField(field.name, field.dataType) for field in side.frame.schema]
+    fields = [StructField(field.name, field.dataType, metadata=field.metadata) for field in side.frame.schema]
     schema = StructType([*fields, StructField("cluster_id", LongType()), StructField("confidence", DoubleType())])
     return marked(side).mapInArrow(extend, schema)
 

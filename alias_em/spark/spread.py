@@ -82,6 +82,7 @@ class Spread:
 
             def route(chunk: pa.Table) -> Iterator[tuple[int, pa.Table]]:
                 table = Table(chunk.drop_columns(["place", "check"]).rename_columns(written), None, title)
+                table.answer_to([*own.values(), *more, id_column])
                 rows, texts = rows_of(chunk, starts), {name: table.texts(each) for name, each in own.items()}
                 ids = table.texts(id_column).to_arrow() if id_column else to_arrow(rows - starts[0] + 1)
                 arrays = [to_arrow(rows), ids.cast(pa.large_string()), *map(Texts.to_arrow, texts.values())]

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from alias_em.dataset import SIDES, Dataset
+from alias_em.drift import PairCounts, count_pairs
 from alias_em.result import Result, Summary
 from alias_em.rules_file import Rules
 from alias_em.spark.census import Brief, Counts, row_numbers
@@ -41,6 +42,7 @@ class Clustered:
     first_rows: Array  # of their clusters
     confidence: Array
     summary: Summary
+    counts: PairCounts
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,9 @@ class Work:
         clusters = result.run.clusters
         numbers, firsts = number(combine(clusters.of_row))
         kept = np.flatnonzero(np.bincount(numbers)[numbers] > 1)
-        return Clustered(ids(rows[kept]), ids(rows[firsts[numbers[kept]]]), clusters.confidence[kept], result.summary)
+        counts = count_pairs(result.run) if self.rules.is_learned else PairCounts()
+        first_rows = ids(rows[firsts[numbers[kept]]])
+        return Clustered(ids(rows[kept]), first_rows, clusters.confidence[kept], result.summary, counts)
 
     def _dataset(self, whole: pa.Table) -> Dataset:
         """Only the ids, as the whole lists would write them."""

@@ -70,7 +70,7 @@ def cut_off_leaves(judge: Judge, matches: int, connected: Connected | None = Non
     drawn = ids(np.flatnonzero(fingerprints <= size / max(len(records), 1) * 2.0**64))
     drawn = drawn[np.argsort(fingerprints[drawn])]
     for place, (leaf, path) in enumerate(paths(rules.tree)):
-        if leaf.verdict == "distinct" or any(leaf is each for each in learned):
+        if leaf.verdict == "distinct" or not path or any(leaf is each for each in learned):
             continue
         demands = indexable_demands(And(path), records)
         for demand in demands:

@@ -8,6 +8,7 @@ import numpy as np
 from alias_engine.batch import Batch
 from alias_engine.clustering import Clusters, cluster
 from alias_engine.copies import divide, singled_out
+from alias_engine.execution import Run
 from alias_engine.feasibility import MOST_COMPARISONS, check_feasible
 from alias_engine.judge import NO_CANDIDATE, Judge
 from alias_engine.labels import Labels
@@ -27,7 +28,7 @@ NEW = -1  # the earlier cluster of a row that had none
 @dataclass(frozen=True)
 class Growth:
     clusters: Clusters
-    compared: int
+    run: Run  # over the pairs that have a new row
 
 
 def grow(
@@ -74,7 +75,8 @@ def grow(
     names = components(len(earlier), [(ids(np.arange(len(earlier))), first_row), (leader, old)])
     updated = found.confidence.copy()
     updated[old] = _updated_confidence(judge, names, old, confidence[old], np.bincount(numbers)[numbers])
-    return Growth(Clusters.named(names, updated), search.compared)
+    clusters = Clusters.named(names, updated)
+    return Growth(clusters, Run(judge, labels, search, clusters))
 
 
 class _NewOnly(Judge):

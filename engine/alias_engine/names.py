@@ -1,5 +1,6 @@
 """Column names as rules refer to them, whatever the file calls them."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 
@@ -14,6 +15,26 @@ def free_name(name: str, taken: Iterable[str]) -> str:
         number += 1
         candidate = f"{name}_{number}"
     return candidate
+
+
+def plain_name(name: str) -> str:
+    """Without case, spacing or punctuation."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def respelt(names: Sequence[str], wanted: Iterable[str]) -> list[str]:
+    """The names, with a wanted one in the place of the only one that spells it otherwise.
+
+    >>> respelt(["First Name", "ZIP", "Zip"], ["first_name", "zip"])
+    ['first_name', 'ZIP', 'Zip']
+    """
+    wanted, found = dict.fromkeys(wanted), list(names)
+    absent = [name for name in wanted if name not in names and plain_name(name)]
+    for name in absent:
+        places = [at for at, other in enumerate(names) if other not in wanted and plain_name(other) == plain_name(name)]
+        if len(places) == 1 == list(map(plain_name, absent)).count(plain_name(name)):
+            found[places[0]] = name
+    return found
 
 
 def usable_names(written: Sequence[str]) -> list[str]:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from alias_engine.files import read_file
 from alias_engine.frames import read_frame
 from alias_engine.limits import MOST_CELL_BYTES, check_width
-from alias_engine.names import usable_names
+from alias_engine.names import respelt, usable_names
 from alias_engine.source import Source
 from alias_similarity.arrays import Mask
 from alias_similarity.compiled import Once, in_parallel
@@ -44,6 +44,16 @@ class Table:
 
     def __len__(self) -> int:
         return int(self.arrow.num_rows)
+
+    def answer_to(self, names: Iterable[str | None]) -> None:
+        """Let columns go by these names, where the header only spells them otherwise. The output keeps the header."""
+        self.names = respelt(self.names, filter(None, names))
+
+    def with_rows(self, arrow: pa.Table) -> "Table":
+        """Other rows of the same columns, under the same names."""
+        table = Table(arrow, None, self.title)
+        table.names = self.names
+        return table
 
     def require(self, name: str) -> int:
         if name not in self.names:

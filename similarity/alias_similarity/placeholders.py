@@ -7,7 +7,6 @@ import numpy as np
 from alias_similarity.inference import kind_of, sample_of
 from alias_similarity.kinds import Kind
 from alias_similarity.normalise import as_bare
-from alias_similarity.texts import Texts
 from alias_similarity.values import Values
 
 # The first two are matched against a value with its case, spaces and punctuation removed.
@@ -24,9 +23,9 @@ _GIVEN_NAMES, _SURNAMES = ("Na", "Nan", "Nil"), ("Null", "Blank")  # unlike NA, 
 _FEWEST_DOUBTFUL, _RIVALS = 5, 10
 
 
-def placeholders_in(written: Values, kind: Kind | None = None) -> tuple[str, ...]:
-    """Those on several rows of a column. A value that could be real counts only if it is far commoner than the rest."""
-    common = np.flatnonzero(written.counts >= max(2, written.rows // 2000))
+def placeholders_in(written: Values, kind: Kind | None = None, lone: bool = False) -> tuple[str, ...]:
+    """Those on several rows of a column, or with `lone` on any. One that could be real must far outnumber the rest."""
+    common = np.flatnonzero(written.counts >= max(2 - lone, written.rows // 2000))
     texts = written.texts.take(common)
     counts = dict(zip(texts.strings(), written.counts[common].tolist(), strict=True))
     usual = np.sort(written.counts)[-min(_RIVALS, (len(written.texts) + 1) // 2)] if len(common) else 0
@@ -46,10 +45,9 @@ def placeholders_in(written: Values, kind: Kind | None = None) -> tuple[str, ...
     return tuple(sorted(text for text in found if not _fits_in(text, kind, rest)))
 
 
-def are_placeholders(texts: list[str]) -> list[bool]:
-    """For values with no column around them: only those that nothing real looks like."""
-    pairs = zip(texts, as_bare(Texts.of(texts)).strings(), strict=True)
-    return [_is_sure(text, bare) and not re.fullmatch(r"[A-Z]{2,3}|na|[\d.,]+", text) for text, bare in pairs]
+def is_placeholder(text: str) -> bool:
+    """For a value with no column around it: only if nothing real looks like it."""
+    return _is_sure(text, re.sub(r"[\W_]", "", text.lower())) and not re.fullmatch(r"[A-Z]{2,3}|na|[\d.,]+", text)
 
 
 def _is_sure(text: str, bare: str) -> bool:
