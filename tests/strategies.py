@@ -12,7 +12,7 @@ _WORDS = ["ann", "anna", "nan", "bob", "robert", "zoë", "北京", "a", "ab12", 
 _CELLS = {
     "name": st.one_of(st.sampled_from(_WORDS), st.text("abné ", max_size=7)),
     "text": st.lists(st.sampled_from(_WORDS), max_size=5).map(" ".join),
-    "code": st.text("12-", max_size=6),
+    "code": st.text("12-.@", max_size=6),
     "n": st.sampled_from(["0", "0.1", "0.3", "1", "1.0", "2", "-1", "10", "1e3", "4", "5", "99999999999999999", "x"]),
     "day": st.sampled_from(["2020-01-01", "2020-01-02", "2020-02-01", "1 Jan 2020", "31/12/2019", "soon"]),
     "place": st.sampled_from(
@@ -26,7 +26,7 @@ _THRESHOLDS = [0, 0.5, 0.8, 1, 2, 5]
 
 
 def _is_filled(text):
-    return text.strip(" -") not in ("", "x", "soon")
+    return text.strip(" -.@") not in ("", "x", "soon")
 
 
 def _format(pattern, *choices):

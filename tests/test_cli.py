@@ -62,7 +62,7 @@ def test_evaluate_counts_pairs(cli):
         ("apply list.csv --rules rules.txt -o list.csv", "would overwrite"),
         ("apply list.csv --rules rules.txt -o out.csv --pairs ./out.csv", "would overwrite"),
         ("dedupe list.csv -o nowhere/out.csv", "no folder nowhere"),
-        ("apply list.csv --rules rules.txt -o out.csv --id ID", 'Did you mean "id"'),
+        ("apply list.csv --rules rules.txt -o out.csv --id idd", 'Did you mean "id"'),
         ("apply list.csv --rules rules.txt -o out.csv --id name", "leaves it out"),
         ("learn list.csv --id city", 'the id "Leeds" is repeated, in rows 1 and 2'),
         ("learn list.csv --ignore town", 'no column "town"'),

@@ -86,7 +86,7 @@ def test_learning_takes_its_own_condition_out_again_and_leaves_the_users():
         session.correct(rows, True)
     text = session.finish().text
     assert "never" not in text
-    Path("project/rules.txt").write_text(text.replace("format = 1", "format = 1\nnever = [same(ALL)]"))
+    Path("project/rules.txt").write_text(text.replace("format = 2", "format = 2\nnever = [same(ALL)]"))
     assert alias_em.Session(data, **options).finish().parse().never
 
 

@@ -78,7 +78,7 @@ def test_dedupe_takes_in_seed_pairs_although_the_project_is_finished(people):
     )
     result = alias_em.dedupe(frame, seed_pairs=[(left, right, "no")], memory="4GB", **options)
     assert len({result.cluster_ids[row] for row in result.dataset.find_pair(left, right)}) == 2
-    with pytest.raises(TypeError, match="typo"):
+    with pytest.raises(alias_em.AliasError, match="typo"):
         alias_em.dedupe(frame, typo=1, **options)
 
 

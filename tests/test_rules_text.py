@@ -67,7 +67,7 @@ def test_printed_rules_read_back_the_same(text):
         (rule('edit("name") => 1'), 2, "syntax"),
         ('format = 1\nif same("name"):\n    duplicate()\n', 2, "needs an else"),
         ("format = 1\ndistinct()\nduplicate()\n", 3, "already decided"),
-        ("format = 2\ndistinct()\n", 1, "upgrade"),
+        ("format = 3\ndistinct()\n", 1, "upgrade"),
         ("distinct()\n", 1, "format = 1"),
         (rule("not " * 500 + 'same("name")'), 2, "nest"),
     ],

@@ -17,7 +17,7 @@ from alias_similarity.errors import AliasError
 from alias_similarity.hashing import combine, number
 from alias_similarity.inference import date_order, numbers_the_rows
 from alias_similarity.kinds import Schema
-from alias_similarity.normalise import as_code, as_punctuated
+from alias_similarity.normalise import as_punctuated, as_words
 from alias_similarity.placeholders import placeholders_in
 from alias_similarity.texts import Texts
 from alias_similarity.values import Values
@@ -157,7 +157,7 @@ class Members:
                 schema.treat_as_value.get(name, ())
             )
             blanks = Texts.of(["", *schema.treat_as_missing.get(name, ()), *found])
-            return ~np.isin(as_code(values.texts).hashes(), as_code(blanks).hashes())
+            return ~np.isin(as_words(values.texts).hashes(), as_words(blanks).hashes())
 
         return self._cache.get(("real", name), find)
 

@@ -132,7 +132,7 @@ class _Parser(Expressions):
                 case _:
                     tree.append(statement)
         if (format := settings.pop("format", None)) is None:
-            raise SyntaxError(f"rules begin with the line: format = {FORMAT}")
+            raise SyntaxError("rules begin with a line such as: format = 1")
         if not tree:
             raise MistakeError(statements[-1], "The tree is missing. Add, for example, if same(...): duplicate() ...")
         schema = Schema(*(settings.pop(name, {}) for name in _SCHEMA))

@@ -18,7 +18,7 @@ from alias_similarity.values import Values, frozen_tally, rarity_in_bits
 
 WORDS, NUMBERS = 0, -1  # any greater unit is the length of an n-gram
 _MOST_SELECTED = 1000  # a value with more tokens is sorted beforehand: selection takes the square of their number
-_POINT = 46
+_POINT, _AT, _UNDERSCORE = b".@_"
 _BYTES_PER_CHUNK = 1 << 17
 _FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 
@@ -88,8 +88,11 @@ class Tokens:
         return bool(self.sets.sizes().max(initial=0) <= 200)
 
 
-def tokenise(values: Values, unit: int) -> Tokens:
-    """Works a chunk at a time, as the hashes of a million records' n-grams would take a gigabyte."""
+def tokenise(values: Values, unit: int, verbatim: bool = False) -> Tokens:
+    """Works a chunk at a time, as the hashes of a million records' n-grams would take a gigabyte.
+
+    Unless `verbatim`, n-grams pass over the punctuation of an email, so that ann.lee@ is as like a name as annlee@.
+    """
     texts, numbering = values.texts, Numbering()
     cuts = np.unique([0, *np.searchsorted(texts.offsets, range(0, len(texts.items), _BYTES_PER_CHUNK)), len(texts)])
     sizes, counts, last_holder = np.zeros(len(texts), np.int64), np.zeros(0), np.zeros(0, np.int32)
@@ -102,7 +105,11 @@ def tokenise(values: Values, unit: int) -> Tokens:
             offsets = texts.offsets[start : stop + 1]
             hashes = np.empty(offsets[-1] - offsets[0] + (stop - start) * 2, np.uint64)
             if unit > 0:
-                found = _hash_ngrams(offsets, texts.items, unit, sizes[start:stop], hashes)
+                own = Ragged(offsets - offsets[0], texts.items[offsets[0] : offsets[-1]])
+                if not verbatim and _AT in own.items:
+                    _find_email_marks(own.offsets, own.items, kept := np.ones(len(own.items), np.bool_))
+                    own = own.keep(kept)
+                found = _hash_ngrams(own.offsets, own.items, unit, sizes[start:stop], hashes)
             else:
                 found = _hash_words(offsets, texts.items, unit == NUMBERS, sizes[start:stop], hashes)
             tokens = numbering.add(combine(hashes[:found]))
@@ -110,13 +117,13 @@ def tokenise(values: Values, unit: int) -> Tokens:
                 counts, last_holder = np.pad(counts, (0, numbering.count)), np.pad(last_holder, (0, numbering.count))
             yield tokens[: _count_distinct(tokens, sizes, start, stop, holders, last_holder, counts)]
 
-    items, frozen = spill_parts(chunks()), partial(frozen_tally, _count_tokens, [values.frozen], unit)
+    items, frozen = spill_parts(chunks()), partial(frozen_tally, _count_tokens, [values.frozen], unit, verbatim)
     sets = Ragged(spill(offsets_of(sizes)), items)
     return Tokens(sets, counts[: numbering.count], numbering.seen(), values.rows, frozen)
 
 
-def _count_tokens(values: Values, unit: int) -> tuple[Hashes, Scores]:
-    tokens = values.prepared(tokenise, unit)
+def _count_tokens(values: Values, unit: int, verbatim: bool) -> tuple[Hashes, Scores]:
+    tokens = values.prepared(tokenise, unit, True) if verbatim else values.prepared(tokenise, unit)
     return tokens.hashes, tokens.counts
 
 
@@ -128,7 +135,10 @@ def _hash_words(offsets: Array, items: Array, numbers_only: bool, sizes: Array, 
         significant, in_fraction = value, False  # the hash of a number up to its last digit that counts
         for position in range(offsets[row], offsets[row + 1] + 1):
             byte = int(items[np.uint64(position)]) if position < offsets[row + 1] else SPACE
-            belongs = 48 <= byte <= 57 or byte == _POINT if numbers_only else byte != SPACE
+            belongs = 48 <= byte <= 57 if numbers_only else byte != SPACE
+            if numbers_only and byte == _POINT and position + 1 < offsets[row + 1]:
+                opens = position == offsets[row] or items[position - 1] == SPACE
+                belongs = (inside or opens) and 48 <= items[position + 1] <= 57
             ends = not belongs
             if (byte & 0xC0) != 0x80:
                 # Chinese and Japanese have no spaces, so each of their characters is a word.
@@ -145,6 +155,19 @@ def _hash_words(offsets: Array, items: Array, numbers_only: bool, sizes: Array, 
                 significant = significant if in_fraction and byte <= 48 else value
         sizes[row] = found - before
     return found
+
+
+@kernel
+def _find_email_marks(offsets: Array, items: Array, kept: Array) -> None:
+    for row in range(len(offsets) - 1):
+        start = offsets[row]
+        for position in range(start + 1, offsets[row + 1]):
+            if items[position] == SPACE:
+                start = position + 1
+            elif items[position] == _AT and position > start:
+                while start < offsets[row + 1] and items[start] != SPACE:
+                    kept[start] = not (45 <= items[start] <= 47 or items[start] in (_AT, _UNDERSCORE))
+                    start += 1
 
 
 @kernel

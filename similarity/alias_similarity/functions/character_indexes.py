@@ -26,7 +26,7 @@ def edit_signers(values: Values, bound: float) -> list[Signer]:
     def rarest_grams(records: Ids) -> Ragged:
         """An edit spoils at most q + 1 of a value's q-grams, so close values share one of their rarest."""
         size = 2 if bound < 0.85 else 3 if bound < 0.9 else 4
-        grams = values.prepared(tokenise, size)
+        grams = values.prepared(tokenise, size, True)
         spoilt = np.floor(lengths(records) * (loss / (1 - loss))) * (size + 1)
         prefixes = grams.signatures(grams.rarest(values.codes[records], np.ones(len(grams.counts)), spoilt))
         exposed = (values.codes[records] >= 0) & (prefixes.sizes() <= spoilt)  # it may lose every q-gram
@@ -59,7 +59,7 @@ def edit_signers(values: Values, bound: float) -> list[Signer]:
 
 def jaro_winkler_signers(values: Values, bound: float) -> list[Signer]:
     """Values start with the same two characters, or earn the bound mostly by Jaro, and so share most characters."""
-    if bound < 0.8 or not (letters := values.prepared(tokenise, 1)).is_short:
+    if bound < 0.8 or not (letters := values.prepared(tokenise, 1, True)).is_short:
         return []
 
     def start(length: int, records: Ids) -> Ragged:
