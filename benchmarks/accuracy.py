@@ -2,6 +2,7 @@
 
 import argparse
 import statistics
+from collections.abc import Callable
 
 import numpy as np
 
@@ -23,11 +24,19 @@ BEST_PEER = {
     "dblp-acm": 0.991,
 }
 LOWEST_RATIO = 0.2
+# The sum of character TF-IDF and all-MiniLM-L6-v2, with no labels and the best cut-off in hindsight, where it applies.
+HARD_SETS = {
+    "agencies": 0.724,
+    "parties": 0.598,
+    "stadiums": 0.542,
+    **dict.fromkeys(["amazon-google", "shopee", "citations-haematology", "citations-respiratory", "senzing"], ""),
+}
 
 
 def learned(listing: Listing, labels: int, seed: int, wrong: float = 0.0) -> alias_em.Session:
     """Each answer is wrong with the given chance, a repeated question's too."""
-    session = alias_em.Session(*listing.files, id="id", seed=seed, project=Project(None), quiet=True)
+    options = {"id": "id", "seed": seed, "many_to_one": listing.many_to_one, "quiet": True}
+    session = alias_em.Session(*listing.files, project=Project(None), **options)
     truthful, random = truth_oracle(listing.truth, session.dataset), np.random.default_rng([seed, 1])
     session.ask(lambda question: truthful(question) != (random.random() < wrong), labels)
     session.finish()
@@ -40,16 +49,31 @@ def f1(listing: Listing, **options: object) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=list(BEST_PEER))
+    parser.add_argument("sets", nargs="*", default=[*BEST_PEER, *HARD_SETS])
     parser.add_argument("--labels", type=int, default=100)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--wrong", type=float, default=0.0, help="the share of answers that are wrong")
     given = parser.parse_args()
-    heading("Set", "Best peer", "Mean F1", "Lowest seed", "Errors / the peer's")
-    means, ratios, lists = [], [], public_lists()
-    for name in given.sets:
+    lists = public_lists()
+
+    def scores_of(name: str) -> list[float]:
         sessions = (learned(lists[name], given.labels, seed, given.wrong) for seed in range(given.seeds))
-        scores = [f1(lists[name], project=session.project) for session in sessions]
+        return [f1(lists[name], project=session.project) for session in sessions]
+
+    if names := [name for name in given.sets if name in BEST_PEER]:
+        beside_peers(names, scores_of)
+    if names := [name for name in given.sets if name not in BEST_PEER]:
+        heading("Hard set", "Peer without labels", "Mean F1", "Lowest seed")
+        for name in names:
+            scores = scores_of(name)
+            row(name, HARD_SETS.get(name, ""), f"{statistics.mean(scores):.3f}", f"{min(scores):.3f}")
+
+
+def beside_peers(names: list[str], scores_of: Callable[[str], list[float]]) -> None:
+    heading("Set", "Best peer", "Mean F1", "Lowest seed", "Errors / the peer's")
+    means, ratios = [], []
+    for name in names:
+        scores = scores_of(name)
         means.append(statistics.mean(scores))
         ratios.append((1 - means[-1]) / (1 - BEST_PEER[name]))
         row(name, BEST_PEER[name], f"{means[-1]:.3f}", f"{min(scores):.3f}", f"{ratios[-1]:.2f}")

@@ -1,6 +1,7 @@
 """The lists that benchmarks run on: public ones from a data folder, and generated ones kept in a cache."""
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -26,6 +27,11 @@ class Listing:
         return [path for name in ("records", "left", "right") if (path := self.folder / f"{name}.csv").exists()]
 
     @property
+    def many_to_one(self) -> bool:
+        """Whether the left list holds names to look up in the right."""
+        return self.folder.parent.name == "lookups"
+
+    @property
     def truth(self) -> Path:
         return self.folder / "truth.csv"
 
@@ -33,8 +39,22 @@ class Listing:
 def public_lists() -> dict[str, Listing]:
     if not PUBLIC_DATA.is_dir():
         sys.exit(f"The public lists are not in {PUBLIC_DATA}. Set ALIAS_EM_DATA to their folder.")
-    folders = [folder for group in ("lists", "links") for folder in sorted((PUBLIC_DATA / group).iterdir())]
-    return {folder.name: Listing(folder) for folder in folders}
+    groups = {group: sorted((PUBLIC_DATA / group).iterdir()) for group in ("lists", "links", "lookups", "sources")}
+    groups["sources"] = list(map(_stacked, groups["sources"]))
+    return {folder.name: Listing(folder) for folders in groups.values() for folder in folders}
+
+
+def _stacked(sources: Path) -> Path:
+    """A folder in which the sources' files are one list, with a blank where a source lacks a column."""
+    import pandas as pd
+
+    if not ((folder := CACHE / "stacked" / sources.name) / "truth.csv").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        files = [path for path in sorted(sources.glob("*.csv")) if path.name != "truth.csv"]
+        frames = [pd.read_csv(path, dtype=str, keep_default_na=False) for path in files]
+        pd.concat(frames).to_csv(folder / "records.csv", index=False)
+        shutil.copyfile(sources / "truth.csv", folder / "truth.csv")
+    return folder
 
 
 def generated(generator: str, rows: int, seed: int = 1) -> Listing:
