@@ -28,6 +28,7 @@ from alias_similarity.arrays import Scores
 
 CLUSTER_THRESHOLD = 0.3
 _SHARPNESS = 3.0  # a committee's vote is more timid than its record warrants
+_PARTNER_BONUS = 0.5  # log-odds: the committee does not know that a pair has beaten every other to its two rows
 _SUM_EXAMPLES = 12_000
 _LIKELY, _TESTED = 0.01, 0.3
 _LOSER_WEIGHT = 0.1
@@ -79,7 +80,8 @@ def _coverage(learner: Learner, random: np.random.Generator) -> Coverage:
 
 def _targets(learner: Learner) -> tuple[Scores, Scores]:
     """What the rules should say of each pair in the pool, and how much that matters."""
-    targets = expit(_SHARPNESS * logit(np.clip(learner.probabilities, 1e-6, 1 - 1e-6)))
+    log_odds = logit(np.clip(learner.probabilities, 1e-6, 1 - 1e-6))
+    targets = expit(_SHARPNESS * (log_odds + _PARTNER_BONUS * bool(learner.base.link)))
     if not learner.base.link:
         return targets, np.ones(len(targets))
     partners = learner.partners()

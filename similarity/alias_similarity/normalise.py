@@ -126,12 +126,16 @@ def _fold_bytes(offsets: Array, items: Array, tables: Array, kept: int, new_offs
             first += 1
         while address and first < stop and tables[0, items[stop - 1]] == _DROP:
             stop -= 1
-        table = np.uint8(address)
-        for position in range(first, stop):
+        table, position = np.uint8(address), first
+        while position < stop:
             written = items[np.uint64(position)]
             byte = tables[table, written]
             if _COMMA <= written <= _COLON and byte <= SPACE and kept:
                 byte = _mark_in_number(items, first, position, stop, kept == _CODE_MARKS) or byte
+                zeros = _needless_zeros(items, first, position, stop) if byte == _POINT else 0
+                if zeros:
+                    byte, position = np.uint8(_DROP), position + zeros
+            position += 1
             # Arithmetic in place of branches, which would be mispredicted at every space.
             space, dropped = int(byte == SPACE), int(byte == _DROP)
             new_items[np.uint64(size)] = byte
@@ -183,6 +187,16 @@ def _mark_in_number(items: Array, start: int, position: int, stop: int, in_code:
         if tail == 3:  # thousands
             return np.uint8(0)
     return np.uint8(_HYPHEN if in_code and digits < (_SHORT_NUMBER + 1 if mark == _HYPHEN else _LONG_NUMBER) else 0)
+
+
+@kernel
+def _needless_zeros(items: Array, start: int, position: int, stop: int) -> int:
+    """The digits after this decimal mark if all are 0, as when an export has written 1996 as 1996.0."""
+    end = position + 1
+    while end < stop and items[end] == 48:
+        end += 1
+    is_whole = position > start and 48 <= items[position - 1] <= 57 and not (end < stop and 48 <= items[end] <= 57)
+    return end - position - 1 if is_whole and end - position <= 3 and _is_only_mark(items, start, position, stop) else 0
 
 
 @kernel
