@@ -16,6 +16,7 @@ from alias_engine.labels import Labels
 from alias_engine.matching import Matches
 from alias_engine.rules import DUPLICATE_FROM, LearnedOn, Rules
 from alias_similarity.arrays import Ids, Mask, Scores, ids
+from alias_similarity.compiled import in_parallel
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import ALL, Column, quoted
 from alias_similarity.functions import BUILT_INS
@@ -92,7 +93,7 @@ def check_columns(rules: Rules, records: Records, title: str) -> None:
 
 def _emptied_columns(rules: Rules, records: Records) -> dict[str, float]:
     """The columns that matter to the rules and have lost most of their values, each with the share that is left."""
-    if not rules.is_learned:
+    if not needs_check(rules, records):
         return {}
     now, named = _filled(records), rules.columns()
     if not rules.learned_on:  # the learner names no column that has no values
@@ -162,17 +163,15 @@ def _excess(now: float, count: int, then: float, count_then: int) -> float:
 
 
 def _filled(records: Records) -> dict[str, float]:
-    """For each column, the share of the rows that have a value. In a link, that of the emptier list."""
-    weights, shares = records.rows.weights, {}
-    sides = [
-        side for side in (slice(records.rows.right_start), slice(records.rows.right_start, None)) if len(weights[side])
-    ]
-    for name in records.rows.columns:
+    """For each column, the share of the records that have a value. In a link, that of the emptier list."""
+    rows, names = records.rows, list(records.rows.columns)
+    sides = [side for side in (slice(rows.right_start), slice(rows.right_start, None)) if len(rows.weights[side])]
+
+    def share(name: str) -> float:
         filled = records.values(Column(name)).codes >= 0
-        shares[name] = min(
-            (float(weights[side].sum(where=filled[side]) / weights[side].sum()) for side in sides), default=0
-        )
-    return shares
+        return min((np.count_nonzero(filled[side]) / len(filled[side]) for side in sides), default=0)
+
+    return dict(zip(names, in_parallel(share, names), strict=True))
 
 
 def _by_tree(outcome: Run) -> tuple[Matches, Mask]:

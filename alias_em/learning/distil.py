@@ -32,7 +32,7 @@ _PARTNER_BONUS = 0.5  # log-odds: the committee does not know that a pair has be
 _SUM_EXAMPLES = 12_000
 _LIKELY, _TESTED = 0.01, 0.3
 _LOSER_WEIGHT = 0.1
-_LONG_LIST, _HANDICAP_PER_NANOSECOND, _MOST_HANDICAP = 1_000_000, 0.03, 16
+_LONG_LIST, _HANDICAP_PER_NANOSECOND, _MOST_HANDICAP = 1_000_000, 0.03, 40
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 
 from alias_engine.files import temporary_file
@@ -27,7 +28,7 @@ from alias_similarity.database import by_position, connect
 from alias_similarity.errors import AliasError
 
 _SAMPLE_LINES = 1000
-_BYTES_AT_ONCE = 1 << 20
+_BYTES_AT_ONCE = 1 << 18
 
 
 class _QuoteError(AliasError):
@@ -113,9 +114,15 @@ def _has_odd_parts(path: Path, layout: Layout) -> bool:
                 line_ends.update(re.findall(rb"\r\n?|\n", block))
             if len(line_ends) > 1 or (b"\r" in block and b"\r " in block):
                 return True
-            if b'"' in block and spaced_quote.search(block):
+            if b'"' in block and _has_space_beside_quote(block) and spaced_quote.search(block):
                 return True
     return False
+
+
+def _has_space_beside_quote(block: bytes) -> bool:
+    """Far quicker than a pattern, in a file that quotes every cell."""
+    quotes, spaces = (np.frombuffer(block, np.uint8) == ord(each) for each in '" ')
+    return bool((quotes[1:] & spaces[:-1]).any() or (quotes[:-1] & spaces[1:]).any())
 
 
 def _read_regular(path: Path, names: list[str], separator: str, skip: int, longest: int = MOST_ROW_BYTES) -> pa.Table:
