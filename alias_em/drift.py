@@ -25,7 +25,7 @@ from alias_similarity.records import Records
 from alias_similarity.similarity import Call
 
 _OVERLAP = Call(BUILT_INS["word_jaccard"], (ALL,))
-_SAMPLED_PAIRS, _WEAK_SHARE = 4000, 0.03
+_SAMPLED_RECORDS, _SAMPLED_PAIRS, _WEAK_SHARE = 10_000, 4000, 0.03
 _MOST_WEAK, _MOST_WEAK_OR_PARTED = 0.08, 0.15  # shares of the pairs, beyond those that learning saw
 _DEVIATIONS = 3.5  # by which they must also be beyond chance
 _FEWEST_ROWS, _LONGER = 20, 2
@@ -164,14 +164,16 @@ def _excess(now: float, count: int, then: float, count_then: int) -> float:
 
 def _filled(records: Records) -> dict[str, float]:
     """For each column, the share of the records that have a value. In a link, that of the emptier list."""
-    rows, names = records.rows, list(records.rows.columns)
-    sides = [side for side in (slice(rows.right_start), slice(rows.right_start, None)) if len(rows.weights[side])]
+    sides = []
+    for side in np.split(np.arange(len(records), dtype=np.int32), [records.rows.right_start or 0]):
+        if len(side) > _SAMPLED_RECORDS:  # drawn by content
+            side = side[records.rows.fingerprints[side] < np.uint64(_SAMPLED_RECORDS / len(side) * 2**64)]
+        sides += [records.reading(records.rows.of_records(side), frozen=False)] if len(side) else []
 
     def share(name: str) -> float:
-        filled = records.values(Column(name)).codes >= 0
-        return min((np.count_nonzero(filled[side]) / len(filled[side]) for side in sides), default=0)
+        return min((float(np.mean(side.values(Column(name)).codes >= 0)) for side in sides), default=0)
 
-    return dict(zip(names, in_parallel(share, names), strict=True))
+    return dict(zip(records.rows.columns, in_parallel(share, records.rows.columns), strict=True))
 
 
 def _by_tree(outcome: Run) -> tuple[Matches, Mask]:

@@ -168,6 +168,8 @@ def _mark_in_number(items: Array, start: int, position: int, stop: int, in_code:
     if position == start or not 48 <= items[position - 1] <= 57:  # as in -5 and .5
         opens = position == start or (mark == _POINT and items[position - 1] == SPACE)
         return np.uint8(mark if opens and mark in (_POINT, _HYPHEN) and tail < _SHORT_NUMBER else 0)
+    if mark not in (_POINT, _COMMA) and (not in_code or (mark == _HYPHEN and tail >= _SHORT_NUMBER)):
+        return np.uint8(0)  # as below, but without counting: most phone numbers end here
     first = position
     while first > start and _is_in_number(items[first - 1]):
         first -= 1

@@ -11,6 +11,7 @@ import io
 import itertools
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -28,7 +29,7 @@ from alias_similarity.database import by_position, connect
 from alias_similarity.errors import AliasError
 
 _SAMPLE_LINES = 1000
-_BYTES_AT_ONCE = 1 << 18
+_BYTES_AT_ONCE = 1 << 20
 
 
 class _QuoteError(AliasError):
@@ -45,8 +46,12 @@ def read(path: Path, source: Source, encoding: str | None, notes: list[str]) -> 
         raise AliasError(f"{source} is not a text file. Give it its format's ending, or name its --encoding.")
     notes += skip_titles(layout.sample, layout.rows_above, source)
     if _looks_regular(path, encoding, layout, sample):
-        with suppress(duckdb.Error, pa.ArrowException, OSError):
-            return _read_regular(path, layout.names, layout.separator, layout.rows_above)
+        with ThreadPoolExecutor(1) as pool, suppress(duckdb.Error, pa.ArrowException, OSError):
+            odd = pool.submit(_has_odd_parts, path, layout)  # rare, so the read does not wait for the search
+            table = _read_regular(path, layout.names, layout.separator, layout.rows_above)
+            if not odd.result():
+                return table
+            del table
     with temporary_file() as copy:
         try:
             _copy(_rows(lines(path, source, encoding), source, layout, quoted=True), copy)
@@ -99,8 +104,7 @@ def _looks_regular(path: Path, encoding: str, layout: Layout, sample: list[str])
     with path.open("rb") as file:
         file.seek(max(path.stat().st_size - MOST_ROW_BYTES, 0))
         ending = file.read()
-    ends_well = len(ending) < MOST_ROW_BYTES or b"\n" in ending[:-2] or b"\r" in ending[:-2]
-    return ends_well and not _has_odd_parts(path, layout)
+    return len(ending) < MOST_ROW_BYTES or b"\n" in ending[:-2] or b"\r" in ending[:-2]
 
 
 def _has_odd_parts(path: Path, layout: Layout) -> bool:
@@ -121,8 +125,8 @@ def _has_odd_parts(path: Path, layout: Layout) -> bool:
 
 def _has_space_beside_quote(block: bytes) -> bool:
     """Far quicker than a pattern, in a file that quotes every cell."""
-    quotes, spaces = (np.frombuffer(block, np.uint8) == ord(each) for each in '" ')
-    return bool((quotes[1:] & spaces[:-1]).any() or (quotes[:-1] & spaces[1:]).any())
+    twos = (np.frombuffer(block, np.uint16, (len(block) - start) // 2, start) for start in (0, 1))
+    return any((each == wanted).any() for each in twos for wanted in np.frombuffer(b'"  "', np.uint16))
 
 
 def _read_regular(path: Path, names: list[str], separator: str, skip: int, longest: int = MOST_ROW_BYTES) -> pa.Table:
