@@ -26,6 +26,7 @@ from alias_similarity.similarity import Call
 
 _OVERLAP = Call(BUILT_INS["word_jaccard"], (ALL,))
 _SAMPLED_RECORDS, _SAMPLED_PAIRS, _WEAK_SHARE = 10_000, 4000, 0.03
+_NEVER_WEAK = 0.5  # an overlap that is no sign of strangers, however clean the first list was
 _MOST_WEAK, _MOST_WEAK_OR_PARTED = 0.08, 0.15  # shares of the pairs, beyond those that learning saw
 _DEVIATIONS = 3.5  # by which they must also be beyond chance
 _FEWEST_ROWS, _LONGER = 20, 2
@@ -70,7 +71,7 @@ def with_record(rules: Rules, records: Records) -> Rules:
     joined, together = _by_tree(outcome)
     if len(joined):
         overlaps = np.sort(_overlaps(records, *_sample(records, joined)))
-        low = math.floor(overlaps[int(_WEAK_SHARE * len(overlaps))] * 100) / 100
+        low = min(math.floor(overlaps[int(_WEAK_SHARE * len(overlaps))] * 100) / 100, _NEVER_WEAK)
         weak, parted = (round(float(np.mean(each)), 3) for each in (overlaps < low, ~together))
         record = replace(record, pairs=len(joined), weak_overlap=low, weak=weak, parted=parted)
     return replace(rules, learned_on=record)

@@ -104,10 +104,22 @@ def households(dice):
     )
 
 
-@pytest.mark.parametrize(
-    "shape",
-    [company_names, huge_entities, rare_duplicates, short_numbers, coordinates, token_lists, wrong_columns, households],
-)
+def payments(dice):
+    """A card often pays the same amount twice in a day. A payment that was sent twice is a few seconds apart."""
+    made = []
+    for _ in range(500):
+        day = np.datetime64("2026-01-01T00:00:00") + np.timedelta64(dice.randrange(365), "D")
+        payment = {"card": dice.randrange(10**7, 10**8), "amount": dice.randrange(100, 5000) / 100}
+        made += [(payment, day + dice.randrange(86_000)) for _ in range(2)]
+    return listed(
+        made, lambda at: 1 + (at % 5 == 0), lambda each, copy: each[0] | {"at": each[1] + copy * dice.randint(1, 9)}
+    )
+
+
+SHAPES = [company_names, huge_entities, rare_duplicates, short_numbers, coordinates, token_lists, wrong_columns]
+
+
+@pytest.mark.parametrize("shape", [*SHAPES, households, payments])
 def test_a_list_of_another_shape(shape):
     records, truth = shape(random.Random(1))
     result = alias_em.dedupe(records, id="id", truth=truth, labels=60)

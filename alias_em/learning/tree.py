@@ -18,7 +18,7 @@ from alias_similarity.similarity import Call
 
 MOST_LEAVES = 16
 SURE_DUPLICATE, SURE_DISTINCT = 0.8, 0.1
-_MOST_THRESHOLDS = 62
+_MOST_THRESHOLDS, _SAMPLE_PAIRS = 62, 4000
 _LEAST_GAIN = 0.0003  # of the error of a tree with one leaf
 _LEAST_PAIRS = 1.5  # a split that puts fewer right is not worth reading, unless the list is tiny
 
@@ -42,7 +42,8 @@ def leaf_for(probability: float) -> Leaf:
 def fit_tree(measures: Sequence[Measure], scores: Array, targets: Scores, weights: Scores, handicaps: Scores) -> Node:
     """`scores` has one row per measure. A split's gain is divided by its measure's handicap."""
     signs = [-1 if isinstance(each, Call) and each.similarity.distance else 1 for each in measures]
-    thresholds = [_thresholds(sign * row, targets) for sign, row in zip(signs, scores, strict=True)]
+    telling = _telling_pairs(targets)
+    thresholds = [_thresholds(sign * row[telling]) for sign, row in zip(signs, scores, strict=True)]
     bins = np.zeros(scores.shape, np.uint8)  # 0 is missing
     for row, (sign, cuts) in enumerate(zip(signs, thresholds, strict=True)):
         passed = np.searchsorted(cuts.astype(np.float32), sign * scores[row], side="right")
@@ -83,22 +84,25 @@ def _same_verdict(first: Leaf, second: Leaf) -> bool:
     return first.verdict == second.verdict and (first.probability >= 0.5) == (second.probability >= 0.5)
 
 
-def _thresholds(scores: Array, targets: Scores) -> Scores:
-    """Short decimals, closest together where duplicates and others mix."""
-    step = len(scores) // 4000 + 1
-    scores, targets = scores[::step], targets[::step]
-    order = np.argsort(scores)[: np.count_nonzero(~np.isnan(scores))]
-    if not len(order) or scores[order[0]] == scores[order[-1]]:
+def _telling_pairs(targets: Scores) -> Array:
+    """A sample with repeats: half of doubtful pairs, a quarter of duplicates however rare, and a quarter of any."""
+    parts = [targets * (1 - targets), targets, np.ones(len(targets))]
+    chances = sum(share * part / max(part.sum(), 1e-9) for share, part in zip((2, 1, 1), parts, strict=True))
+    running = np.cumsum(chances)
+    return np.searchsorted(running, np.linspace(0, running[-1], _SAMPLE_PAIRS, endpoint=False), side="right")
+
+
+def _thresholds(scores: Array) -> Scores:
+    """Short decimals that divide the scores evenly."""
+    scores = np.sort(scores[~np.isnan(scores)])
+    if not len(scores) or scores[0] == scores[-1]:
         return np.empty(0)
-    doubt = np.cumsum(targets[order] * (1 - targets[order]) + 0.01)
-    points = scores[
-        order[np.searchsorted(doubt, np.linspace(0, doubt[-1], _MOST_THRESHOLDS), side="left").clip(max=len(order) - 1)]
-    ]
-    decimals = 2 if scores[order[-1]] - scores[order[0]] <= 2 else 1
+    points = scores[np.linspace(0, len(scores) - 1, _MOST_THRESHOLDS).astype(int)]
+    decimals = 2 if scores[-1] - scores[0] <= 2 else 1
     cuts = np.unique(
         [short(np.floor(float(point) * 10**decimals + 1e-4) / 10**decimals, 3) for point in np.unique(points)]
     )
-    return np.asarray(cuts[cuts > scores[order[0]]])
+    return np.asarray(cuts[cuts > scores[0]])
 
 
 def _gains(sums: Array) -> Array:

@@ -7,7 +7,6 @@ import numpy as np
 import pyarrow as pa
 
 from alias_em.clustered import Written
-from alias_em.merging.moments import seconds
 from alias_em.merging.topics import Topic, topic_of
 from alias_em.merging.typos import are_typos
 from alias_similarity import parsing
@@ -17,6 +16,7 @@ from alias_similarity.errors import AliasError
 from alias_similarity.hashing import combine, number
 from alias_similarity.inference import date_order, numbers_the_rows
 from alias_similarity.kinds import Schema
+from alias_similarity.moments import seconds
 from alias_similarity.normalise import as_punctuated, as_words
 from alias_similarity.placeholders import placeholders_in
 from alias_similarity.texts import Texts

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 
 from alias_similarity.errors import AliasError, unknown
+from alias_similarity.moments import as_moment
 from alias_similarity.normalise import as_code, as_punctuated, as_unpunctuated, as_words
 from alias_similarity.parsing import DateOrder, as_date, as_number
 from alias_similarity.texts import Texts
@@ -20,10 +21,11 @@ class Form(Enum):
     CODE = auto()
     NUMBER = auto()
     DATE = auto()
+    MOMENT = auto()
 
     def apply(self, texts: Texts, date_order: DateOrder | None) -> Texts:
-        if self is Form.DATE:
-            return as_date(texts, date_order)
+        if self in (Form.DATE, Form.MOMENT):
+            return (as_date if self is Form.DATE else as_moment)(texts, date_order)
         return texts if self is Form.WRITTEN else _NORMALISERS[self](texts)
 
 

@@ -181,8 +181,8 @@ class Records(Frequencies):
                 return self.values(source, form).map(field.apply)
             case Across((first, second)):
                 return self.values(first, form).followed_by(self.values(second, form))
-            case Joined() if form is Form.DATE:  # a year, a month and a day make a date only together
-                return self.values(field, Form.WRITTEN).map(lambda texts: Form.DATE.apply(texts, None))
+            case Joined() if form in (Form.DATE, Form.MOMENT):  # a year, a month and a day make a date only together
+                return self.values(field, Form.WRITTEN).map(partial(form.apply, date_order=None))
         if distinct:
             return self.values(field, form, distinct=False).map(lambda texts: texts)
         parts = self._spread(field.parts if isinstance(field, Joined) else [field])
@@ -191,7 +191,7 @@ class Records(Frequencies):
     def _normalise(self, name: str, form: Form | None) -> Values:
         whole, used = self._whole or self, form or self.kinds[name].form
         normalise, blanks = whole._cache.get((name, form), lambda: whole._normaliser(name, form))
-        if used in (Form.DATE, Form.NUMBER):  # slow enough to do once per value
+        if used in (Form.DATE, Form.MOMENT, Form.NUMBER):  # slow enough to do once per value
             written = self.rows.written(name)
             texts = written.parsed(normalise, None if whole is self else whole.rows.written(name))
             values = Values.of(texts, written.codes, written.weights, blanks)

@@ -9,6 +9,7 @@ from alias_similarity.arrays import Array, Hashes, Ids, Ragged, Scores
 from alias_similarity.compiled import kernel
 from alias_similarity.hashing import combine
 from alias_similarity.kinds import Form, Kind
+from alias_similarity.moments import have_times
 from alias_similarity.similarity import SLACK, Scorer, Signer, builtin
 from alias_similarity.values import Values
 
@@ -60,6 +61,20 @@ def difference(values: Values) -> Scorer:
 )
 def days_apart(values: Values) -> Scorer:
     return _Gap(values.per_record(values.parsed(parsing.days)))
+
+
+@builtin(
+    "seconds_apart",
+    "seconds between two dates with times of day",
+    phrase="seconds apart in {}",
+    cost=8,
+    distance=True,
+    form=Form.MOMENT,
+    default_for=(Kind.DATE,),
+    suits=have_times,
+)
+def seconds_apart(values: Values) -> Scorer:
+    return _Gap(values.prepared(_numbers))
 
 
 @builtin(
