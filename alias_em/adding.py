@@ -135,7 +135,7 @@ def _join(
     answers = find_answers(labels, Dataset([read], both.id_column), rows, places)
     growth = grow(rules, whole, rows, cluster_ids[places], confidence[places], answers.by_rows())
     if rules.is_learned:
-        check_pairs(rules, count_pairs(growth.run), len(both), both.title)
+        check_pairs(rules, count_pairs(growth.run), len(both), "The list with its new rows", count)
     confidence[places], ties = growth.clusters.confidence, rows.fingerprints[rows.record_of_row]
     cluster_ids[places], changes = carry_ids(
         growth.clusters.of_row, cluster_ids[places], old.cluster_ids, ties, old.lineage.highest_id

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from alias_em.dataset import Dataset
 from alias_em.label_store import Label
-from alias_em.row_finder import Found, RowFinder
+from alias_em.row_finder import ABSENT, Found, RowFinder
 from alias_similarity.arrays import Array
 from alias_similarity.records import DistinctRows
 
@@ -58,7 +58,8 @@ def find_answers(labels: Sequence[Label], dataset: Dataset, rows: DistinctRows, 
         left, right = found[pair[0]], found[pair[1]]
         if not (isinstance(left, Found) and isinstance(right, Found)):
             which, why = ("the first", left) if isinstance(left, str) else ("the second", right)
-            located.append((label, f"{'each' if left == right else which} {why}"))
+            both = "neither is in this list" if why == ABSENT else f"each {why}"
+            located.append((label, both if left == right else f"{which} {why}"))
         elif left.row == right.row:
             located.append((label, "this list has one row for both"))
         else:

@@ -137,7 +137,9 @@ class Written:
     def own(self) -> Table:
         """The list without the added columns."""
         table = self.table
-        return Table(table.arrow.select(list(map(table.require, self.names))), table.source, table.title)
+        own = Table(table.arrow.select(list(map(table.require, self.names))), table.source, table.title)
+        own.answer_to(self.names)
+        return own
 
     @cached_property
     def cluster_ids(self) -> Array:

@@ -33,7 +33,7 @@ _FEWEST_ROWS, _LONGER = 20, 2
 _WELL_FILLED, _EMPTIED, _MOST_LOST, _THIN = 0.3, 0.25, 0.2, 0.4
 # Rules of format 1 record nothing. Only what no ordinary list shows is held against them.
 _UNRECORDED = LearnedOn(rows=0, filled={}, pairs=100, weak_overlap=0.2, weak=0.3, parted=1)
-_LEARN_AGAIN = "Learn on this list, with more answers than the project holds: `learn DATA --labels N`."
+_LEARN_AGAIN = "Learn on this list: `learn DATA --labels N`. Earlier answers about its rows count towards N."
 
 
 class DriftError(AliasError):
@@ -96,7 +96,7 @@ def _emptied_columns(rules: Rules, records: Records) -> dict[str, float]:
     """The columns that matter to the rules and have lost most of their values, each with the share that is left."""
     if not needs_check(rules, records):
         return {}
-    now, named = _filled(records), rules.columns()
+    now, named = _filled(records), (rules if rules.link else replace(rules, rank_by=None)).columns()
     if not rules.learned_on:  # the learner names no column that has no values
         return {name: 0 for name in named if not now.get(name, 1)}
     then = {name: share for name, share in rules.learned_on.filled.items() if name in now}
@@ -134,8 +134,11 @@ def count_pairs(outcome: Run) -> PairCounts:
     return PairCounts(len(joined), scale * int(weak.sum()), int((~together).sum()), shared)
 
 
-def check_pairs(rules: Rules, counts: PairCounts, rows: int, title: str) -> None:
-    """Stop if far more of the joined pairs are doubtful than at learning, unless an edit may be the cause."""
+def check_pairs(rules: Rules, counts: PairCounts, rows: int, title: str, new_rows: int | None = None) -> None:
+    """Stop if far more of the joined pairs are doubtful than at learning, unless an edit may be the cause.
+
+    The pairs are those of a list with so many `rows`, or of its `new_rows`.
+    """
     then = rules.learned_on or _UNRECORDED
     if not (counts.joined and then.pairs):
         return
@@ -143,7 +146,12 @@ def check_pairs(rules: Rules, counts: PairCounts, rows: int, title: str) -> None
     parted = _excess(counts.parted / counts.joined, counts.joined, then.parted, then.pairs)
     doubtful = 1 - (1 - weak) * (1 - parted)
     longer = rows / then.rows if then.rows and rows >= _LONGER * then.rows else None
-    if (weak <= _MOST_WEAK and doubtful <= _MOST_WEAK_OR_PARTED) or not (longer or counts.shared or is_unedited(rules)):
+    margin = 0.5 if longer else 1  # chance matches are known to grow with the length, so less evidence will do
+    is_usual = weak <= margin * _MOST_WEAK and doubtful <= margin * _MOST_WEAK_OR_PARTED
+    if is_usual or not (longer or counts.shared or is_unedited(rules)):
+        return
+    expected = (then.weak + then.parted) * then.pairs * (new_rows or rows) / then.rows if then.rows else 0
+    if not longer and counts.weak + counts.parted <= expected:  # no more strangers a row, only fewer duplicates
         return
     message = f"{title} does not fit {rules.origin}: about {doubtful:.0%} of the pairs joined here look like strangers."
     if longer:

@@ -61,7 +61,10 @@ def evaluate(output: Any, truth: Any, *, id: str | None = None, project: Locatio
         sides = [np.flatnonzero(~on_right), np.flatnonzero(on_right)]
         tables = [Table(table.arrow.take(to_arrow(rows)), None, table.title) for rows in sides]
         names, on_right = names[np.concatenate(sides)], np.sort(on_right)
-    entity = entities(truth, tables, id or Project(project).settings.id)
+    id = id or Project(project).settings.id
+    for each in tables:
+        each.answer_to([id])
+    entity = entities(truth, tables, id)
     known = entity != UNKNOWN
     true, predicted, correct = (
         _pairs(groups[known], None if on_right is None else on_right[known])

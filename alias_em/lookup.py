@@ -18,16 +18,18 @@ from alias_em.job import Job
 from alias_em.lookup_answers import LookupAnswers
 from alias_em.options import JobOptions
 from alias_em.result import Result
+from alias_engine.batch import Batch
 from alias_engine.execution import run
 from alias_engine.judge import Judge
 from alias_engine.keys import Key, Postings, keys_for
 from alias_engine.matching import judge_pairs
 from alias_engine.names import respelt
-from alias_engine.rules import DUPLICATE_FROM
+from alias_engine.rules import DUPLICATE_FROM, Leaf, Or, Rules, without_caps
 from alias_engine.table import Table
 from alias_similarity.arrays import Ids, Ragged, ids
 from alias_similarity.compiled import in_parallel
 from alias_similarity.errors import AliasError, unknown
+from alias_similarity.fields import Column, quoted
 from alias_similarity.keywords import checks_keywords
 from alias_similarity.placeholders import is_placeholder
 from alias_similarity.records import DistinctRows, Records
@@ -102,6 +104,8 @@ class Index:
         judged = self._judged(values, near) if len(near) else []
         if len(judged) > 1 and is_thin(self._judge.rules, one):
             self._check_one_entity([record for _, _, record, _ in sorted(judged, reverse=True)[:_MOST_CHECKED]])
+        if not judged and not any(answers.values()):
+            self._check_has_key(one)
         found = [(1.0, np.inf, row, ANSWER) for row, answer in answers.items() if answer]
         found += [
             (probability, rank, row, rule)
@@ -153,6 +157,18 @@ class Index:
             for record, partner in zip([*added.tolist(), *listed.tolist()], partners.tolist(), strict=True)
             if (found := decided.get(partner))
         ]
+
+    def _check_has_key(self, one: Records) -> None:
+        """Finding nothing would pass for "not in the list", though the candidates could not look."""
+        rules, first = self._judge.rules, ids([0])
+        if not (rules.candidates and is_thin(rules, one)):
+            return
+        if not Batch(one, first, first).holds(without_caps(Or(rules.candidates)))[0]:
+            used = Rules(Leaf("distinct", 0), candidates=rules.candidates).columns()
+            lacking = [quoted(name) for name in used if one.values(Column(name)).codes[0] < 0]
+            raise DriftError(
+                f"This record has too few values to be looked up. Give {' or '.join(lacking or ['more'])}."
+            )
 
     def _check_one_entity(self, matched: list[int]) -> None:
         """The rules never saw so empty a record. Its matches count only if most are duplicates of the first."""

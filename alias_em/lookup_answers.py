@@ -42,7 +42,8 @@ class LookupAnswers:
         """The answered row that the record is: by its id, even after an edit, or by being the same in every column."""
         if column := self._dataset.id_column:
             row = self._by_id.get(values[column].strip())
-            return [row] if row is not None and resembles(self._dataset.row(row), values, self._rows.columns) else []
+            weights = dict.fromkeys(self._rows.columns, 1)
+            return [row] if row is not None and resembles(self._dataset.row(row), values, weights) else []
         same = [
             row
             for row in self._singled.intersection(copies)

@@ -1,7 +1,8 @@
 """Finds the rows that stored answers are about: by their values, and by their ids once they have been edited."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import cycle
@@ -25,7 +26,7 @@ ABSENT = "is not in this list"
 AMBIGUOUS = "cannot be told from another row"
 REPLACED = "has other values now, too unlike the stored ones"
 RENUMBERED = "has other values now, and the ids seem to have been given out anew"
-_ALIKE_FROM, _MOST_LETTERS = 75, 12
+_ALIKE_FROM, _MOST_LETTERS, _TELLING_BITS = 75, 12, 8
 
 
 @dataclass(frozen=True)
@@ -198,11 +199,8 @@ class RowFinder:
 
         Those that are `elsewhere` have their values under another id. Also returns whether ids are shown to last.
         """
-        alike = {
-            each
-            for each, row in self._by_id.items()
-            if resembles(each.cells, self._dataset.row(row), self._rows.columns)
-        }
+        weights = self._column_weights() if self._by_id else {}
+        alike = {each for each, row in self._by_id.items() if resembles(each.cells, self._dataset.row(row), weights)}
         counts = Counter((each in alike, each in elsewhere) for each in self._by_id)
         kept = len(self._unchanged) if self._id_column else 0
         # A stranger under a known id suggests new ids, and the more so if the known row is under another.
@@ -213,6 +211,20 @@ class RowFinder:
             followed = stable or (trusted and not elsewhere)
             outcomes[each] = REPLACED if each not in alike else row if followed else RENUMBERED
         return outcomes, stable
+
+    def _column_weights(self) -> dict[str, float]:
+        """From 0 for a column in which any two rows agree, to 1 for one in which strangers seldom do.
+
+        It is judged on one row of each answer, as the list may be a part of a longer one.
+        """
+        rows, weights = {first for first, _ in self.pairs}, {}
+        for name in self._rows.columns:
+            counts = Counter(filter(None, (each.cells.get(name, "").strip().casefold() for each in rows)))
+            agreeing, filled = sum(count * (count - 1) for count in counts.values()), counts.total()
+            # One more pair, which does not agree, keeps a few answers from ruling a column out.
+            bits = math.log2((filled * (filled - 1) + 2) / agreeing) if agreeing else _TELLING_BITS
+            weights[name] = min(bits / _TELLING_BITS, 1)
+        return weights
 
     @cached_property
     def _id_column(self) -> str | None:
@@ -263,20 +275,21 @@ def texts_at(dataset: Dataset, name: str, rows: Array) -> Texts:
     return reduce(Texts.followed_by, parts)
 
 
-def resembles(stored: Mapping[str, str], now: Mapping[str, str], compared: Iterable[str]) -> bool:
+def resembles(stored: Mapping[str, str], now: Mapping[str, str], weights: Mapping[str, float]) -> bool:
     """Whether one row could be the other after an edit: most of what both have is the same, or spelt nearly so.
 
-    A short value, such as a country code, counts for less than a name.
+    The columns with `weights` are compared. A short value, such as a country code, counts for less than a name.
 
     >>> ann = {"name": "Ann Smith", "city": "Leeds", "country": "UK"}
-    >>> [resembles(ann, ann | edit, ann) for edit in ({"name": "Anne Smith", "city": "Hull"}, {"name": "Bob Jones"})]
+    >>> edits = [{"name": "Anne Smith", "city": "Hull"}, {"name": "Bob Jones"}]
+    >>> [resembles(ann, ann | edit, dict.fromkeys(ann, 1)) for edit in edits]
     [True, False]
     """
-    balance = 0
-    for name in stored.keys() & compared:
+    balance = 0.0
+    for name in sorted(stored.keys() & weights):
         a, b = (each[name].strip().casefold() for each in (stored, now))
         alike = a == b or (any(map(str.isalpha, a)) and token_sort_ratio(a, b) >= _ALIKE_FROM)
-        balance += min(len(a), len(b), _MOST_LETTERS) * (1 if alike else -1)
+        balance += weights[name] * min(len(a), len(b), _MOST_LETTERS) * (1 if alike else -1)
     return balance > 0
 
 

@@ -185,3 +185,16 @@ def test_consistent_answers_all_bind_in_any_order_of_the_rows(draw):
     assert all((result.cluster_ids[a] == result.cluster_ids[b]) == (entity[a] == entity[b]) for a, b in pairs)
     shuffled = data.take(pa.array(draw.draw(st.permutations(range(7)))))
     assert grouped(alias_em.apply(shuffled, **options)) == grouped(result)
+
+
+def test_columns_that_all_rows_share_do_not_make_a_stranger_the_same_row():
+    """Each month's dues are numbered from 1 again."""
+
+    def dues(*names):
+        shared = {"amount": "25.00", "method": "direct debit", "status": "settled"}
+        return table(id=list("abcdef"), name=names, **{name: [value] * 6 for name, value in shared.items()})
+
+    first = dues("Ann Smith", "Anne Smith", "Bob Jones", "Rob Jones", "Cy Young", "Cy Yung")
+    options = answered(first, ("a", "b", "yes"), ("c", "d", "yes"), ("e", "f", "yes"), rules=rule('same("name")'))
+    result = alias_em.apply(dues("Di Prince", "Ed Ford", "Flo Hart", "Gus Webb", "Hal Moss", "Ivy Kerr"), **options)
+    assert (grouped(result), len(unused(result))) == (list("abcdef"), 3)

@@ -2,12 +2,15 @@
 
 import re
 import shutil
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import alias_em
+from alias_em.drift import PairCounts, check_pairs
 from benchmarks.generators import customers
 from tests.helpers import clusters, read_csv, rule, table
 
@@ -55,6 +58,7 @@ def test_an_ordinary_list_is_not_stopped(rules, rows, seed):
     "values",
     [
         {"phone": "111-111-1111", "dob": "1970-01-01", "email": "noemail@shop.example"},
+        {"phone": "GB000000000"},
         {"phone": "keine Angabe", "dob": "unbekannt", "email": "keine"},
     ],
 )
@@ -104,7 +108,9 @@ def test_blank_columns_stop_apply_add_and_an_index_and_the_advice_works(rules, n
     assert precision(frame, truth, project="p") > 0.7
 
 
-def test_a_far_longer_list_is_stopped_and_the_advice_works(rules):
+def test_a_far_longer_list_is_stopped_and_the_advice_works():
+    short, truth = generated(1000, 6)
+    rules = alias_em.learn(short, truth=truth, project="p", **QUIET)
     frame, truth = generated(100_000, 7)
     unchecked = rules.text.partition("\n# What these rules")[0]
     before = precision(frame, truth, rules=unchecked)
@@ -146,6 +152,26 @@ def test_a_thin_lookup_that_fits_several_people_is_refused(rules):
     with pytest.raises(alias_em.AliasError, match="not duplicates of each other"):
         index.find({"surname": "Smith"})
     assert index.find(frame.iloc[0].dropna().to_dict())[0].id == "1"
+
+
+def test_a_thin_lookup_that_has_no_key_names_what_it_lacks(rules):
+    frame, _ = generated(1000, 5)
+    edited = re.sub(
+        r"candidates = \[.*?\]\n", 'candidates = [shared_by("zip") <= 30]\n', rules.text, count=1, flags=re.S
+    )
+    index = alias_em.Index(frame, rules=edited, **QUIET)
+    with pytest.raises(alias_em.AliasError, match=r'to be looked up\. Give "zip"'):
+        index.find({"surname": "Smith"})
+    assert index.find({"surname": "Nobody", "zip": "00001"}) == []
+
+
+def test_a_list_with_few_duplicates_is_not_stopped_for_the_usual_number_of_doubtful_pairs(rules):
+    parsed = rules.parse()
+    then = replace(parsed.learned_on, rows=1000, pairs=1000, weak=0.03, parted=0)
+    check = partial(check_pairs, replace(parsed, learned_on=then), rows=1000, title="list")
+    check(PairCounts(joined=60, weak=25))
+    with pytest.raises(alias_em.AliasError, match="look like strangers"):
+        check(PairCounts(joined=600, weak=250))
 
 
 def test_rules_of_format_1_stop_when_a_column_that_they_name_is_blank(cli):

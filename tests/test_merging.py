@@ -283,3 +283,15 @@ def test_two_values_of_a_record_stood_in_one_row_unless_no_row_disputes_either(r
     for a, b in itertools.combinations([place for place, value in enumerate(found) if value], 2):
         undisputed = all(row[place] in ("", found[place]) for row in rows for place in (a, b))
         assert undisputed or (found[a], found[b]) in {(row[a], row[b]) for row in rows}
+
+
+def test_an_identifier_is_kept_whichever_row_has_it():
+    columns = {"name": ["Zed Ltd", "Zed Limited"], "vat": ["", "GB304000848"], "contact": ["Al Fox", ""]}
+    (record,) = merged(table(**columns, iban=["GB29NWBK60161331926819", ""], cluster_id=["1", "1"]))
+    assert (record["vat"], record["iban"]) == ("GB304000848", "GB29NWBK60161331926819")
+
+
+def test_an_id_column_in_another_case_serves_for_merging_and_scoring():
+    output = table(ID=["a", "b"], name=["Ann", "Ann"], cluster_id=["1", "1"])
+    assert merged(output, id="id") == [{"cluster_id": 1, "ID": "a", "name": "Ann", "merged_ids": "a|b"}]
+    assert alias_em.evaluate(output, table(id=["a", "b"], entity=["x", "x"]), id="id").correct_pairs == 1

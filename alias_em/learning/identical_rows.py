@@ -4,7 +4,6 @@ They are one record, so the pool has no pair for them. They may be one thing ent
 """
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -15,10 +14,14 @@ from alias_em.learning.weighted_sum import short
 from alias_em.row_finder import left_out_columns, marks
 from alias_engine.judge import Judge
 from alias_engine.printer import format_condition
-from alias_engine.rules import And, Comparison, Condition, Rules
+from alias_engine.rules import And, Comparison, Condition, Not, Rules, comparisons
 from alias_similarity.arrays import Array, Ids, ids
-from alias_similarity.fields import ALL
+from alias_similarity.fields import ALL, Column
+from alias_similarity.inference import sample_of
+from alias_similarity.kinds import Kind
+from alias_similarity.moments import have_times
 from alias_similarity.records import Records
+from alias_similarity.similarity import Call
 
 _SAME, _RARITY = Comparison(call("same", ALL)), call("shared_rarity", ALL)
 _DUE_AT = (0, 10, 20)  # answers in all
@@ -66,11 +69,18 @@ class IdenticalRows:
     def never(self, said: Said, any_yes: bool) -> Condition | None:
         """The condition that parts the identical rows which the answers do not support joining, if any."""
         if not said:
-            return _SAME if len(self) and not any_yes else None
+            return self._same() if len(self) and not any_yes else None
         if not (gap := self._gap(said)):
-            return None if sum(said.values()) > len(said) / 2 else _SAME
+            return None if sum(said.values()) > len(said) / 2 else self._same()
         cut = next(each for digits in range(2, 18) if gap[0] < (each := short(sum(gap) / 2, digits)) <= gap[1])
-        return And((_SAME, Comparison(_RARITY, "<", cut)))
+        return self._same(Comparison(_RARITY, "<", cut))
+
+    def _same(self, *more: Condition) -> Condition:
+        """`same` compares dates by their day, so any times of day are named too."""
+        dates = [name for name, kind in self._records.schema.kinds.items() if kind is Kind.DATE]
+        timed = [name for name in dates if have_times(sample_of(self._records.rows.sampled(name)))]
+        parts = [*(Not(Comparison(call("seconds_apart", Column(name)), ">", 0)) for name in timed), *more]
+        return And((_SAME, *parts)) if parts else _SAME
 
     def differing(self, pair: Pair) -> list[str]:
         """The columns in which two rows of one record differ."""
@@ -114,13 +124,20 @@ def in_words(never: Condition | None, said: Said) -> str:
     rows = "Rows that differ only in their id or a left-out column"
     if never is None:
         return f"{rows} are joined: {why}."
-    which = " if their values are common" if isinstance(never, And) else ""
+    which = " if their values are common" if any(each.measure == _RARITY for each in comparisons(never)) else ""
     return f"{rows} stay apart{which}: {why}. The rules say so with `never = [{format_condition(never)}]`."
 
 
 def parts_identical_rows(condition: Condition) -> bool:
     """Whether a condition is of the kind that `IdenticalRows.never` writes."""
+    parts = condition.parts if isinstance(condition, And) else (condition,)
+    return parts[0] == _SAME and all(map(_narrows_same, parts[1:]))
+
+
+def _narrows_same(condition: Condition) -> bool:
     match condition:
-        case And((first, Comparison() as second)):
-            return first == _SAME and replace(second, threshold=0) == Comparison(_RARITY, "<", 0)
-    return condition == _SAME
+        case Not(Comparison(Call() as gap, ">", 0)):
+            return gap.similarity.name == "seconds_apart"
+        case Comparison(measure, "<"):
+            return measure == _RARITY
+    return False

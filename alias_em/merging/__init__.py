@@ -17,7 +17,7 @@ from alias_em.merging.members import Members
 from alias_em.merging.records import choose_rows
 from alias_em.project import Project
 from alias_em.result import Result
-from alias_engine.names import free_name
+from alias_engine.names import free_name, respelt
 from alias_engine.table import Table
 from alias_similarity.compiled import in_parallel
 from alias_similarity.database import to_arrow
@@ -73,6 +73,7 @@ def merge(
     if opened.folder and not opened.folder.is_dir():
         raise AliasError(f"There is no project {opened.folder}.")
     id = id or (output.dataset.id_column if isinstance(output, Clustered) else None) or opened.settings.id
+    written.answer_to([*opened.settings.columns, *(take or {}), *filter(None, [id])])
     members = Members(written, _schema(output, opened))
     for name in [*(take or {}), *filter(None, [id])]:
         written.own.require(name)
@@ -112,9 +113,12 @@ def _project_here(written: Written) -> Project:
     nearby = (
         map(Project, filter(Path.is_dir, Path().glob(f"*{SUFFIX}"))) if isinstance(written.table.source, Path) else []
     )
-    fitting = [
-        each for each in nearby if {*each.settings.columns, *filter(None, [each.settings.id])} == set(written.names)
-    ]
+
+    def fits(project: Project) -> bool:
+        names = {*project.settings.columns, *filter(None, [project.settings.id])}
+        return names == set(respelt(written.names, names))
+
+    fitting = list(filter(fits, nearby))
     return fitting[0] if len(fitting) == 1 else Project(None)
 
 

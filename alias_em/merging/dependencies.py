@@ -23,7 +23,7 @@ def belong_together(members: Members, names: Sequence[str], best: Array) -> Mask
 
     def together(a: int, b: int) -> bool:
         one, other = topics[a], topics[b]
-        if linked[a, b] or (one is other and one not in (None, Topic.BOOKKEEPING)):
+        if linked[a, b] or (one is other and one not in (None, Topic.BOOKKEEPING, Topic.IDENTIFIER)):
             return True
         if one and other:
             return False

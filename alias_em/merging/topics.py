@@ -19,6 +19,7 @@ class Topic(Enum):
     WEBSITE = auto()
     BIRTH = auto()
     DATE = auto()
+    IDENTIFIER = auto()  # such as a tax number, which is whole whatever other numbers there are
     BOOKKEEPING = auto()  # about the row itself, such as when it was saved
 
     @property
@@ -33,6 +34,7 @@ _WORDS = {
     Topic.PHONE: r"(tele|cell)?phone|telefon[eo]?|tel|mobile$|fax|ext|extension|(area|dial|dialling|calling) code",
     Topic.WEBSITE: r"url|website|homepage",
     Topic.BIRTH: r"dob|birth ?(date|day|month|year)|(date|day|month|year) of birth",
+    Topic.IDENTIFIER: r"(vat|tax) (id|no|number)|ssn|ein|iban|isbn|ean|upc|gtin|doi|orcid|duns|passport",
     Topic.PLACE: r"address|addr|street|house (number|no)|city|town|county|state|province|country|zip|zipcode|postcode"
     r"|postal|plz|cep|lat|latitude|lon|lng|longitude|^(origin|destination)$",
     Topic.MONEY: r"amount|currency|price",
@@ -44,6 +46,7 @@ _SHAPES = {
     Topic.WEBSITE: r"(https?://|www\.)\S+",
     # Ten digits or more, as postcodes have fewer, and written as no amount or coordinate is.
     Topic.PHONE: r"(?=(\D*\d){10})([+(0][\d ()/-]+|\d+[ -]\d+-[\d -]+|\d{3}[ .]\d{3}[ .]\d{4})",
+    Topic.IDENTIFIER: r"(?=(\D*\d){8})[A-Z]{2,4}[ -]?\d[A-Z\d .-]+",
 }
 _MOST = 0.8
 

@@ -15,7 +15,7 @@ from alias_engine.pairs import PairSource
 from alias_engine.planner import indexable_demands, refine, whole_list
 from alias_engine.printer import format_condition
 from alias_engine.requirements import Demand, alternatives, covers
-from alias_engine.rules import DUPLICATE_FROM, And, Comparison, Condition, Leaf, Not, Or, paths, with_caps
+from alias_engine.rules import DUPLICATE_FROM, And, Comparison, Condition, Leaf, Not, Or, paths, with_caps, without_caps
 from alias_similarity.arrays import Ids, Mask, ids
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import Column, Field
@@ -60,7 +60,7 @@ def cut_off_leaves(judge: Judge, matches: int, connected: Connected | None = Non
     rules, records = judge.rules, judge.records
     if rules.candidates is None or rules.is_candidate is None:
         return []
-    uncapped = with_caps(Or(rules.candidates), _same)
+    uncapped = without_caps(Or(rules.candidates))
     connected = connected or connected_by(lambda: find_matches(judge, DUPLICATE_FROM).matches, len(records))
     keys = alternatives(with_caps(Or(rules.candidates), partial(_same_unless_divided, records)), lambda key: False)
     learned = list(learned_leaves(rules))  # their candidates were chosen for them, and leave strangers out
@@ -105,13 +105,9 @@ def connected_by(matches: Callable[[], Matches], records: int) -> Connected:
     return lambda left, right: roots()[left] == roots()[right]
 
 
-def _same(fields: tuple[Field, ...], cap: int) -> Condition:
-    return Comparison(Call(BUILT_INS["same"], fields))
-
-
 def _same_unless_divided(records: Records, fields: tuple[Field, ...], cap: int) -> Condition:
     key = Call(CAPPED_KEY, fields, cap)
-    return Comparison(key) if len(cast(CappedKey, records.scorer(key)).crowded) else _same(fields, cap)
+    return Comparison(key if len(cast(CappedKey, records.scorer(key)).crowded) else Call(BUILT_INS["same"], fields))
 
 
 def _sample(demand: Demand, records: Records, drawn: Ids) -> tuple[Ids, Ids]:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from alias_similarity.fields import Field, columns_of, has_whole_record
+from alias_similarity.functions import BUILT_INS
 from alias_similarity.functions.capped_keys import CAPPED_KEY
 from alias_similarity.kinds import Schema
 from alias_similarity.similarity import Call
@@ -170,6 +171,11 @@ def with_caps(condition: Condition, change: Callable[[tuple[Field, ...], int], C
             if similarity.name == "shared_by" and call.is_straight and cap >= 1:
                 return change(fields, min(cap, 2**31 - 1))
     return condition
+
+
+def without_caps(condition: Condition) -> Condition:
+    """The condition with `same` in the place of each cap."""
+    return with_caps(condition, lambda fields, cap: Comparison(Call(BUILT_INS["same"], fields)))
 
 
 def as_key(condition: Condition) -> Condition:

@@ -15,7 +15,7 @@ _SURE = re.compile(
     r"|not(applicable|available|known|given|provided|specified|stated)|no(data|name|phone|email|address)"
     r"|0{5,}|9{7,}|(1[89]000101|0?10?11900|00010101|99991231|18991230|17530101)(t?0{3,}z?)?"
 )
-_DOUBTFUL = re.compile(r"(\d)\1{4,}|0?1234567890?|(19700101|0?10?11970)(t?0{3,}z?)?")
+_DOUBTFUL = re.compile(r"[a-z]{0,4}((\d)\2{4,}|0?1234567890?)|(19700101|0?10?11970)(t?0{3,}z?)?")
 _SURE_AS_WRITTEN = re.compile(
     r"#(VALUE!|REF!|DIV/0!|NAME\?|NUM!)|(?i:(no|none|no.?e?mail|no.?reply|na|null|unknown)@\S+)"
 )

@@ -1,0 +1,26 @@
+"""Every later version must open these rules, which were learned from format 1's list. Never make them again."""
+
+from pathlib import Path
+
+import pytest
+
+import alias_em
+from tests.helpers import read_csv, table
+
+LIST, STORED = Path(__file__).with_name("format_1") / "list.csv", Path(__file__).with_name("format_2") / "rules"
+
+
+def test_they_find_the_same_pairs(cli):
+    cli(f"apply {LIST} --id id --rules {STORED / 'rules.txt'} -o out.csv --pairs now.csv")
+    assert read_csv("now.csv") == read_csv(STORED / "pairs.csv")
+
+
+def test_they_know_their_real_values_and_what_they_were_learned_on():
+    rules = alias_em.Rules((STORED / "rules.txt").read_text())
+    assert rules.parse().schema.treat_as_value == {"city": ("none",)}
+    header, *rows = read_csv(LIST)
+    emptied = table(
+        **{name: [row[at] * (name not in ("dob", "street")) for row in rows] for at, name in enumerate(header)}
+    )
+    with pytest.raises(alias_em.AliasError, match=r'"dob" is filled in 0% of the rows, and was in \d\d%'):
+        alias_em.apply(emptied, rules=rules, id="id")
