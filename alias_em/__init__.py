@@ -4,21 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from alias_em.adding import add
     from alias_em.api import apply, dedupe, explain, labels, learn, plan, show
+    from alias_em.applying.adding import add
+    from alias_em.applying.explanation import Explanation
+    from alias_em.applying.lookup import Index
+    from alias_em.applying.result import Result
     from alias_em.auditing import Audit, AuditSession, audit
     from alias_em.editing import Diff, Editor, diff
-    from alias_em.evaluation import Evaluation, evaluate
-    from alias_em.explanation import Explanation
-    from alias_em.lookup import Index
+    from alias_em.learning.session import Session
     from alias_em.merging import merge
+    from alias_em.outputs.evaluation import Evaluation, evaluate
     from alias_em.questions import Question
-    from alias_em.result import Result
-    from alias_em.rules_file import Rules
-    from alias_em.session import Session
+    from alias_em.rules.text import Rules
     from alias_em.web import ui
     from alias_similarity.errors import AliasError
-    from alias_similarity.user import similarity
+    from alias_similarity.functions.user import similarity
 
 __all__ = [
     "AliasError",
@@ -56,19 +56,19 @@ _HOMES = {
     "AuditSession": "alias_em.auditing",
     "Diff": "alias_em.editing",
     "Editor": "alias_em.editing",
-    "Evaluation": "alias_em.evaluation",
-    "Explanation": "alias_em.explanation",
-    "Index": "alias_em.lookup",
+    "Evaluation": "alias_em.outputs.evaluation",
+    "Explanation": "alias_em.applying.explanation",
+    "Index": "alias_em.applying.lookup",
     "Question": "alias_em.questions",
-    "Result": "alias_em.result",
-    "Rules": "alias_em.rules_file",
-    "Session": "alias_em.session",
-    "add": "alias_em.adding",
+    "Result": "alias_em.applying.result",
+    "Rules": "alias_em.rules.text",
+    "Session": "alias_em.learning.session",
+    "add": "alias_em.applying.adding",
     "audit": "alias_em.auditing",
     "diff": "alias_em.editing",
-    "evaluate": "alias_em.evaluation",
+    "evaluate": "alias_em.outputs.evaluation",
     "merge": "alias_em.merging",
-    "similarity": "alias_similarity.user",
+    "similarity": "alias_similarity.functions.user",
     "ui": "alias_em.web",
 }
 

@@ -3,19 +3,19 @@
 import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import pyarrow as pa
 
 from alias_em import spark
-from alias_em.arguments import Location, as_functions
-from alias_em.dataset import Dataset, read_tables
-from alias_em.drift import check_columns, check_run
-from alias_em.explanation import Explanation, explain_pair
-from alias_em.job import Job
-from alias_em.label_exchange import add_labels, labels_table, read_labels
-from alias_em.locations import SUFFIX, UNNAMED, default_folder
+from alias_em.applying.explanation import Explanation, explain_pair
+from alias_em.applying.job import Job
+from alias_em.applying.plan import PlanReport
+from alias_em.applying.result import Result
+from alias_em.data.arguments import Location, as_functions
+from alias_em.data.dataset import Dataset, read_tables
+from alias_em.data.locations import UNNAMED, default_folder, only_project
+from alias_em.data.truth import truth_oracle
 from alias_em.options import (
     AnswerOptions,
     ApplyOptions,
@@ -28,26 +28,25 @@ from alias_em.options import (
     ShapingOptions,
     select,
 )
-from alias_em.plan_report import PlanReport
-from alias_em.project import Project
+from alias_em.outputs.updating import as_earlier
+from alias_em.project.folder import Project
+from alias_em.project.label_exchange import add_labels, labels_table, read_labels
 from alias_em.questions import check_one_answerer
-from alias_em.reporting import reporter_for
-from alias_em.result import Result
-from alias_em.rules_file import Rules
+from alias_em.rules.drift import check_columns, check_run
+from alias_em.rules.text import Rules
 from alias_em.streams import rereadable, rereadable_options
-from alias_em.truth import truth_oracle
-from alias_em.updating import as_earlier
-from alias_engine.copies import answer_for
+from alias_em.terminal.progress import reporter_for
+from alias_engine.clustering.identical_rows import answer_for
 from alias_engine.execution import least_wanted, run
-from alias_engine.feasibility import TooSlowError
-from alias_engine.judge import Judge
-from alias_engine.matching import make_plan
+from alias_engine.matching.judge import Judge
+from alias_engine.matching.search import make_plan
+from alias_engine.planning.feasibility import TooSlowError
 from alias_similarity.errors import AliasError
-from alias_similarity.keywords import checks_keywords
-from alias_similarity.spill import memory_limit
+from alias_similarity.runtime.keywords import checks_keywords
+from alias_similarity.runtime.spill import memory_limit
 
 if TYPE_CHECKING:
-    from alias_em.session import Session
+    from alias_em.learning.session import Session
     from alias_em.spark.result import SparkResult
     from alias_em.tplm.reranker import Reranker
 
@@ -231,13 +230,6 @@ def show(project: Location | None = None) -> Rules:
     return Project(only_project() if project is None else project).require_rules()
 
 
-def only_project() -> Path:
-    if len(found := sorted(Path().glob(f"*{SUFFIX}"))) != 1:
-        several = f"There are several projects here: {', '.join(map(str, found))}."
-        raise AliasError(f"{several if found else 'There is no project here.'} Name one with --project.")
-    return found[0]
-
-
 def _project_for(data: Any, options: LearnOptions) -> Project:
     """A person's answers always have a folder. Those of a truth or an oracle on a data frame need none."""
     return Project.at(options.get("project") or default_folder(data) or (UNNAMED if _by_hand(options) else None))
@@ -252,7 +244,7 @@ def _by_hand(options: AnswerOptions) -> bool:
 
 @contextlib.contextmanager
 def _session(data: Any, right: Any, on_spark: bool, given: LearnOptions) -> Iterator["Session"]:
-    from alias_em.session import Session
+    from alias_em.learning.session import Session
 
     tplm, strategy, options = given.get("tplm"), given.get("strategy"), select(SessionOptions, given)
     if tplm:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, TypedDict, TypeVar, cast
 
-from alias_em.arguments import Location
-from alias_em.project import Project
+from alias_em.data.arguments import Location
+from alias_em.project.folder import Project
 from alias_em.questions import Oracle
-from alias_em.rules_file import Rules
+from alias_em.rules.text import Rules
 from alias_similarity.similarity import Similarity
 
 Options = TypeVar("Options", bound=Mapping[str, object])

@@ -6,10 +6,10 @@ from typing import Any, cast
 import pyarrow as pa
 
 from alias_em import spark
-from alias_em.clustered import Output
 from alias_em.options import Options
-from alias_engine.frames import is_pandas
-from alias_engine.table import Table
+from alias_em.outputs.clustered import Output
+from alias_engine.io.frames import is_pandas
+from alias_engine.io.table import Table
 
 
 class _Buffered(Output):

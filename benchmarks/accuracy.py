@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 import alias_em
-from alias_em.project import Project
-from alias_em.truth import truth_oracle
+from alias_em.data.truth import truth_oracle
+from alias_em.project.folder import Project
 from benchmarks.lists import Listing, public_lists
 from benchmarks.report import heading, row
 

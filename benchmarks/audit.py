@@ -7,7 +7,7 @@ import numpy as np
 import alias_em
 from alias_em.auditing.strata import stratify
 from alias_em.auditing.survey import Survey
-from alias_em.truth import entities
+from alias_em.data.truth import entities
 from benchmarks.accuracy import BEST_PEER, learned
 from benchmarks.lists import Listing, public_lists
 from benchmarks.report import heading, row

@@ -14,10 +14,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 import alias_em
-from alias_em.label_store import Label
-from alias_em.project import Project, Settings
-from alias_em.truth import truth_oracle
-from alias_engine.files import read_file, write_file
+from alias_em.data.truth import truth_oracle
+from alias_em.project.folder import Project, Settings
+from alias_em.project.label_store import Label
+from alias_engine.io.files import read_file, write_file
 from benchmarks import report
 from benchmarks.generators import customers
 
@@ -80,7 +80,9 @@ class Soak:
         self._held: dict[str, list[Label]] = {"label": [], "save": []}
         # Each worker is forked from a process that has only done the imports.
         self._processes = multiprocessing.get_context("forkserver")
-        self._processes.set_forkserver_preload(["alias_em.api", "alias_em.session", "sklearn.ensemble", "numba"])
+        self._processes.set_forkserver_preload(
+            ["alias_em.api", "alias_em.learning.session", "sklearn.ensemble", "numba"]
+        )
 
     def kill(self, job: Callable[[Path, Acknowledge], None]) -> Counter[str]:
         """Start the job, kill it within a step or two of its first, and check what it left."""

@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 
 import alias_em
-from alias_em.dataset import Dataset, read_tables
+from alias_em.data.dataset import Dataset, read_tables
+from alias_em.data.truth import entities, truth_oracle
 from alias_em.learning.distil import distil
 from alias_em.learning.features import default_calls
 from alias_em.learning.learner import Learner
 from alias_em.learning.pool import Pool
-from alias_em.project import Project
-from alias_em.truth import entities, truth_oracle
-from alias_engine.printer import format_rules
-from alias_engine.rules import Leaf, Rules
-from alias_similarity.arrays import ids
+from alias_em.project.folder import Project
+from alias_engine.language.printer import format_rules
+from alias_engine.language.rules import Leaf, RuleSet
+from alias_similarity.runtime.arrays import ids
 from benchmarks.accuracy import f1
 from benchmarks.lists import Listing, public_lists
 from benchmarks.report import heading, row
@@ -38,8 +38,8 @@ def active(listing: Listing, seed: int) -> Iterator[tuple[int, alias_em.Rules]]:
 def at_random(listing: Listing, seed: int, from_pool: bool) -> Iterator[tuple[int, alias_em.Rules]]:
     """The same learner, given random pairs: of all pairs, as in the paper, or of its pool of near neighbours."""
     dataset, random = Dataset(read_tables(listing.files[0], None, None), "id"), np.random.default_rng(seed)
-    records = dataset.infer_records(Rules(Leaf("distinct", 0)))
-    base, pool = Rules(Leaf("distinct", 0), records.schema), Pool(records, default_calls(records, []), None, seed)
+    records = dataset.infer_records(RuleSet(Leaf("distinct", 0)))
+    base, pool = RuleSet(Leaf("distinct", 0), records.schema), Pool(records, default_calls(records, []), None, seed)
     learner, entity = Learner(pool, base, seed), entities(listing.truth, dataset.tables, "id")[records.rows.first_rows]
     left, right = (pool.left, pool.right) if from_pool else map(ids, np.triu_indices(len(records), 1))
     drawn = random.choice(len(left), max(RANDOM), replace=False)

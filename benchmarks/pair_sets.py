@@ -5,16 +5,16 @@ import sys
 
 import numpy as np
 
-from alias_em.dataset import Dataset, read_tables
+from alias_em.data.dataset import Dataset, read_tables
 from alias_em.learning.features import default_calls
 from alias_em.learning.pool import Pool
 from alias_em.tplm.rows import rows_of
 from alias_em.tplm.text import RowPair
-from alias_engine.rules import Leaf, Rules
-from alias_similarity.arrays import Array, Ids, ids
+from alias_engine.language.rules import Leaf, RuleSet
+from alias_similarity.runtime.arrays import Array, Ids, ids
 from benchmarks.lists import PUBLIC_DATA
 
-NO_RULES = Rules(Leaf("distinct", 0))
+NO_RULES = RuleSet(Leaf("distinct", 0))
 
 
 class PairSet(Pool):

@@ -21,7 +21,7 @@ def main() -> None:
     set_up_process()
 
     import alias_em
-    from alias_em.truth import truth_oracle
+    from alias_em.data.truth import truth_oracle
 
     with tempfile.TemporaryDirectory() as project:
         session = alias_em.Session(*listing.files, id="id", project=project, quiet=True)

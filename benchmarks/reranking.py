@@ -5,10 +5,10 @@ import tempfile
 from pathlib import Path
 
 import alias_em
-from alias_em.job import Job
+from alias_em.applying.job import Job
 from alias_em.tplm.reranker import Reranker
 from alias_engine.execution import run
-from alias_engine.reranking import SecondOpinion
+from alias_engine.matching.reranking import SecondOpinion
 from benchmarks.lists import Listing, public_lists
 from benchmarks.report import heading, row
 

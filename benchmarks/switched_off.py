@@ -5,7 +5,8 @@ from contextlib import ExitStack
 from unittest.mock import patch
 
 from alias_em.cli.main import run
-from alias_engine import batch, matching, planner
+from alias_engine.matching import batch, search
+from alias_engine.planning import planner
 from alias_similarity.functions import characters
 
 SWITCHES = {
@@ -14,7 +15,7 @@ SWITCHES = {
     "grouping": [patch.object(planner, "refine", lambda index, demand, records: index)],
     # Conditions and terms run as they were written.
     "ordering": [
-        patch.object(matching, "in_best_order", lambda rules, sample: rules),
+        patch.object(search, "in_best_order", lambda rules, sample: rules),
         patch.object(batch, "in_order_of_urgency", lambda total: list(total.terms)),
     ],
     # No looser, cheaper test stands before a dear one: no index for `edit`, and a sum is always added up in full.

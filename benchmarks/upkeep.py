@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 import alias_em
-from alias_em.clustered import Written
-from alias_engine.files import write_file
-from alias_engine.table import Table
-from alias_similarity.hashing import combine, number
+from alias_em.outputs.clustered import Written
+from alias_engine.io.files import write_file
+from alias_engine.io.table import Table
+from alias_similarity.runtime.hashing import combine, number
 from benchmarks.lists import CACHE, Listing, generated
 from benchmarks.processes import measure, medians
 from benchmarks.report import heading, row

@@ -8,12 +8,14 @@ import pyarrow as pa
 import pytest
 
 import alias_em
-from alias_em.dataset import Dataset
-from alias_engine.batch import Batch
-from alias_engine.files import read_file
-from alias_engine.parser import parse_rules
-from alias_engine.table import Table
-from alias_similarity.arrays import ids
+from alias_em.data.dataset import Dataset
+from alias_engine.io.files import read_file
+from alias_engine.io.table import Table
+from alias_engine.language.parser import parse_rules
+from alias_engine.matching.batch import Batch
+from alias_similarity.runtime.arrays import ids
+
+SAMPLES = Path(__file__).parent  # of each stored format
 
 
 def lacking(reason):

@@ -9,7 +9,7 @@ import click
 import alias_em
 from alias_em import options
 from alias_em.cli.main import main
-from alias_similarity.keywords import keywords_of
+from alias_similarity.runtime.keywords import keywords_of
 
 INTRODUCTION = """# Commands and Python
 

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pytest
 
 import alias_em
-from alias_em.job import Job
+from alias_em.applying.job import Job
 from alias_em.options import JobOptions, SessionOptions
 from alias_em.tplm.session import ModelSession
-from alias_similarity.keywords import keywords_of
+from alias_similarity.runtime.keywords import keywords_of
 from tests.helpers import partition, rule, table
 
 ROOT = Path(__file__).parents[1]
@@ -89,7 +89,7 @@ def test_a_link_and_the_page_read_their_streams_once(people, monkeypatch):
 
 
 def test_explain_says_when_the_whole_list_is_too_slow(monkeypatch):
-    monkeypatch.setattr("alias_engine.feasibility.MOST_COMPARISONS", 0)
+    monkeypatch.setattr("alias_engine.planning.feasibility.MOST_COMPARISONS", 0)
     why = alias_em.explain(table(name=["ann", "anne", "bo"]), 1, 2, rules=rule('edit("name") >= 0.5'), quiet=True)
     assert (why.duplicate, why.same_cluster) == (True, None)
     assert "too slow for the whole list" in str(why)

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import alias_em
-from alias_em.auditing.figures import Audit
-from alias_em.project import Project
+from alias_em.project.audit import Audit
+from alias_em.project.folder import Project
 from tests.helpers import lacking, read_csv
 
 

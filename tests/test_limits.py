@@ -14,12 +14,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import alias_em
-from alias_engine.files import write_file
-from alias_engine.limits import MOST_CELL_BYTES, MOST_COLUMNS
-from alias_engine.parser import MOST_CHARACTERS, MOST_DEPTH, parse_rules
-from alias_engine.printer import format_rules
+from alias_engine.io.files import write_file
+from alias_engine.io.limits import MOST_CELL_BYTES, MOST_COLUMNS
+from alias_engine.language.parser import MOST_CHARACTERS, MOST_DEPTH, parse_rules
+from alias_engine.language.printer import format_rules
+from tests.engine.test_rules_text import EVERYTHING
 from tests.helpers import clusters, rule, table, write_csv
-from tests.test_rules_text import EVERYTHING
 
 _CAPPED = """
 import resource, runpy, sys

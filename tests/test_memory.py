@@ -5,10 +5,10 @@ import gc
 import pytest
 
 import alias_em
-from alias_em.browsing import Browser
-from alias_similarity.records import DistinctRows
-from alias_similarity.texts import Texts
-from alias_similarity.values import Values
+from alias_em.web.browsing import Browser
+from alias_similarity.records.records import DistinctRows
+from alias_similarity.records.values import Values
+from alias_similarity.runtime.texts import Texts
 from tests.helpers import rule
 
 RULES = rule('word_cosine(ALL) >= 0.6 and (edit("surname") >= 0.8 or days_apart("dob") <= 1)')

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 
 import alias_em
-from alias_em.answers import find_answers
-from alias_em.dataset import Dataset
-from alias_em.label_store import Label
+from alias_em.data.dataset import Dataset
 from alias_em.learning.distil import CLUSTER_THRESHOLD
-from alias_engine.table import Table
+from alias_em.project.answers import find_answers
+from alias_em.project.label_store import Label
+from alias_engine.io.table import Table
 from tests.helpers import clusters, partition, read_csv, rule, score, table, write_csv
 
 QUICK = {"id": "id", "labels": 40, "quiet": True}

@@ -4,17 +4,17 @@ from typing import Any, Unpack
 
 from alias_em import spark
 from alias_em.api import LABELS, run_locally
-from alias_em.auditing.figures import Audit, Cause, Estimate
+from alias_em.applying.result import Result
 from alias_em.auditing.session import AuditSession
-from alias_em.locations import UNNAMED
+from alias_em.data.locations import UNNAMED
+from alias_em.data.truth import truth_oracle
 from alias_em.options import ApplyOptions, AuditOptions, select
+from alias_em.project.audit import Audit, Cause, Estimate
 from alias_em.questions import check_one_answerer
-from alias_em.reporting import reporter_for
-from alias_em.result import Result
+from alias_em.terminal.progress import reporter_for
 from alias_em.terminal.questions import TerminalOracle
-from alias_em.truth import truth_oracle
 from alias_similarity.errors import AliasError
-from alias_similarity.keywords import checks_keywords
+from alias_similarity.runtime.keywords import checks_keywords
 
 __all__ = ["Audit", "AuditSession", "Cause", "Estimate", "audit"]
 

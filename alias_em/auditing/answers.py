@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import Self
 
-from alias_em.dataset import Dataset
-from alias_em.label_store import Label
-from alias_em.project import Project
-from alias_em.stored import store, stored
+from alias_em.data.dataset import Dataset
+from alias_em.project.folder import Project
+from alias_em.project.json_files import store, stored
+from alias_em.project.label_store import Label
 
 FORMAT = 2
 FILE = "audit-answers.json"

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from alias_similarity.arrays import Array, Scores
+from alias_similarity.runtime.arrays import Array, Scores
 
 _LOG_ODDS = np.linspace(-16, 5, 85)
 _RATES = 1 / (1 + np.exp(-_LOG_ODDS))

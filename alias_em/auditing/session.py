@@ -5,19 +5,19 @@ from collections import defaultdict
 
 import numpy as np
 
-from alias_em.arguments import Location
+from alias_em.applying.result import Result
 from alias_em.auditing.answers import AuditAnswers, Given
-from alias_em.auditing.figures import CLUSTERING, Audit, Cause
 from alias_em.auditing.strata import stratify
 from alias_em.auditing.survey import Draw, Survey
-from alias_em.label_exchange import add_labels
-from alias_em.project import Project
+from alias_em.data.arguments import Location
+from alias_em.project.audit import CLUSTERING, Audit, Cause
+from alias_em.project.folder import Project
+from alias_em.project.label_exchange import add_labels
 from alias_em.questions import Interview, Question
-from alias_em.result import Result
-from alias_engine.rules import DUPLICATE_FROM
-from alias_similarity.arrays import ids
+from alias_engine.language.rules import DUPLICATE_FROM
 from alias_similarity.errors import AliasError
-from alias_similarity.keywords import checks_keywords
+from alias_similarity.runtime.arrays import ids
+from alias_similarity.runtime.keywords import checks_keywords
 
 
 @checks_keywords

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from alias_em.auditing.figures import Estimate
 from alias_em.auditing.rates import AMONG_APART, AMONG_JOINED, Prior, Rates
 from alias_em.auditing.strata import Pairs, Strata
-from alias_similarity.arrays import Array, Scores
+from alias_em.project.audit import Estimate
+from alias_similarity.runtime.arrays import Array, Scores
 
 _SHARE_TOGETHER = 0.6  # of the answers, for precision
 

@@ -62,9 +62,9 @@ def add(output: str, changes: str | None, **given: Any) -> None:
 
     Without --rules or --project, the project is the only one in the current folder.
     """
-    from alias_em.locations import check_outputs
-    from alias_em.reporting import reporter_for
-    from alias_em.updating import locked
+    from alias_em.data.locations import check_outputs
+    from alias_em.outputs.updating import locked
+    from alias_em.terminal.progress import reporter_for
 
     check_outputs([output, changes], _inputs(given))
     check_outputs([changes], [given["to"]])
@@ -85,7 +85,7 @@ def _write(
     report: str | None,
     **given: Any,
 ) -> None:
-    from alias_em.locations import check_outputs
+    from alias_em.data.locations import check_outputs
 
     if changes and not previous:
         raise click.UsageError("--changes needs --previous OLD_OUT.")

@@ -32,9 +32,9 @@ def ui(no_browser: bool, **given: Any) -> None:
 @click.option("--functions", metavar="FILE.py", multiple=True, help="Your own functions, if --svg must read them.")
 def show(data: str | None, project: str | None, rules: str | None, svg: str | None, functions: tuple[str, ...]) -> None:
     """Print the rules, or draw them."""
-    from alias_em.arguments import as_functions
-    from alias_em.locations import default_folder
-    from alias_engine.files import write_text
+    from alias_em.data.arguments import as_functions
+    from alias_em.data.locations import default_folder
+    from alias_engine.io.files import write_text
 
     found = alias_em.Rules.load(rules) if rules else alias_em.show(project or default_folder(data))
     if svg is None:
@@ -67,8 +67,8 @@ def diff(arguments: tuple[str, ...], **given: Any) -> None:
 @click.option("--restore", type=int, metavar="N", help="Make this version the current one. Every version is kept.")
 def versions(data: str | None, project: str | None, restore: int | None) -> None:
     """List every saved version of the rules, or restore one."""
-    from alias_em.locations import default_folder
-    from alias_em.project import Project
+    from alias_em.data.locations import default_folder
+    from alias_em.project.folder import Project
 
     opened = Project(Path(alias_em.show(project or default_folder(data)).origin).parent)
     if restore is not None:

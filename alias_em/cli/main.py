@@ -126,9 +126,9 @@ def plan(**given: Any) -> None:
 @options.encoding
 def labels(export: str | None, **given: Any) -> None:
     """List, export or import a project's answers."""
-    from alias_em.label_exchange import NOT_USED
-    from alias_em.locations import check_outputs
-    from alias_engine.files import write_file
+    from alias_em.data.locations import check_outputs
+    from alias_em.project.label_exchange import NOT_USED
+    from alias_engine.io.files import write_file
 
     check_outputs([export], [given["data"], given["right"]])
     table = alias_em.labels(**given)

@@ -32,8 +32,8 @@ def merge(golden: str, take: tuple[str, ...], default: str, functions: str | Non
 
     HOW is frequent, longest, latest:DATE_COLUMN, priority:COLUMN=FIRST,SECOND, all, or the name of your function.
     """
-    from alias_em.locations import check_outputs
-    from alias_similarity.user import run_file
+    from alias_em.data.locations import check_outputs
+    from alias_similarity.functions.user import run_file
 
     check_outputs([golden], [given["output"], functions])
     own = {name: each for name, each in run_file(Path(functions)).items() if callable(each)} if functions else {}

@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from alias_em.arguments import Location, as_functions, as_list
-from alias_em.dataset import read_tables
+from alias_em.data.arguments import Location, as_functions, as_list
+from alias_em.data.dataset import read_tables
+from alias_em.data.locations import default_folder
 from alias_em.editing.trial import Reading, RowPair, Trial
-from alias_em.locations import default_folder
-from alias_em.project import Project
-from alias_em.reporting import reporter_for
-from alias_em.rules_file import Rules, as_rules
-from alias_engine import rules as engine
-from alias_engine.batch import Batch
-from alias_engine.judge import Judge
-from alias_engine.matching import find_matches
-from alias_similarity.arrays import Ids, Mask, Scores, ids
+from alias_em.project.folder import Project
+from alias_em.rules.text import Rules, as_rules
+from alias_em.terminal.progress import reporter_for
+from alias_engine.language import rules as engine
+from alias_engine.matching.batch import Batch
+from alias_engine.matching.judge import Judge
+from alias_engine.matching.search import find_matches
 from alias_similarity.errors import AliasError
-from alias_similarity.keywords import checks_keywords
+from alias_similarity.runtime.arrays import Ids, Mask, Scores, ids
+from alias_similarity.runtime.keywords import checks_keywords
 
 EXAMPLES = 5
 _Pairs = tuple[Batch, Scores]  # with the pairs of rows that each stands for
@@ -98,7 +98,7 @@ def changed_lines(old: Rules, new: Rules) -> str:
     return "\n".join(lines)
 
 
-def compare(trial: Trial, before: engine.Rules, after: engine.Rules, text: str, exact: bool) -> Diff:
+def compare(trial: Trial, before: engine.RuleSet, after: engine.RuleSet, text: str, exact: bool) -> Diff:
     readings = trial.reading(before), trial.reading(after)
     judges = Judge(before, readings[0].records), Judge(after, readings[1].records)
     totals, flips, sampled = [], [], False

@@ -3,25 +3,25 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from alias_em.arguments import Location, as_functions
-from alias_em.dataset import read_tables
+from alias_em.data.arguments import Location, as_functions
+from alias_em.data.dataset import read_tables
+from alias_em.data.locations import default_folder
 from alias_em.editing.comparison import Diff, changed_lines, compare
-from alias_em.editing.draft import Draft, Place
-from alias_em.editing.reach import missing_keys, why_not_feasible
 from alias_em.editing.trial import Trial
-from alias_em.locations import default_folder
-from alias_em.project import Project
-from alias_em.rules_file import Rules, as_rules
+from alias_em.project.folder import Project
+from alias_em.project.versions import Version
+from alias_em.rules.draft import Draft, Place
+from alias_em.rules.reach import missing_keys, why_not_feasible
+from alias_em.rules.text import Rules, as_rules
+from alias_em.rules.wording import condition_words, is_yes_no
 from alias_em.streams import rereadable
-from alias_em.versions import Version
-from alias_em.wording import condition_words, is_yes_no
-from alias_engine.parser import parse_measure
+from alias_engine.language.parser import parse_measure
 from alias_similarity.errors import AliasError
-from alias_similarity.keywords import checks_keywords
+from alias_similarity.runtime.keywords import checks_keywords
 
 if TYPE_CHECKING:
     from alias_em.editing.inspection import Inspection, Suggestion
-    from alias_em.session import Session
+    from alias_em.learning.session import Session
 
 
 class ConflictError(AliasError):
@@ -79,7 +79,7 @@ class Editor:
 
     def suggest(self, leaf: Place, rules: Rules | None = None) -> list["Suggestion"]:
         """Conditions for `split`, best first."""
-        from alias_em.session import Session
+        from alias_em.learning.session import Session
 
         draft = self.draft(rules or self.rules)
         self._session = self._session or Session(

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alias_em.editing.nodes import leaf_paths, walk
 from alias_em.editing.trial import RowPair, Trial
 from alias_em.learning.learner import Learner
 from alias_em.learning.weighted_sum import short
-from alias_em.wording import is_distance, is_ratio, is_yes_no
-from alias_engine.judge import Judge
-from alias_engine.printer import format_condition
-from alias_engine.rules import DUPLICATE_FROM, Comparison, Condition, Measure, Not, Rules, Sum, leaves
-from alias_similarity.arrays import Array, Ids, Mask, Scores
+from alias_em.rules.nodes import leaf_paths, walk
+from alias_em.rules.wording import is_distance, is_ratio, is_yes_no
+from alias_engine.language.printer import format_condition
+from alias_engine.language.rules import DUPLICATE_FROM, Comparison, Condition, Measure, Not, RuleSet, Sum, leaves
+from alias_engine.matching.judge import Judge
 from alias_similarity.fields import columns_of
+from alias_similarity.runtime.arrays import Array, Ids, Mask, Scores
 from alias_similarity.similarity import Call
 
 _BINS = 40
@@ -58,7 +58,7 @@ class Suggestion:
 class Inspection:
     """Nodes go by their paths."""
 
-    def __init__(self, trial: Trial, rules: Rules) -> None:
+    def __init__(self, trial: Trial, rules: RuleSet) -> None:
         self._rules, self._reading = rules, trial.reading(rules)
         self._sample = self._reading.sampler.sample(rules)
         self._paths = leaf_paths(rules.tree)

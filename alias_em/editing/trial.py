@@ -6,17 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from alias_em.answers import find_answers
-from alias_em.dataset import Dataset
-from alias_em.editing.sampling import Sampler
-from alias_em.project import Project
-from alias_engine.batch import Batch
+from alias_em.data.dataset import Dataset
+from alias_em.project.answers import find_answers
+from alias_em.project.folder import Project
+from alias_em.rules.sampling import Sampler
+from alias_engine.io.table import Table
 from alias_engine.labels import Labels
-from alias_engine.rules import Rules
-from alias_engine.table import Table
-from alias_similarity.arrays import Array, Mask
-from alias_similarity.kinds import Schema
-from alias_similarity.records import Records
+from alias_engine.language.rules import RuleSet
+from alias_engine.matching.batch import Batch
+from alias_similarity.kinds.kind import Schema
+from alias_similarity.records.records import Records
+from alias_similarity.runtime.arrays import Array, Mask
 
 _KEPT = 2
 
@@ -48,7 +48,7 @@ class Reading:
     def sampler(self) -> Sampler:
         return Sampler(self.records)
 
-    def suits(self, rules: Rules) -> bool:
+    def suits(self, rules: RuleSet) -> bool:
         named, held = set(rules.columns()), set(self.records.rows.columns)
         same_columns = named | set(self.records.schema.kinds) == held
         return same_columns and self._settings == (rules.schema, dict(rules.right_columns))
@@ -74,7 +74,7 @@ class Trial:
         """Use the learner's records, whose functions are prepared already, for the rules that they suit."""
         self._readings = [*self._readings, Reading(dataset, records, records.schema, dataset.right_columns)][-_KEPT:]
 
-    def reading(self, rules: Rules) -> Reading:
+    def reading(self, rules: RuleSet) -> Reading:
         if (found := next((each for each in self._readings if each.suits(rules)), None)) is None:
             dataset = self._project.dataset(self._tables, rules, self._id, self._ignore)
             found = Reading(dataset, dataset.records_for(rules), rules.schema, rules.right_columns)

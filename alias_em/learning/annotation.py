@@ -7,16 +7,16 @@ import numpy as np
 
 from alias_em.learning.transitivity import Pair
 from alias_em.learning.weighted_sum import short
-from alias_engine.judge import Judge
 from alias_engine.labels import Labels
-from alias_engine.matching import make_plan
-from alias_engine.rules import DUPLICATE_FROM, Leaf, Node, Rules, Split, leaves
-from alias_similarity.records import Records
+from alias_engine.language.rules import DUPLICATE_FROM, Leaf, Node, RuleSet, Split, leaves
+from alias_engine.matching.judge import Judge
+from alias_engine.matching.search import make_plan
+from alias_similarity.records.records import Records
 
 _SAMPLED_PAIRS = 100_000
 
 
-def annotated(rules: Rules, records: Records, answers: Mapping[Pair, bool], seed: int) -> tuple[Rules, int]:
+def annotated(rules: RuleSet, records: Records, answers: Mapping[Pair, bool], seed: int) -> tuple[RuleSet, int]:
     """The rules with notes on their leaves, and the number of rows that no index reaches."""
     judge, labels, tips = Judge(rules, records), Labels.of(dict(answers)), leaves(rules.tree)
     plan = make_plan(judge, 0.01)

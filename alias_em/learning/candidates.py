@@ -3,18 +3,18 @@
 import numpy as np
 
 from alias_em.learning.features import call, places, telling_columns
-from alias_engine.batch import Batch
-from alias_engine.planner import signatures
-from alias_engine.requirements import Alike
-from alias_engine.rules import And, Comparison, Condition
-from alias_similarity.arrays import Ids, Mask, Scores, ids
-from alias_similarity.compiled import in_parallel
+from alias_engine.language.rules import And, Comparison, Condition
+from alias_engine.matching.batch import Batch
+from alias_engine.planning.planner import signatures
+from alias_engine.planning.requirements import Alike
 from alias_similarity.fields import ALL, Column, Derived, Field, columns_of
 from alias_similarity.functions.capped_keys import COST_OF_DIVIDING
 from alias_similarity.functions.equality import SharedBy
-from alias_similarity.hashing import combine, number
-from alias_similarity.kinds import Kind
-from alias_similarity.records import Records
+from alias_similarity.kinds.kind import Kind
+from alias_similarity.records.records import Records
+from alias_similarity.runtime.arrays import Ids, Mask, Scores, ids
+from alias_similarity.runtime.compiled import in_parallel
+from alias_similarity.runtime.hashing import combine, number
 
 MOST_KEYS = 14
 _MOST_COLUMNS = 12

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
-from alias_similarity.arrays import Array, Parallel, Scores
+from alias_similarity.runtime.arrays import Array, Parallel, Scores
 from alias_similarity.similarity import Call
 
 TREES, FINAL_TREES = 30, 100  # while asking, and for the rules
@@ -69,7 +69,7 @@ class Scale:
         return oriented
 
 
-class Vote(ABC):
+class Voter(ABC):
     """What a trained committee says of pairs."""
 
     _slopes: Array
@@ -90,7 +90,7 @@ class Vote(ABC):
     def _share_of_trees(self, values: Array) -> Scores: ...
 
 
-class Committee(Vote):
+class Committee(Voter):
     def __init__(
         self, examples: Features, duplicate: Array, weights: Scores, spread: Array, seed: int, trees: int = TREES
     ) -> None:
@@ -150,7 +150,7 @@ class Committee(Vote):
         return np.asarray(sum(tree.tree_.predict(values).ravel() for tree in self.trees) / len(self.trees))
 
 
-class StoredCommittee(Vote):
+class StoredCommittee(Voter):
     """Votes as the committee did whose `arrays` it is given, whatever scikit-learn is installed."""
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:

@@ -19,12 +19,12 @@ from alias_em.learning.transitivity import Pair
 from alias_em.learning.tree import fit_tree
 from alias_em.learning.weighted_sum import fit_sum
 from alias_em.learning.widening import accepted_pairs
-from alias_engine.batch import Batch
 from alias_engine.coverage import cut_off_leaves
-from alias_engine.judge import Judge
-from alias_engine.names import free_name
-from alias_engine.rules import Leaf, Measure, Node, Or, Rules, Split, Sum, as_key
-from alias_similarity.arrays import Scores
+from alias_engine.io.column_names import free_name
+from alias_engine.language.rules import Leaf, Measure, Node, Or, RuleSet, Split, Sum, as_key
+from alias_engine.matching.batch import Batch
+from alias_engine.matching.judge import Judge
+from alias_similarity.runtime.arrays import Scores
 
 CLUSTER_THRESHOLD = 0.3
 _SHARPNESS = 3.0  # a committee's vote is more timid than its record warrants
@@ -50,7 +50,7 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Learned:
-    rules: Rules
+    rules: RuleSet
     coverage: Coverage
     rows_not_reached: int
 
@@ -88,7 +88,7 @@ def _targets(learner: Learner) -> tuple[Scores, Scores]:
     return targets * partners, np.where(partners, 1, _LOSER_WEIGHT)
 
 
-def _fit(learner: Learner, random: np.random.Generator) -> Rules:
+def _fit(learner: Learner, random: np.random.Generator) -> RuleSet:
     pool, base, (targets, weights) = learner.pool, learner.base, _targets(learner)
     likely = np.flatnonzero(targets >= _LIKELY)
     candidates = learner.keys.cover(pool.left[likely], pool.right[likely], targets[likely], spare=True)

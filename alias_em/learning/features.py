@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from alias_similarity.compiled import in_parallel
 from alias_similarity.errors import AliasError, unknown
 from alias_similarity.fields import ALL, Across, Column, Derived, Field, Joined
 from alias_similarity.functions import BUILT_INS
-from alias_similarity.inference import sample_of
-from alias_similarity.kinds import TEXT_KINDS, Kind
-from alias_similarity.records import Records
+from alias_similarity.kinds.kind import TEXT_KINDS, Kind
+from alias_similarity.records.inference import sample_of
+from alias_similarity.records.records import Records
+from alias_similarity.runtime.compiled import in_parallel
 from alias_similarity.similarity import Call, Similarity
 
 MOST_COLUMNS = 40

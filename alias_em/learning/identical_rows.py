@@ -7,20 +7,20 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from alias_em.dataset import Dataset
+from alias_em.data.dataset import Dataset
 from alias_em.learning.features import call
 from alias_em.learning.transitivity import Pair
 from alias_em.learning.weighted_sum import short
-from alias_em.row_finder import left_out_columns, marks
-from alias_engine.judge import Judge
-from alias_engine.printer import format_condition
-from alias_engine.rules import And, Comparison, Condition, Not, Rules, comparisons
-from alias_similarity.arrays import Array, Ids, ids
+from alias_em.project.row_finder import left_out_columns, marks
+from alias_engine.language.printer import format_condition
+from alias_engine.language.rules import And, Comparison, Condition, Not, RuleSet, comparisons
+from alias_engine.matching.judge import Judge
 from alias_similarity.fields import ALL, Column
-from alias_similarity.inference import sample_of
-from alias_similarity.kinds import Kind
-from alias_similarity.moments import have_times
-from alias_similarity.records import Records
+from alias_similarity.kinds.kind import Kind
+from alias_similarity.kinds.moments import have_times
+from alias_similarity.records.inference import sample_of
+from alias_similarity.records.records import Records
+from alias_similarity.runtime.arrays import Array, Ids, ids
 from alias_similarity.similarity import Call
 
 _SAME, _RARITY = Comparison(call("same", ALL)), call("shared_rarity", ALL)
@@ -35,7 +35,7 @@ Said = Mapping[int, bool]
 class IdenticalRows:
     """The records whose rows the id or a left-out column tells apart. `base` has the user's own conditions."""
 
-    def __init__(self, dataset: Dataset, records: Records, base: Rules) -> None:
+    def __init__(self, dataset: Dataset, records: Records, base: RuleSet) -> None:
         self._dataset, self._records = dataset, records
         asked = self._told_apart()
         if len(asked):

@@ -12,12 +12,12 @@ from alias_em.learning.features import call
 from alias_em.learning.one_thread import one_blas_thread
 from alias_em.learning.pool import Pool
 from alias_em.learning.transitivity import Pair, inferred
-from alias_engine.assignment import winners
+from alias_engine.clustering.assignment import winners
 from alias_engine.labels import Labels
-from alias_engine.rules import Rules
-from alias_similarity.arrays import Array, Ids, Mask, Scores
-from alias_similarity.compiled import Once
+from alias_engine.language.rules import RuleSet
 from alias_similarity.fields import ALL
+from alias_similarity.runtime.arrays import Array, Ids, Mask, Scores
+from alias_similarity.runtime.compiled import Once
 
 _INFERRED_WEIGHT, _MOST_INFERRED = 0.5, 5000
 _GIVEN_EXAMPLES, _GIVEN_WEIGHT = 20, 0.1
@@ -25,7 +25,7 @@ _LIKENESS = [call(name, ALL) for name in ("word_cosine", "word_containment", "ev
 
 
 class Learner:
-    def __init__(self, pool: Pool, base: Rules, seed: int) -> None:
+    def __init__(self, pool: Pool, base: RuleSet, seed: int) -> None:
         """`base` holds what the user decided, such as the way to link."""
         self.pool, self.base, self._seed = pool, base, seed
         self.scale = Scale(pool.calls, pool.scores)

@@ -11,7 +11,7 @@ from alias_em.learning.learner import Learner
 from alias_em.learning.strategies import disagreement, spread
 from alias_em.learning.transitivity import Pair, inferred
 from alias_em.learning.widening import Found, disputed_pairs
-from alias_similarity.arrays import Mask, Scores
+from alias_similarity.runtime.arrays import Mask, Scores
 
 History = Sequence[tuple[Pair, bool]]
 """Every answer, oldest first. A later answer for a pair replaces an earlier one."""

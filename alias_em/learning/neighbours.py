@@ -8,16 +8,16 @@ import itertools
 import numpy as np
 
 from alias_em.learning.features import call, telling_columns
-from alias_engine.groups import Groups
-from alias_engine.pairs import merged
-from alias_engine.planner import indexable_demands, signatures
-from alias_engine.requirements import Alike
-from alias_engine.rules import Condition
-from alias_similarity.arrays import Array, Ids, Ragged, Scores, ids
-from alias_similarity.compiled import in_parallel, kernel
+from alias_engine.language.rules import Condition
+from alias_engine.matching.pairs import merged
+from alias_engine.planning.groups import Groups
+from alias_engine.planning.planner import indexable_demands, signatures
+from alias_engine.planning.requirements import Alike
 from alias_similarity.fields import ALL, Column
-from alias_similarity.records import Records
-from alias_similarity.tokens import WORDS, tokenise
+from alias_similarity.records.records import Records
+from alias_similarity.records.tokens import WORDS, tokenise
+from alias_similarity.runtime.arrays import Array, Ids, Ragged, Scores, ids
+from alias_similarity.runtime.compiled import in_parallel, kernel
 
 LARGEST_GROUP = 1000
 _PAIRED_COLUMNS = 8

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from alias_em.learning.neighbours import Neighbourhoods
-from alias_engine.batch import Batch
 from alias_engine.labels import pair_keys
-from alias_engine.rules import Condition
-from alias_similarity.arrays import Array, Ids, ids
-from alias_similarity.compiled import in_parallel
+from alias_engine.language.rules import Condition
+from alias_engine.matching.batch import Batch
 from alias_similarity.fields import ALL
-from alias_similarity.records import Records
+from alias_similarity.records.records import Records
+from alias_similarity.runtime.arrays import Array, Ids, ids
+from alias_similarity.runtime.compiled import in_parallel
 from alias_similarity.similarity import Call
 
 POOL_PAIRS = 60_000

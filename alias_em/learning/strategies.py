@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alias_similarity.arrays import Array, Mask, Scores
+from alias_similarity.runtime.arrays import Array, Mask, Scores
 
 Strategy = Callable[[Scores, np.random.Generator], Scores]
 """Gives each pair a priority. The loop asks about the highest."""
@@ -46,7 +46,7 @@ def partition_4(probabilities: Scores, random: np.random.Generator) -> Scores:
 
 
 @dataclass(frozen=True)
-class Plan:
+class StrategyPair:
     """With a language model, what picks the opening questions and the rest. For None, the committee does as usual."""
 
     opening: Strategy | None
@@ -57,12 +57,12 @@ class Plan:
 
 DEFAULT_PLAN = "hybrid-partition-2"
 PLANS = {
-    "random": Plan(at_random, at_random, reads_scores=False),
-    "uncertainty": Plan(at_random, uncertainty),
-    "partition-2": Plan(at_random, partition_2, labels_itself=True),
-    "partition-4": Plan(at_random, partition_4),
-    "hybrid": Plan(None, None, reads_scores=False),
-    DEFAULT_PLAN: Plan(None, partition_2, labels_itself=True),
+    "random": StrategyPair(at_random, at_random, reads_scores=False),
+    "uncertainty": StrategyPair(at_random, uncertainty),
+    "partition-2": StrategyPair(at_random, partition_2, labels_itself=True),
+    "partition-4": StrategyPair(at_random, partition_4),
+    "hybrid": StrategyPair(None, None, reads_scores=False),
+    DEFAULT_PLAN: StrategyPair(None, partition_2, labels_itself=True),
 }
 
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from alias_em.learning.weighted_sum import short
-from alias_engine.rules import Comparison, Condition, Leaf, Measure, Node, Not, Or, Split, Sum, Verdict
-from alias_similarity.arrays import Array, Scores
-from alias_similarity.compiled import kernel
+from alias_engine.language.rules import Comparison, Condition, Leaf, Measure, Node, Not, Or, Split, Sum, Verdict
 from alias_similarity.functions import BUILT_INS
+from alias_similarity.runtime.arrays import Array, Scores
+from alias_similarity.runtime.compiled import kernel
 from alias_similarity.similarity import Call
 
 MOST_LEAVES = 16

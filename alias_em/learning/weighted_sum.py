@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import entr, expit
 
-from alias_engine.rules import MOST_TERMS, Sum, Term
-from alias_similarity.arrays import Array, Scores
+from alias_engine.language.rules import MOST_TERMS, Sum, Term
+from alias_similarity.runtime.arrays import Array, Scores
 from alias_similarity.similarity import Call
 
 _RIDGE = 1e-5

@@ -9,12 +9,12 @@ import numpy as np
 
 from alias_em.learning.learner import Learner
 from alias_engine.coverage import cut_off_leaves
-from alias_engine.judge import Judge
-from alias_engine.pairs import PairSource
-from alias_engine.planner import plan
-from alias_engine.rules import Leaf, Rules
-from alias_similarity.arrays import Array, Ids
-from alias_similarity.records import Records
+from alias_engine.language.rules import Leaf, RuleSet
+from alias_engine.matching.judge import Judge
+from alias_engine.matching.pairs import PairSource
+from alias_engine.planning.planner import plan
+from alias_similarity.records.records import Records
+from alias_similarity.runtime.arrays import Array, Ids
 
 Found = tuple[Ids, Ids, Array]
 """Pairs, and their scores with one row per call."""
@@ -31,14 +31,14 @@ def disputed_pairs(learner: Learner, seed: int) -> Found:
     weights = np.sum([each / max(each.sum(), 1) for each in shares], axis=0)
     region = np.flatnonzero(weights)
     keys = learner.keys.cover(pool.left[region], pool.right[region], weights[region])
-    everything_in_reach = Rules(Leaf("duplicate", 1), candidates=keys, within=learner.base.within)
+    everything_in_reach = RuleSet(Leaf("duplicate", 1), candidates=keys, within=learner.base.within)
     left, right = pool.new_pairs(*_sample(everything_in_reach, pool.records, _SCORED_PAIRS, seed))
     scores = pool.score(left, right)
     kept = learner.predict(scores) >= _WORTH_KEEPING
     return left[kept], right[kept], scores[:, kept]
 
 
-def accepted_pairs(learner: Learner, draft: Rules, seed: int) -> Found:
+def accepted_pairs(learner: Learner, draft: RuleSet, seed: int) -> Found:
     """Pairs outside the pool that the draft does not reject, whether or not its candidates reach them."""
     pool = learner.pool
     judge = Judge(replace(draft, always=()), pool.records)
@@ -53,7 +53,7 @@ def accepted_pairs(learner: Learner, draft: Rules, seed: int) -> Found:
     return left, right, pool.score(left, right)
 
 
-def _sample(rules: Rules, records: Records, most: int, seed: int) -> tuple[Ids, Ids]:
+def _sample(rules: RuleSet, records: Records, most: int, seed: int) -> tuple[Ids, Ids]:
     source = PairSource(
         [index.groups for index in plan(rules, records, _IN_DISPUTE)], len(records), records.rows.right_start
     )

@@ -8,23 +8,23 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from alias_em.arguments import Location
-from alias_em.clustered import Clustered, Output, Written
-from alias_em.dataset import SIDES, identify
-from alias_em.locations import SUFFIX
+from alias_em.applying.result import Result
+from alias_em.data.arguments import Location
+from alias_em.data.dataset import SIDES, identify
+from alias_em.data.locations import SUFFIX
 from alias_em.merging.choices import Choice, Frequent, listed, read_choice
 from alias_em.merging.members import Members
 from alias_em.merging.records import choose_rows
-from alias_em.project import Project
-from alias_em.result import Result
-from alias_engine.names import free_name, respelt
-from alias_engine.table import Table
-from alias_similarity.compiled import in_parallel
-from alias_similarity.database import to_arrow
+from alias_em.outputs.clustered import Clustered, Output, Written
+from alias_em.project.folder import Project
+from alias_engine.io.column_names import free_name, respelt
+from alias_engine.io.table import Table
 from alias_similarity.errors import AliasError
-from alias_similarity.keywords import checks_keywords
-from alias_similarity.kinds import Schema
-from alias_similarity.texts import Texts
+from alias_similarity.kinds.kind import Schema
+from alias_similarity.runtime.compiled import in_parallel
+from alias_similarity.runtime.database import to_arrow
+from alias_similarity.runtime.keywords import checks_keywords
+from alias_similarity.runtime.texts import Texts
 
 
 class Merged(Output):

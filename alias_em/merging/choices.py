@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from alias_em.merging.members import Members
-from alias_similarity.arrays import Array, Ids, Mask, Ragged
-from alias_similarity.database import query, to_arrow
 from alias_similarity.errors import AliasError, unknown
-from alias_similarity.hashing import combine, number
-from alias_similarity.normalise import as_punctuated
-from alias_similarity.texts import Texts
+from alias_similarity.kinds.normalise import as_punctuated
+from alias_similarity.runtime.arrays import Array, Ids, Mask, Ragged
+from alias_similarity.runtime.database import query, to_arrow
+from alias_similarity.runtime.hashing import combine, number
+from alias_similarity.runtime.texts import Texts
 
 Choice = str | Callable[[list[Any]], Any]
 SEPARATOR = "|"

@@ -6,8 +6,8 @@ import numpy as np
 
 from alias_em.merging.members import BLANK, Members
 from alias_em.merging.topics import Topic, words_of
-from alias_similarity.arrays import Array, Mask
-from alias_similarity.compiled import in_parallel
+from alias_similarity.runtime.arrays import Array, Mask
+from alias_similarity.runtime.compiled import in_parallel
 
 _ENOUGH_CHANGES = 20
 _BLOCK = 1 << 16  # rows, few enough for 32-bit floats to count them exactly

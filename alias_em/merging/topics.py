@@ -3,11 +3,11 @@
 import re
 from enum import Enum, auto
 
-from alias_similarity.inference import infer_kind, sample_of
-from alias_similarity.kinds import Kind
-from alias_similarity.normalise import as_words
-from alias_similarity.texts import Texts
-from alias_similarity.values import Values
+from alias_similarity.kinds.kind import Kind
+from alias_similarity.kinds.normalise import as_words
+from alias_similarity.records.inference import infer_kind, sample_of
+from alias_similarity.records.values import Values
+from alias_similarity.runtime.texts import Texts
 
 
 class Topic(Enum):

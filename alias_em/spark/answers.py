@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from alias_em.dataset import Dataset
-from alias_em.label_store import Label
-from alias_em.row_finder import RowFinder
+from alias_em.data.dataset import Dataset
+from alias_em.project.label_store import Label
+from alias_em.project.row_finder import RowFinder
 from alias_em.spark.census import row_numbers
-from alias_engine.table import Table
-from alias_similarity.arrays import Array
-from alias_similarity.records import DistinctRows
+from alias_engine.io.table import Table
+from alias_similarity.records.records import DistinctRows
+from alias_similarity.runtime.arrays import Array
 
 
 @dataclass(frozen=True)
-class Layout:
+class PartColumns:
     """What the columns of a part are: the compared ones, and after them those that are left out."""
 
     compared: Mapping[str, Sequence[str]]  # for each column, its name in each list
@@ -27,7 +27,7 @@ class Layout:
     left_rows: int | None
 
     @classmethod
-    def of(cls, sample: Dataset, rows: DistinctRows, left_rows: int | None) -> "Layout":
+    def of(cls, sample: Dataset, rows: DistinctRows, left_rows: int | None) -> "PartColumns":
         compared = {name: sample.columns[name] for name in rows.columns}
         left_out = {name: names for name, names in sample.columns.items() if name not in compared}
         titles = [f"a sample of {table.title}" for table in sample.tables]

@@ -8,36 +8,36 @@ import numpy as np
 import pyarrow as pa
 from pyspark import cloudpickle
 
-from alias_em.answers import find_answers
-from alias_em.arguments import as_functions
-from alias_em.drift import PairCounts, check_columns, check_pairs
-from alias_em.job import Job
-from alias_em.label_store import Label
+from alias_em.applying.job import Job
+from alias_em.data.arguments import as_functions
 from alias_em.options import JobOptions
-from alias_em.rules_file import Rules
+from alias_em.project.answers import find_answers
+from alias_em.project.label_store import Label
+from alias_em.rules.drift import PairCounts, check_columns, check_pairs
+from alias_em.rules.text import Rules
 from alias_em.spark import files
-from alias_em.spark.answers import Layout
-from alias_em.spark.census import Brief, Counts, picked, repeated, row_numbers
+from alias_em.spark.answers import PartColumns
+from alias_em.spark.census import Counts, ListSummary, picked, repeated, row_numbers
 from alias_em.spark.connection import session_for, translated
+from alias_em.spark.distributed_list import DistributedList, gathered
 from alias_em.spark.result import SparkResult
 from alias_em.spark.routing import worth_sending
-from alias_em.spark.spread import Spread, gathered
 from alias_em.spark.tasks import ALONE, Work
-from alias_engine.linkage import components
-from alias_engine.table import Table
-from alias_similarity.arrays import Array, Hashes, ids
-from alias_similarity.database import to_arrow
+from alias_engine.clustering.linkage import components
+from alias_engine.io.table import Table
 from alias_similarity.errors import AliasError
-from alias_similarity.frequencies import Tally
-from alias_similarity.hashing import combine
-from alias_similarity.texts import Texts
+from alias_similarity.records.frequencies import Tally
+from alias_similarity.runtime.arrays import Array, Hashes, ids
+from alias_similarity.runtime.database import to_arrow
+from alias_similarity.runtime.hashing import combine
+from alias_similarity.runtime.texts import Texts
 
 Answers = dict[tuple[int, int], bool]
 
 
-def spread_out(data: Any, right: Any, master: str | None) -> Spread:
+def spread_out(data: Any, right: Any, master: str | None) -> DistributedList:
     spark = session_for(master, data, right)
-    return Spread([files.read(spark, each) for each in (data, right) if each is not None])
+    return DistributedList([files.read(spark, each) for each in (data, right) if each is not None])
 
 
 class _SampleJob(Job):
@@ -61,7 +61,7 @@ def apply(data: Any, right: Any, master: str | None, **options: Unpack[JobOption
         job = _SampleJob(data, right, master, **options)
         check_columns(job.rules, job.records, job.dataset.title)
         spread, step = job.spread, job.reporter.step
-        layout, labels = Layout.of(job.dataset, job.records.rows, spread.left_rows), job.project.labels.all()
+        layout, labels = PartColumns.of(job.dataset, job.records.rows, spread.left_rows), job.project.labels.all()
         # The left-out columns serve only to find the answers' rows.
         wide = spread.parts(layout.compared, layout.id_column, layout.left_out if labels else {})
         parts = wide.map(lambda part: part.select(range(2 + len(layout.compared))))
@@ -87,7 +87,7 @@ def apply(data: Any, right: Any, master: str | None, **options: Unpack[JobOption
 def _counted(job: _SampleJob, parts: Any, functions: bytes) -> Any:
     """The broadcast `Work`. Ids are counted with the frequencies, as each must occur once in its list."""
     spread = job.spread
-    brief = Brief.of(job.records, spread.rows, spread.left_rows)
+    brief = ListSummary.of(job.records, spread.rows, spread.left_rows)
     subjects, before, left_rows = brief.subjects(job.rules.calls()), spread.context.broadcast(brief), spread.left_rows
     column, title = job.dataset.id_column, job.dataset.title
 
@@ -114,7 +114,7 @@ def _counted(job: _SampleJob, parts: Any, functions: bytes) -> Any:
     return spread.context.broadcast(Work(brief, Rules(job.text.text, job.text.origin), functions, on_both_sides))
 
 
-def _answers(labels: list[Label], layout: Layout, parts: Any, work: Any) -> tuple[Answers, Array, list[str]]:
+def _answers(labels: list[Label], layout: PartColumns, parts: Any, work: Any) -> tuple[Answers, Array, list[str]]:
     """The answers by their rows, the first rows of each one's two records, and notes on those that are not used."""
     if not labels:
         return {}, np.empty((0, 2), np.int32), []
@@ -130,7 +130,7 @@ def _answers(labels: list[Label], layout: Layout, parts: Any, work: Any) -> tupl
     return {(int(places[a]), int(places[b])): answer for (a, b), answer in answers.items()}, ties, found.notes()
 
 
-def _connected(spread: Spread, parts: Any, work: Any, ties: Array) -> tuple[Array, int]:
+def _connected(spread: DistributedList, parts: Any, work: Any, ties: Array) -> tuple[Array, int]:
     """For each record's first row, the first row that matches and answers connect it to, or ALONE."""
     size, keys = spread.rows_per_task, work.value.keys
     counts = repeated(parts, lambda part: work.value.count_signatures(part), len(keys))

@@ -8,16 +8,16 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from alias_similarity.arrays import Array, Hashes, Ragged, Scores
-from alias_similarity.compiled import Once
-from alias_similarity.database import to_arrow, to_numpy
 from alias_similarity.fields import Column
-from alias_similarity.frequencies import Subject, Tally
-from alias_similarity.hashing import number
-from alias_similarity.kinds import Kind, Schema
-from alias_similarity.records import DistinctRows, Records
+from alias_similarity.kinds.kind import Kind, Schema
+from alias_similarity.records.frequencies import Subject, Tally
+from alias_similarity.records.records import DistinctRows, Records
+from alias_similarity.runtime.arrays import Array, Hashes, Ragged, Scores
+from alias_similarity.runtime.compiled import Once
+from alias_similarity.runtime.database import to_arrow, to_numpy
+from alias_similarity.runtime.hashing import number
+from alias_similarity.runtime.texts import Texts
 from alias_similarity.similarity import Call
-from alias_similarity.texts import Texts
 
 Counts = tuple[Hashes, Array]
 
@@ -30,7 +30,7 @@ class Repeats(Tally):
 
 
 @dataclass(frozen=True)
-class Brief:
+class ListSummary:
     """What a task must know of the whole list. A sample stands for it in how values are read."""
 
     sample: Mapping[str, Texts]
@@ -53,7 +53,7 @@ class Brief:
         return Census(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Brief, tuple(getattr(self, each.name) for each in fields(self))
+        return ListSummary, tuple(getattr(self, each.name) for each in fields(self))
 
     def subjects(self, calls: Iterable[Call]) -> list[Subject]:
         """What must be counted for these calls to score as they would on the whole list."""
@@ -69,7 +69,7 @@ class Brief:
 class Census(Records):
     """What was not counted only orders an index, for which the sample's counts serve as well."""
 
-    def __init__(self, brief: Brief) -> None:
+    def __init__(self, brief: ListSummary) -> None:
         super().__init__(DistinctRows.of(brief.sample, brief.sample_left_rows), brief.schema, brief.kinds)
         self.brief, self._tallies = brief, Once()
         self.asked: dict[Subject, None] = {}

@@ -7,22 +7,22 @@ from typing import Any, Unpack
 import numpy as np
 import pyarrow as pa
 
-from alias_em.label_store import Label
 from alias_em.learning.features import default_calls
 from alias_em.learning.neighbours import Neighbourhoods
 from alias_em.learning.pool import MOST_ANCHORS
+from alias_em.learning.session import Session
 from alias_em.options import SessionOptions
-from alias_em.session import Session
-from alias_em.spark.answers import Layout
+from alias_em.project.label_store import Label
+from alias_em.spark.answers import PartColumns
 from alias_em.spark.applying import spread_out
-from alias_em.spark.census import Brief, Census, Counts, Repeats, picked, repeated, row_numbers
+from alias_em.spark.census import Census, Counts, ListSummary, Repeats, picked, repeated, row_numbers
 from alias_em.spark.connection import translated
-from alias_engine.table import Table
-from alias_similarity.arrays import Hashes, Ids, ids
-from alias_similarity.database import to_arrow
-from alias_similarity.frequencies import Subject, Tally
-from alias_similarity.places import Places
-from alias_similarity.records import DistinctRows, Records
+from alias_engine.io.table import Table
+from alias_similarity.records.frequencies import Subject, Tally
+from alias_similarity.records.records import DistinctRows, Records
+from alias_similarity.runtime.arrays import Hashes, Ids, ids
+from alias_similarity.runtime.database import to_arrow
+from alias_similarity.runtime.hash_index import HashIndex
 
 _NEIGHBOURS = 12
 
@@ -44,8 +44,8 @@ class SampledSession(Session):
     def _infer_records(self) -> Records:
         spread, even = self._spread, super()._infer_records()
         layout, brief = (
-            Layout.of(self.dataset, even.rows, spread.left_rows),
-            Brief.of(even, spread.rows, spread.left_rows),
+            PartColumns.of(self.dataset, even.rows, spread.left_rows),
+            ListSummary.of(even, spread.rows, spread.left_rows),
         )
         parts = spread.parts(layout.compared, layout.id_column, layout.left_out)
         in_order = even.rows.fingerprints[np.random.default_rng(self._seed).permutation(len(even))]
@@ -55,7 +55,7 @@ class SampledSession(Session):
         return _Grouped(census, in_order, round(spread.rows * len(even) / max(even.row_count, 1)))
 
 
-def _grouped_sample(parts: Any, brief: Brief, layout: Layout, even: Hashes, labels: list[Label]) -> pa.Table:
+def _grouped_sample(parts: Any, brief: ListSummary, layout: PartColumns, even: Hashes, labels: list[Label]) -> pa.Table:
     """The even sample, the rows that answers are about, and the nearest rows to the first of the even sample."""
     if brief.rows <= len(next(iter(brief.sample.values()))):
         return picked(parts, layout.width, lambda part: part)
@@ -98,7 +98,7 @@ def _once_each(tables: Sequence[pa.Table]) -> pa.Table:
 class _Fetching(Census):
     """Counts in Spark what it is asked for, but only for the values and tokens that the sample has."""
 
-    def __init__(self, brief: Brief, parts: Any, sample: DistinctRows) -> None:
+    def __init__(self, brief: ListSummary, parts: Any, sample: DistinctRows) -> None:
         super().__init__(brief)
         self.sample, self._parts, self._shared = (
             self.reading(sample, frozen=False),
@@ -118,7 +118,7 @@ class _Fetching(Census):
 
         def count(part: pa.Table) -> Iterator[Counts]:
             for own, (hashes, counts) in zip(wanted.value, shared.value.census.count_in(part, subjects), strict=True):
-                kept = Places(own).of(hashes) >= 0
+                kept = HashIndex(own).of(hashes) >= 0
                 yield hashes[kept], counts[kept]
 
         with translated():
@@ -130,7 +130,7 @@ class _Grouped(Records):
 
     def __init__(self, census: _Fetching, even: Hashes, size: int) -> None:
         super().__init__(census.sample.rows, census.schema, census.kinds, census)
-        self._even, self._size = Places(self.rows.fingerprints).of(even), size
+        self._even, self._size = HashIndex(self.rows.fingerprints).of(even), size
 
     @property
     def size_of_list(self) -> int:

@@ -12,19 +12,19 @@ import pyarrow as pa
 from pyspark.sql import functions as sql
 from pyspark.sql.types import DoubleType, LongType, StructField, StructType
 
-from alias_em.arguments import Location
-from alias_em.clustered import added_columns, renaming_notes
-from alias_em.dataset import SIDES
-from alias_em.locations import check_outputs
-from alias_em.result import Summary
-from alias_em.rules_file import Rules
+from alias_em.applying.summary import Summary
+from alias_em.data.arguments import Location
+from alias_em.data.dataset import SIDES
+from alias_em.data.locations import check_outputs
+from alias_em.outputs.clustered import added_columns, renaming_notes
+from alias_em.rules.text import Rules
 from alias_em.spark import files, is_remote
 from alias_em.spark.connection import translated
-from alias_em.spark.spread import Spread, checks_of, marked, rows_of
-from alias_em.spark.tasks import Clustered
-from alias_engine.clustering import Clusters
-from alias_similarity.database import to_arrow
+from alias_em.spark.distributed_list import DistributedList, checks_of, marked, rows_of
+from alias_em.spark.tasks import TaskClusters
+from alias_engine.clustering.clusters import Clusters
 from alias_similarity.errors import AliasError
+from alias_similarity.runtime.database import to_arrow
 
 _PAIRS = "left_id string, right_id string, probability double, rule string"
 
@@ -32,9 +32,9 @@ _PAIRS = "left_id string, right_id string, probability double, rule string"
 class SparkResult:
     def __init__(
         self,
-        spread: Spread,
+        spread: DistributedList,
         rules: Rules,
-        found: Sequence[Clustered],
+        found: Sequence[TaskClusters],
         compared: int,
         pairs: Any,
         own_notes: Sequence[str],
@@ -108,7 +108,7 @@ class SparkResult:
             files.write(frame, path)
 
 
-def _with_clusters(spread: Spread, at: int, shared: Any) -> Any:
+def _with_clusters(spread: DistributedList, at: int, shared: Any) -> Any:
     """The list is read again, so each row is checked to be where it was."""
     side, starts = spread.sides[at], spread.starts[at]
     changed = f"{side.title} changed, or came in another order, when it was read again. Save it to a file first."

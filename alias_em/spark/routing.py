@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from alias_em.spark.census import Counts
-from alias_engine.keys import Key, every
-from alias_similarity.arrays import Array, Hashes, Ragged
+from alias_engine.planning.lookup_keys import Key, every
 from alias_similarity.errors import AliasError
-from alias_similarity.frequencies import Tally
-from alias_similarity.hashing import combine
-from alias_similarity.records import Records
+from alias_similarity.records.frequencies import Tally
+from alias_similarity.records.records import Records
+from alias_similarity.runtime.arrays import Array, Hashes, Ragged
+from alias_similarity.runtime.hashing import combine
 
 MOST_BLOCKS = 64
 

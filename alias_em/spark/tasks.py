@@ -9,33 +9,34 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from alias_em.dataset import SIDES, Dataset
-from alias_em.drift import PairCounts, count_pairs
-from alias_em.result import Result, Summary
-from alias_em.rules_file import Rules
-from alias_em.spark.census import Brief, Counts, row_numbers
+from alias_em.applying.result import Result
+from alias_em.applying.summary import Summary
+from alias_em.data.dataset import SIDES, Dataset
+from alias_em.rules.drift import PairCounts, count_pairs
+from alias_em.rules.text import Rules
+from alias_em.spark.census import Counts, ListSummary, row_numbers
+from alias_em.spark.distributed_list import dealt
 from alias_em.spark.routing import routes, signatures
-from alias_em.spark.spread import dealt
-from alias_engine import rules as engine
+from alias_engine.clustering.linkage import components
 from alias_engine.coverage import check_coverage
 from alias_engine.execution import least_wanted, run
-from alias_engine.judge import Judge
-from alias_engine.keys import Key, keys_for
+from alias_engine.io.table import Table
 from alias_engine.labels import Labels
-from alias_engine.linkage import components
-from alias_engine.matching import find_matches
-from alias_engine.table import Table
-from alias_similarity.arrays import Array, Hashes, ids
-from alias_similarity.database import to_arrow
-from alias_similarity.frequencies import Tally
-from alias_similarity.hashing import combine, number
-from alias_similarity.texts import Texts
+from alias_engine.language import rules as engine
+from alias_engine.matching.judge import Judge
+from alias_engine.matching.search import find_matches
+from alias_engine.planning.lookup_keys import Key, keys_for
+from alias_similarity.records.frequencies import Tally
+from alias_similarity.runtime.arrays import Array, Hashes, ids
+from alias_similarity.runtime.database import to_arrow
+from alias_similarity.runtime.hashing import combine, number
+from alias_similarity.runtime.texts import Texts
 
 ALONE = -1
 
 
 @dataclass(frozen=True)
-class Clustered:
+class TaskClusters:
     """Of one task's rows, those that have company."""
 
     rows: Array
@@ -49,13 +50,13 @@ class Clustered:
 class Work:
     """It is broadcast, so each worker process reads the rules and indexes the frequencies once."""
 
-    brief: Brief
+    brief: ListSummary
     text: Rules
     functions: bytes  # the user's own, pickled by value
     ids_on_both_sides: Hashes = field(default_factory=lambda: np.empty(0, np.uint64))
 
     @cached_property
-    def rules(self) -> engine.Rules:
+    def rules(self) -> engine.RuleSet:
         return self.text.parse(pickle.loads(self.functions))
 
     @cached_property
@@ -100,14 +101,14 @@ class Work:
         labels = Labels.of_rows({(a, b): answer for own, (a, b), answer in here if own}, records.rows.record_of_row)
         return Result(self._dataset(whole), self.text, run(self.rules, records, labels))
 
-    def cluster(self, whole: pa.Table, answers: Mapping[tuple[int, int], bool]) -> Clustered:
+    def cluster(self, whole: pa.Table, answers: Mapping[tuple[int, int], bool]) -> TaskClusters:
         result, rows = self.result(whole, answers), row_numbers(whole)
         clusters = result.run.clusters
         numbers, firsts = number(combine(clusters.of_row))
         kept = np.flatnonzero(np.bincount(numbers)[numbers] > 1)
         counts = count_pairs(result.run) if self.rules.is_learned else PairCounts()
         first_rows = ids(rows[firsts[numbers[kept]]])
-        return Clustered(ids(rows[kept]), first_rows, clusters.confidence[kept], result.summary, counts)
+        return TaskClusters(ids(rows[kept]), first_rows, clusters.confidence[kept], result.summary, counts)
 
     def _dataset(self, whole: pa.Table) -> Dataset:
         """Only the ids, as the whole lists would write them."""

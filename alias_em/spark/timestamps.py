@@ -13,8 +13,8 @@ import pyarrow as pa
 from pyspark.sql import functions as sql
 from pyspark.sql.types import StringType, StructField, StructType, TimestampNTZType, TimestampType
 
-from alias_similarity.database import query
-from alias_similarity.zones import in_zone
+from alias_similarity.runtime.database import query
+from alias_similarity.runtime.time_zones import in_zone
 
 _ZONE = "aliasEm.zone"
 _Change = Callable[[pa.ChunkedArray], pa.ChunkedArray]

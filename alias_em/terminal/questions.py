@@ -9,7 +9,7 @@ from rich.text import Text
 from alias_em.questions import Answer, Question
 from alias_em.terminal.records import side_by_side
 from alias_em.terminal.reporter import printable
-from alias_engine.files import input_was_read
+from alias_engine.io.files import input_was_read
 from alias_similarity.errors import AliasError
 
 _WORDS: dict[str, Answer] = {"yes": True, "no": False, "skip": None, "undo": "undo", "finish": "finish"}

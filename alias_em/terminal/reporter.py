@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from alias_engine.progress import Reporter
-from alias_similarity.compiled import before_compiling
+from alias_similarity.runtime.compiled import before_compiling
 
 _LONG_STEP_SECONDS = 2.0
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

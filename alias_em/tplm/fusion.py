@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from alias_em.learning.learner import Learner
 from alias_em.learning.transitivity import Pair
 from alias_engine.labels import Labels
-from alias_similarity.arrays import Mask, Scores
+from alias_similarity.runtime.arrays import Mask, Scores
 
 FEWEST_CHECKS = 20
 _FOLDS = 10

@@ -16,14 +16,14 @@ import numpy as np
 from alias_em.learning.distil import Learned, distil
 from alias_em.learning.learner import Learner
 from alias_em.learning.loop import History, Loop, latest_answers
-from alias_em.learning.strategies import Plan, most_confident
+from alias_em.learning.strategies import StrategyPair, most_confident
 from alias_em.learning.transitivity import Pair
 from alias_em.tplm.fusion import Fusion, cross_validate
 from alias_em.tplm.process import ModelProcess
 from alias_em.tplm.student import Answers, Pupil
 from alias_em.tplm.unsure import in_unsure_leaves, mark_unsure
 from alias_engine.labels import Labels
-from alias_similarity.arrays import Array, Ids, Mask, Scores
+from alias_similarity.runtime.arrays import Array, Ids, Mask, Scores
 
 _BEFORE_ALL_OTHERS = 1e12
 _LONGEST_SHORTLIST = 3000
@@ -54,7 +54,7 @@ class Advice:
 
 class ModelLoop(Loop):
     def __init__(
-        self, learner: Learner, per_round: int, seed: int, student: Pupil, plan: Plan, schedule: Schedule
+        self, learner: Learner, per_round: int, seed: int, student: Pupil, plan: StrategyPair, schedule: Schedule
     ) -> None:
         super().__init__(learner, per_round, seed)
         self._student, self._plan, self._schedule = student, plan, schedule

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from alias_em.tplm.text import RowPair
-from alias_similarity.arrays import Scores
 from alias_similarity.errors import AliasError
+from alias_similarity.runtime.arrays import Scores
 
 _DECIMALS = 3  # the digits after these depend on which pairs shared a batch
 

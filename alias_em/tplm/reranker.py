@@ -13,23 +13,23 @@ from zipfile import BadZipFile
 import numpy as np
 from scipy.special import expit
 
-from alias_em.explanation import Reranked
+from alias_em.applying.explanation import Reranked
 from alias_em.learning.committee import Scale, StoredCommittee
 from alias_em.learning.learner import Learner
-from alias_em.project import Project
-from alias_em.stored import store, stored
+from alias_em.project.folder import Project
+from alias_em.project.json_files import store, stored
 from alias_em.tplm.fusion import Fusion
 from alias_em.tplm.process import ModelProcess
 from alias_em.tplm.rows import rows_of
 from alias_em.tplm.student import Memory, Student
-from alias_engine.parser import parse_rules
-from alias_engine.printer import format_measure
+from alias_engine.language.parser import parse_rules
+from alias_engine.language.printer import format_measure
+from alias_engine.language.rules import FORMAT as RULES_FORMAT
+from alias_engine.matching.reranking import DECIMALS, SecondOpinion
 from alias_engine.progress import Reporter
-from alias_engine.reranking import DECIMALS, SecondOpinion
-from alias_engine.rules import FORMAT as RULES_FORMAT
-from alias_similarity.arrays import Ids, Scores
 from alias_similarity.errors import AliasError
-from alias_similarity.records import Records
+from alias_similarity.records.records import Records
+from alias_similarity.runtime.arrays import Ids, Scores
 from alias_similarity.similarity import Similarity
 
 FORMAT = 1

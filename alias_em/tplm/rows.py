@@ -3,7 +3,7 @@
 from alias_em.learning.transitivity import Pair
 from alias_em.tplm.text import Row, RowPair
 from alias_similarity.fields import Column
-from alias_similarity.records import Records
+from alias_similarity.records.records import Records
 
 
 def rows_of(records: Records, pair: Pair) -> RowPair:

@@ -4,24 +4,24 @@ import functools
 from dataclasses import replace
 from typing import Any, Unpack, cast
 
-from alias_em.arguments import Location
+from alias_em.data.arguments import Location
+from alias_em.data.locations import default_folder
 from alias_em.learning.committee import FINAL_TREES
 from alias_em.learning.loop import Loop, latest_answers
+from alias_em.learning.session import Session
 from alias_em.learning.strategies import DEFAULT_PLAN, PLANS
-from alias_em.locations import default_folder
 from alias_em.options import SessionOptions
-from alias_em.project import Project
+from alias_em.project.folder import Project
 from alias_em.questions import Question
-from alias_em.reporting import reporter_for
-from alias_em.rules_file import Rules
-from alias_em.session import Session
+from alias_em.rules.text import Rules
+from alias_em.terminal.progress import reporter_for
 from alias_em.tplm.loop import ModelLoop, Schedule
 from alias_em.tplm.process import ModelProcess
 from alias_em.tplm.reranker import save_reranker, saved_model
 from alias_em.tplm.rows import rows_of
 from alias_em.tplm.student import Student
 from alias_similarity.errors import AliasError, unknown
-from alias_similarity.keywords import checks_keywords
+from alias_similarity.runtime.keywords import checks_keywords
 
 ROUNDS = range(100, 1_000_000, 40)
 

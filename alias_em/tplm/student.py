@@ -15,7 +15,7 @@ import numpy as np
 from alias_em.learning.transitivity import Pair
 from alias_em.tplm.process import ModelProcess
 from alias_em.tplm.text import RowPair
-from alias_similarity.arrays import Scores
+from alias_similarity.runtime.arrays import Scores
 
 _PASSES = 2  # over the new answers
 _REVISED, _MACHINE_LABELLED = 1.0, 0.5  # older answers and machine labels in a lesson, for each new answer

@@ -14,13 +14,13 @@ from alias_em.learning.annotation import annotated
 from alias_em.learning.learner import Learner
 from alias_em.learning.pool import Pool
 from alias_em.learning.transitivity import Pair
-from alias_engine.assignment import WEAKEST_ASSIGNED
-from alias_engine.batch import Batch
+from alias_engine.clustering.assignment import WEAKEST_ASSIGNED
 from alias_engine.coverage import cut_off_leaves
-from alias_engine.judge import Judge
-from alias_engine.matching import make_plan
-from alias_engine.rules import DUPLICATE_FROM, Comparison, Leaf, Measure, Node, Rules, Split, Sum, leaves
-from alias_similarity.arrays import Ids, Mask, Scores
+from alias_engine.language.rules import DUPLICATE_FROM, Comparison, Leaf, Measure, Node, RuleSet, Split, Sum, leaves
+from alias_engine.matching.batch import Batch
+from alias_engine.matching.judge import Judge
+from alias_engine.matching.search import make_plan
+from alias_similarity.runtime.arrays import Ids, Mask, Scores
 
 _SAMPLED_PAIRS = 60_000
 _SHARPNESS = 2.0  # a committee's vote is more timid than its record warrants
@@ -38,7 +38,7 @@ class _Sample:
     scale: float  # the pairs of the whole list that each stands for
 
     @classmethod
-    def of(cls, rules: Rules, learner: Learner, seed: int) -> Self:
+    def of(cls, rules: RuleSet, learner: Learner, seed: int) -> Self:
         judge = Judge(rules, records := learner.pool.records)
         reach = rules if rules.candidates is None else replace(rules, tree=Leaf("duplicate", 1))
         source = make_plan(Judge(reach, records), _WORTH_READING).source
@@ -58,7 +58,7 @@ class _Offer:
     node: Node
 
 
-def mark_unsure(rules: Rules, learner: Learner, answers: Mapping[Pair, bool], budget: int, seed: int) -> Rules:
+def mark_unsure(rules: RuleSet, learner: Learner, answers: Mapping[Pair, bool], budget: int, seed: int) -> RuleSet:
     records, sample = learner.pool.records, _Sample.of(rules, learner, seed)
     nodes: list[Node] = []
     offers: list[_Offer] = []
@@ -83,7 +83,7 @@ def mark_unsure(rules: Rules, learner: Learner, answers: Mapping[Pair, bool], bu
         offers = [offer for offer in offers if offer not in refused]
 
 
-def in_unsure_leaves(rules: Rules, pool: Pool) -> Mask:
+def in_unsure_leaves(rules: RuleSet, pool: Pool) -> Mask:
     judge = Judge(rules, pool.records)
     unsure = np.array([outcome.verdict == "unsure" for outcome in judge.outcomes])
     return np.asarray(unsure[judge.decide(judge.batch(pool.left, pool.right))])

@@ -6,8 +6,8 @@ import signal
 import sys
 from typing import Any
 
-from alias_similarity.compiled import thread_count
 from alias_similarity.errors import AliasError
+from alias_similarity.runtime.compiled import thread_count
 
 
 class _Worker:

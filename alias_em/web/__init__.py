@@ -5,11 +5,11 @@ import webbrowser
 from typing import Any, Unpack
 
 from alias_em.options import ModelOptions
-from alias_em.reporting import reporter_for
 from alias_em.streams import rereadable, rereadable_options
+from alias_em.terminal.progress import reporter_for
 from alias_em.web.server import Server, listen
 from alias_em.web.workbench import Workbench
-from alias_similarity.keywords import checks_keywords
+from alias_similarity.runtime.keywords import checks_keywords
 
 
 @checks_keywords

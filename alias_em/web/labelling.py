@@ -6,18 +6,26 @@ from typing import Any
 from pydantic import NonNegativeInt
 
 from alias_em.api import LABELS, LABELS_WITH_MODEL
-from alias_em.columns import report_columns
+from alias_em.data.column_summary import report_columns
 from alias_em.editing.editor import ConflictError
 from alias_em.editing.trial import RowPair
-from alias_em.opinion import Opinion, opinion
+from alias_em.learning.pair_votes import PairVotes, opinion
+from alias_em.rules.wording import (
+    condition_words,
+    field_words,
+    is_ratio,
+    is_yes_no,
+    measure_words,
+    score_words,
+    sentence,
+)
 from alias_em.terminal.records import shown
 from alias_em.tplm.reranker import has_reranker
 from alias_em.web.pairs import pair_json, pairs_json
 from alias_em.web.workbench import Workbench
-from alias_em.wording import condition_words, field_words, is_ratio, is_yes_no, measure_words, score_words, sentence
-from alias_engine.rules import DUPLICATE_FROM, Leaf, Node
+from alias_engine.language.rules import DUPLICATE_FROM, Leaf, Node
 from alias_similarity.fields import Column
-from alias_similarity.kinds import Kind
+from alias_similarity.kinds.kind import Kind
 
 _ANSWERS_PER_PAGE = 20
 
@@ -69,7 +77,7 @@ def question(bench: Workbench) -> dict[str, Any]:
             name: getattr(asked, name)
             for name in ("probability", "earlier_answer", "movement", "settled", "model_status", "note")
         }
-        found = opinion(learner, asked.rows) if learner and not asked.note else Opinion({}, [], [])
+        found = opinion(learner, asked.rows) if learner and not asked.note else PairVotes({}, [], [])
         return {"pair": pair_json(asked), **own, **progress, **_opinion_json(found)}
 
 
@@ -117,7 +125,7 @@ def learn(bench: Workbench) -> None:
     bench.learning.start("Drawing the rules", bench.learn)
 
 
-def _opinion_json(found: Opinion) -> dict[str, Any]:
+def _opinion_json(found: PairVotes) -> dict[str, Any]:
     scores = [
         {
             "group": field_words(call.fields[0]),

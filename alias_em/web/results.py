@@ -8,25 +8,25 @@ from typing import Any
 
 from pydantic import NonNegativeInt
 
-import alias_em
 from alias_em.api import LABELS
+from alias_em.applying.result import Result
 from alias_em.auditing import AuditSession
-from alias_em.browsing import Cluster
 from alias_em.editing.editor import ConflictError
-from alias_em.result import Result
+from alias_em.merging import merge
+from alias_em.rules.wording import condition_words, is_yes_no, leaf_words, measure_words, score_words, sentence
 from alias_em.terminal.records import shown
+from alias_em.web.browsing import Cluster
 from alias_em.web.pairs import pair_json
 from alias_em.web.workbench import Workbench
-from alias_em.wording import condition_words, is_yes_no, leaf_words, measure_words, score_words, sentence
-from alias_engine.printer import format_measure
-from alias_engine.rules import Leaf, comparisons
+from alias_engine.language.printer import format_measure
+from alias_engine.language.rules import Leaf, comparisons
 from alias_similarity.errors import AliasError
 
 _CLUSTERS_PER_PAGE, _MOST_ROWS = 20, 50
 _DOWNLOADS: dict[str, Callable[[Result, Path], object]] = {
     "deduplicated.csv": Result.write,
     "deduplicated.parquet": Result.write,
-    "merged.csv": lambda result, path: alias_em.merge(result).write(path),
+    "merged.csv": lambda result, path: merge(result).write(path),
     "pairs.csv": Result.write_pairs,
     "report.html": Result.write_report,
     "rules.txt": lambda result, path: result.rules.save(path),

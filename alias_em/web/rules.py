@@ -3,14 +3,12 @@
 from dataclasses import asdict
 from typing import Any, Literal
 
-from alias_em.drawing import svg
 from alias_em.editing import Diff
-from alias_em.editing.draft import Draft, parts_of
-from alias_em.editing.nodes import walk
 from alias_em.learning.features import call, default_calls
-from alias_em.web.pairs import pairs_json
-from alias_em.web.workbench import Workbench
-from alias_em.wording import (
+from alias_em.rules.draft import Draft, parts_of
+from alias_em.rules.drawing import svg
+from alias_em.rules.nodes import walk
+from alias_em.rules.wording import (
     condition_words,
     field_words,
     is_distance,
@@ -20,9 +18,11 @@ from alias_em.wording import (
     measure_words,
     sentence,
 )
-from alias_engine.parser import parse_condition
-from alias_engine.printer import format_condition, format_measure
-from alias_engine.rules import DUPLICATE_FROM, Condition, Leaf, Measure, Node, Sum
+from alias_em.web.pairs import pairs_json
+from alias_em.web.workbench import Workbench
+from alias_engine.language.parser import parse_condition
+from alias_engine.language.printer import format_condition, format_measure
+from alias_engine.language.rules import DUPLICATE_FROM, Condition, Leaf, Measure, Node, Sum
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import Column
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from alias_em.reporting import reporting_to
+from alias_em.terminal.progress import reporting_to
 from alias_engine.progress import Reporter
 from alias_similarity.errors import AliasError
 

@@ -5,18 +5,18 @@ import threading
 from dataclasses import dataclass, replace
 from typing import Any
 
-import alias_em
+from alias_em import api
+from alias_em.applying.explanation import Explanation
+from alias_em.applying.result import Result
 from alias_em.auditing import AuditSession
-from alias_em.browsing import Browser
+from alias_em.data.locations import UNNAMED, default_folder
 from alias_em.editing import Editor
-from alias_em.explanation import Explanation
-from alias_em.label_store import Label
 from alias_em.learning.committee import load_libraries
-from alias_em.locations import UNNAMED, default_folder
-from alias_em.project import Project
-from alias_em.reporting import reporting_to
-from alias_em.result import Result
-from alias_em.session import Session
+from alias_em.learning.session import Session
+from alias_em.project.folder import Project
+from alias_em.project.label_store import Label
+from alias_em.terminal.progress import reporting_to
+from alias_em.web.browsing import Browser
 from alias_em.web.tasks import Task
 from alias_similarity.errors import AliasError
 
@@ -96,7 +96,7 @@ class Workbench:
 
     def run(self, rerank: bool) -> None:
         labels = self.project.labels.all()
-        result = alias_em.apply(*self._lists, rerank=rerank, **self._shared_options())
+        result = api.apply(*self._lists, rerank=rerank, **self._shared_options())
         outcome = Outcome(result, Browser(result, self.project), labels, rerank)
         self.running.check()
         self.outcome = outcome
@@ -106,7 +106,7 @@ class Workbench:
         found = outcome.browser.why(*rows)
         if outcome.reranked and found.leaf.startswith("unsure"):  # which takes loading the model
             (data, right), options = self._lists, {**self._shared_options(), "rules": outcome.result.rules}
-            reranked = alias_em.explain(data, found.left_id, found.right_id, right=right, rerank=True, **options)
+            reranked = api.explain(data, found.left_id, found.right_id, right=right, rerank=True, **options)
             return replace(reranked, same_cluster=found.same_cluster)
         return found
 

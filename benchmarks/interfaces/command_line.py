@@ -2,8 +2,8 @@
 
 import shutil
 
-from alias_engine.files import write_file
-from alias_engine.table import Table
+from alias_engine.io.files import write_file
+from alias_engine.io.table import Table
 from benchmarks.interfaces import Timings
 from benchmarks.lists import Listing
 from benchmarks.processes import measure

@@ -7,22 +7,33 @@ from typing import cast
 
 import numpy as np
 
-from alias_engine.checksums import learned_leaves
-from alias_engine.judge import Judge
-from alias_engine.linkage import components
-from alias_engine.matching import Matches, find_matches
-from alias_engine.pairs import PairSource
-from alias_engine.planner import indexable_demands, refine, whole_list
-from alias_engine.printer import format_condition
-from alias_engine.requirements import Demand, alternatives, covers
-from alias_engine.rules import DUPLICATE_FROM, And, Comparison, Condition, Leaf, Not, Or, paths, with_caps, without_caps
-from alias_similarity.arrays import Ids, Mask, ids
+from alias_engine.clustering.linkage import components
+from alias_engine.language.checksums import learned_leaves
+from alias_engine.language.printer import format_condition
+from alias_engine.language.rules import (
+    DUPLICATE_FROM,
+    And,
+    Comparison,
+    Condition,
+    Leaf,
+    Not,
+    Or,
+    paths,
+    with_caps,
+    without_caps,
+)
+from alias_engine.matching.judge import Judge
+from alias_engine.matching.pairs import PairSource
+from alias_engine.matching.search import Matches, find_matches
+from alias_engine.planning.planner import indexable_demands, refine, whole_list
+from alias_engine.planning.requirements import Demand, alternatives, covers
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import Column, Field
 from alias_similarity.functions import BUILT_INS
 from alias_similarity.functions.capped_keys import CAPPED_KEY, CappedKey
-from alias_similarity.hashing import combine
-from alias_similarity.records import Records
+from alias_similarity.records.records import Records
+from alias_similarity.runtime.arrays import Ids, Mask, ids
+from alias_similarity.runtime.hashing import combine
 from alias_similarity.similarity import Call
 
 _WHOLE_LIST, _SAMPLE_RECORDS = 10_000, 8_000

@@ -5,18 +5,18 @@ from functools import cached_property
 
 import numpy as np
 
-from alias_engine.assignment import WEAKEST_ASSIGNED, assign
-from alias_engine.clustering import Clusters, cluster
+from alias_engine.clustering.assignment import WEAKEST_ASSIGNED, assign
+from alias_engine.clustering.clusters import Clusters, cluster
 from alias_engine.coverage import check_coverage, connected_by
-from alias_engine.judge import ALWAYS, Judge
 from alias_engine.labels import Labels
-from alias_engine.matching import Matches, Search, find_matches
+from alias_engine.language.rules import DUPLICATE_FROM, RuleSet
+from alias_engine.matching.judge import ALWAYS, Judge
+from alias_engine.matching.reranking import SecondOpinion, find_reranked
+from alias_engine.matching.search import Matches, Search, find_matches
 from alias_engine.progress import SILENT, Reporter
-from alias_engine.reranking import SecondOpinion, find_reranked
-from alias_engine.rules import DUPLICATE_FROM, Rules
-from alias_similarity.arrays import Array, Ids, Mask
-from alias_similarity.compiled import meanwhile
-from alias_similarity.records import Records
+from alias_similarity.records.records import Records
+from alias_similarity.runtime.arrays import Array, Ids, Mask
+from alias_similarity.runtime.compiled import meanwhile
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ def least_wanted(records: Records) -> float:
 
 
 def run(
-    rules: Rules,
+    rules: RuleSet,
     records: Records,
     labels: Labels,
     brute_force: bool = False,

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from alias_similarity.arrays import Array, Ids, Mask, ids
+from alias_similarity.runtime.arrays import Array, Ids, Mask, ids
 
 
 def pair_keys(left: Array, right: Array) -> Array:

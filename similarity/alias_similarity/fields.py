@@ -8,7 +8,7 @@ import jellyfish
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from alias_similarity.texts import Texts
+from alias_similarity.runtime.texts import Texts
 
 
 def quoted(text: str) -> str:

@@ -7,10 +7,10 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from alias_similarity.arrays import Ids, Ragged, Scores
-from alias_similarity.compiled import kernel
 from alias_similarity.fields import Across, Field
-from alias_similarity.kinds import Form, Kind
+from alias_similarity.kinds.kind import Form, Kind
+from alias_similarity.runtime.arrays import Ids, Ragged, Scores
+from alias_similarity.runtime.compiled import kernel
 
 # Scores are rounded, so that 1 - 0.2 meets a threshold of 0.8. An index allows for that with SLACK.
 DECIMALS = 9

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from alias_similarity.arrays import Array, Hashes, Ids, Ragged, Scores, ids, offsets_of
 from alias_similarity.fields import SOURCE, Column, Field
 from alias_similarity.functions.equality import Same, SharedBy
-from alias_similarity.hashing import combine
+from alias_similarity.records.values import contents
+from alias_similarity.runtime.arrays import Array, Hashes, Ids, Ragged, Scores, ids, offsets_of
+from alias_similarity.runtime.hashing import combine
 from alias_similarity.similarity import REGISTRY, Call, Scorer, Signer, Similarity
-from alias_similarity.values import contents
 
 if TYPE_CHECKING:
-    from alias_similarity.records import Records
+    from alias_similarity.records.records import Records
 
 _BLOCK_SIZE, _DEALS = 8, 2
 COST_OF_DIVIDING = 20  # roughly, in comparisons for each record of a divided group

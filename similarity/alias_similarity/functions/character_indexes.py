@@ -5,12 +5,12 @@ import math
 
 import numpy as np
 
-from alias_similarity.arrays import Array, Hashes, Ids, Ragged, Scores, offsets_of
-from alias_similarity.compiled import kernel
-from alias_similarity.hashing import combine
+from alias_similarity.records.tokens import tokenise
+from alias_similarity.records.values import Values
+from alias_similarity.runtime.arrays import Array, Hashes, Ids, Ragged, Scores, offsets_of
+from alias_similarity.runtime.compiled import kernel
+from alias_similarity.runtime.hashing import combine
 from alias_similarity.similarity import SLACK, Signer
-from alias_similarity.tokens import tokenise
-from alias_similarity.values import Values
 
 _MOST_DELETIONS, _MOST_VARIANTS, _MOST_KEPT = 3, 48, 20
 

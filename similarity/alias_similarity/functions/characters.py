@@ -12,12 +12,12 @@ import numpy as np
 from rapidfuzz.distance import OSA, JaroWinkler
 from rapidfuzz.process import cpdist
 
-from alias_similarity.arrays import Array, Ids, Scores
-from alias_similarity.compiled import kernel
 from alias_similarity.functions.character_indexes import edit_signers, jaro_winkler_signers
-from alias_similarity.kinds import TEXT_KINDS, Kind
+from alias_similarity.kinds.kind import TEXT_KINDS, Kind
+from alias_similarity.records.values import Values
+from alias_similarity.runtime.arrays import Array, Ids, Scores
+from alias_similarity.runtime.compiled import kernel
 from alias_similarity.similarity import Scorer, Signer, builtin
-from alias_similarity.values import Values
 
 _WORD_BITS = 64
 _TOO_LONG = -1.0

@@ -4,13 +4,13 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from alias_similarity.arrays import Array, Hashes, Ids, Mask, Ragged, Scores, ids, offsets_of
-from alias_similarity.compiled import kernel
-from alias_similarity.hashing import combine, number
-from alias_similarity.kinds import Kind
+from alias_similarity.kinds.kind import Kind
+from alias_similarity.records.values import Values, contents, frozen_tally, rarity_in_bits
+from alias_similarity.runtime.arrays import Array, Hashes, Ids, Mask, Ragged, Scores, ids, offsets_of
+from alias_similarity.runtime.compiled import kernel
+from alias_similarity.runtime.hashing import combine, number
+from alias_similarity.runtime.spill import spill
 from alias_similarity.similarity import SLACK, Scorer, Signer, builtin
-from alias_similarity.spill import spill
-from alias_similarity.values import Values, contents, frozen_tally, rarity_in_bits
 
 # A conflict tells less against a pair than an agreement tells for it: duplicates often hold a typo.
 CONFLICT_SHARE = 0.5

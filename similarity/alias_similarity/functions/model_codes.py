@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from alias_similarity.arrays import Array, Ids, Ragged, Scores, offsets_of
-from alias_similarity.compiled import kernel
-from alias_similarity.kinds import Form, Kind
+from alias_similarity.kinds.kind import Form, Kind
+from alias_similarity.records.values import Values
+from alias_similarity.runtime.arrays import Array, Ids, Ragged, Scores, offsets_of
+from alias_similarity.runtime.compiled import kernel
+from alias_similarity.runtime.texts import SPACE
 from alias_similarity.similarity import Scorer, builtin
-from alias_similarity.texts import SPACE
-from alias_similarity.values import Values
 
 _SHORTEST, _LONGEST, _MOST_CODES = 4, 40, 32
 

@@ -5,16 +5,16 @@ import functools
 import numpy as np
 from nicknames import NickNamer
 
-from alias_similarity.arrays import Array, Ids, Scores
-from alias_similarity.compiled import kernel
 from alias_similarity.fields import TRANSFORMS
 from alias_similarity.functions.characters import JaroWinklerSimilarity
 from alias_similarity.functions.token_sets import Containment
-from alias_similarity.kinds import Kind
+from alias_similarity.kinds.kind import Kind
+from alias_similarity.records.tokens import WORDS
+from alias_similarity.records.values import Values
+from alias_similarity.runtime.arrays import Array, Ids, Scores
+from alias_similarity.runtime.compiled import kernel
+from alias_similarity.runtime.texts import SPACE, Texts
 from alias_similarity.similarity import Scorer, builtin
-from alias_similarity.texts import SPACE, Texts
-from alias_similarity.tokens import WORDS
-from alias_similarity.values import Values
 
 _MOST_WORDS = 32
 

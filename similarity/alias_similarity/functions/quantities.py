@@ -4,14 +4,14 @@ import re
 
 import numpy as np
 
-from alias_similarity import parsing
-from alias_similarity.arrays import Array, Hashes, Ids, Ragged, Scores
-from alias_similarity.compiled import kernel
-from alias_similarity.hashing import combine
-from alias_similarity.kinds import Form, Kind
-from alias_similarity.moments import have_times
+from alias_similarity.kinds import parsing
+from alias_similarity.kinds.kind import Form, Kind
+from alias_similarity.kinds.moments import have_times
+from alias_similarity.records.values import Values
+from alias_similarity.runtime.arrays import Array, Hashes, Ids, Ragged, Scores
+from alias_similarity.runtime.compiled import kernel
+from alias_similarity.runtime.hashing import combine
 from alias_similarity.similarity import SLACK, Scorer, Signer, builtin
-from alias_similarity.values import Values
 
 EARTH_RADIUS_KM = 6371.0088
 _ODD = np.uint64(0x9E3779B97F4A7C15)

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from alias_similarity.arrays import Ids, Mask, Ragged, Scores
-from alias_similarity.kinds import TEXT_KINDS, Kind
+from alias_similarity.kinds.kind import TEXT_KINDS, Kind
+from alias_similarity.records.tokens import NUMBERS, WORDS, Tokens, tokenise
+from alias_similarity.records.values import Values
+from alias_similarity.runtime.arrays import Ids, Mask, Ragged, Scores
 from alias_similarity.similarity import SLACK, Scorer, Signer, builtin
-from alias_similarity.tokens import NUMBERS, WORDS, Tokens, tokenise
-from alias_similarity.values import Values
 
 
 class _SetScorer(Scorer):

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from alias_similarity.arrays import Array, Ids, Scores
-from alias_similarity.compiled import kernel
 from alias_similarity.functions.character_indexes import edit_signers
 from alias_similarity.functions.equality import Same
-from alias_similarity.kinds import Kind
+from alias_similarity.kinds.kind import Kind
+from alias_similarity.records.values import Values
+from alias_similarity.runtime.arrays import Array, Ids, Scores
+from alias_similarity.runtime.compiled import kernel
 from alias_similarity.similarity import Scorer, Signer, builtin
-from alias_similarity.values import Values
 
 ONE_SLIP = 0.7
 _SHORTEST, _HYPHEN, _BLOCK = 4, 45, 64

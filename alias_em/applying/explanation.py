@@ -1,0 +1,160 @@
+"""Why one pair came out as it did."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from alias_em.data.dataset import Dataset
+from alias_engine.execution import Run
+from alias_engine.language.printer import format_condition, format_leaf, format_measure, format_term
+from alias_engine.language.rules import DUPLICATE_FROM, Condition, Leaf, Split, Sum, as_key, comparisons
+from alias_engine.matching.batch import Batch
+from alias_engine.matching.judge import Judge
+from alias_similarity.runtime.arrays import Ids, ids
+
+_REASONS = {
+    "identical": "the rows are identical",
+    "always": "they meet an `always` condition",
+    "never": "they meet a `never` condition",
+    "within": "they are not in one `within` group",
+    "candidates": "they meet none of the `candidates`",
+    "blank": "one of them is blank",
+}
+
+
+@dataclass(frozen=True)
+class Step:
+    condition: str
+    holds: bool
+    scores: Mapping[str, float | None]  # None where a value is missing
+
+
+@dataclass(frozen=True)
+class Reranked:
+    """What `--rerank` says of a pair in an unsure leaf."""
+
+    by: str
+    committee: float
+    model: float | None  # None if it has no weight
+    weight: float
+    probability: float
+
+    def __str__(self) -> str:
+        verdict = "duplicate" if self.probability >= DUPLICATE_FROM else "distinct"
+        parts = "the committee alone, as the language model has no weight"
+        if self.model is not None:
+            parts = f"the language model's {self.model:.3f} (weight {self.weight:g})"
+            parts += f" and the committee's {self.committee:.3f}"
+        return f"Re-ranking says {verdict}: probability {self.probability:g}, from {parts}."
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The scores, conditions and answer that decided one pair."""
+
+    left_id: str
+    right_id: str
+    left: Mapping[str, str]
+    right: Mapping[str, str]
+    sums: Mapping[str, Mapping[str, float]]  # what each term adds
+    checks: Mapping[str, list[Step]]  # the conditions of `within`, `never`, `always` and `candidates` that matter
+    steps: list[Step]  # the way down the tree
+    leaf: str
+    rule: str  # what decided: a leaf's line, or one of the checks
+    probability: float
+    duplicate: bool
+    answer: bool | None  # the user's own label, which overrules the rules
+    same_cluster: bool | None  # None if the rules cannot run on the whole list, or when re-ranking
+    reranked: Reranked | None = None  # if so, `rule`, `probability` and `duplicate` are what it says
+    too_slow: str | None = None  # why the rules cannot run on the whole list, if they cannot
+
+    def __str__(self) -> str:
+        lines = []
+        for name, terms in self.sums.items():
+            lines += [
+                f"{name} = {sum(terms.values()):.4g}",
+                *(f"  {added:+7.2f}  {term}" for term, added in terms.items()),
+            ]
+        for title, steps in {**self.checks, "The tree": self.steps}.items():
+            lines.append(f"{title}:" if steps or title == "The tree" else f"{title}: none is met")
+            for step in steps:
+                scores = ", ".join(
+                    f"{name} is {'missing' if score is None else f'{score:.4g}'}" for name, score in step.scores.items()
+                )
+                lines.append(
+                    f"  {'yes' if step.holds else 'no ':3}  {step.condition}{f'    [{scores}]' if scores else ''}"
+                )
+        reason = _REASONS.get(self.rule, f"{self.rule} gives probability {self.probability:g}")
+        verdict = self.reranked or f"The rules say {'duplicate' if self.duplicate else 'distinct'}: {reason}."
+        lines += [f"  ->   {self.leaf}", "", str(verdict)]
+        if self.answer is not None:
+            lines.append(f"You answered {'duplicate' if self.answer else 'distinct'}, and that binds the result.")
+        if self.same_cluster is not None:
+            surprising = self.answer is None and self.same_cluster != self.duplicate
+            cause = ", through their links to other rows" if surprising else ""
+            lines.append(f"They end in {'the same cluster' if self.same_cluster else 'different clusters'}{cause}.")
+        if self.too_slow:
+            lines.append(f"Their clusters are not known, as the rules are too slow for the whole list. {self.too_slow}")
+        return "\n".join(lines)
+
+
+def explain_pair(
+    dataset: Dataset,
+    judge: Judge,
+    rows: tuple[int, int],
+    answer: bool | None,
+    run: Run | None,
+    rerank: Callable[[Ids, Ids], Reranked] | None = None,
+) -> Explanation:
+    rules = judge.rules
+    batch = judge.batch(*(ids([judge.records.rows.record_of_row[row]]) for row in rows))
+    checks = {"within": [_step(batch, rules.within)]} if rules.within else {}
+    for name, conditions in (("never", rules.never), ("always", rules.always)):
+        if conditions:
+            checks[name] = [step for step in (_step(batch, condition) for condition in conditions) if step.holds]
+    if rules.candidates:
+        checks["candidates"] = [_key_step(batch, key) for key in rules.candidates if batch.holds(as_key(key))[0]]
+    steps, sums, node = [], {}, rules.tree
+    while isinstance(node, Split):
+        steps.append(_step(batch, node.condition))
+        for total in (each.measure for each in comparisons(node.condition)):
+            if isinstance(total, Sum):
+                sums[total.name] = {
+                    format_term(term).removeprefix("+ "): float(batch.scores(Sum("", (term,)))[0])
+                    for term in total.terms
+                }
+        node = node.yes if steps[-1].holds else node.no
+    outcome = judge.outcomes[judge.decide(batch)[0]]
+    if reranked := rerank(batch.left, batch.right) if rerank and outcome.verdict == "unsure" else None:
+        outcome = Leaf("unsure", reranked.probability, reranked.by)
+    return Explanation(
+        dataset.id_of(rows[0]),
+        dataset.id_of(rows[1]),
+        dataset.row(rows[0]),
+        dataset.row(rows[1]),
+        sums,
+        checks,
+        steps,
+        leaf=f"{format_leaf(node)} at {node.name}",
+        rule=outcome.name,
+        probability=outcome.probability,
+        duplicate=outcome.probability >= DUPLICATE_FROM,
+        answer=answer,
+        same_cluster=None if run is None else bool(run.clusters.of_row[rows[0]] == run.clusters.of_row[rows[1]]),
+        reranked=reranked,
+    )
+
+
+def _key_step(batch: Batch, key: Condition) -> Step:
+    step = _step(batch, key)
+    return step if step.holds else Step(f"{step.condition}, or in one block of a larger group", True, step.scores)
+
+
+def _step(batch: Batch, condition: Condition) -> Step:
+    scores = {}
+    for measure in (each.measure for each in comparisons(condition)):
+        score = float(batch.scores(measure)[0])
+        if np.isnan(score) or isinstance(measure, Sum) or not measure.similarity.yes_no:
+            scores[format_measure(measure)] = None if np.isnan(score) else score
+    return Step(format_condition(condition), bool(batch.holds(condition)[0]), scores)

@@ -1,0 +1,89 @@
+"""What an audit found, and its file in the project."""
+
+import json
+import textwrap
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from alias_em.project.json_files import store, stored
+
+FORMAT = 1
+FILE = "audit.json"
+CLUSTERING = "clustering"
+_BY_CLUSTERING = "  Clustering errs where a pair's other links outweigh its verdict: see cluster_threshold."
+RECALL_AGAINST = (
+    "Recall is measured against the duplicates that a wider search can find: the pairs in the clusters, and those "
+    "across two clusters that have rows sharing rare words or values, whatever the rules say of them. A duplicate "
+    "that resembles no row of its partner's cluster is not counted, so true recall may be lower."
+)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """With its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+    answers: int
+    errors: int  # the answers that went against the result
+
+    def __str__(self) -> str:
+        return f"{self.value:.3f}  (95% interval {self.low:.3f} to {self.high:.3f})"
+
+
+@dataclass(frozen=True)
+class Cause:
+    rule: str  # a leaf's line, a check such as "candidates", or "clustering" where that went against the rules
+    error: str  # "wrongly joined" or "missed"
+    answers: int  # that showed it
+    pairs: int  # about how many it gets wrong
+    example: tuple[str, str]  # two ids
+
+    def __str__(self) -> str:
+        seen = f"seen in {self.answers} answer{'s' * (self.answers != 1)}, such as {' and '.join(self.example)}"
+        return f"{self.rule}: about {self.pairs:,} pair{'s' * (self.pairs != 1)} {self.error} ({seen})"
+
+
+@dataclass(frozen=True, repr=False)
+class Audit:
+    precision: Estimate
+    recall: Estimate
+    answers: int
+    skipped: int
+    pairs: int  # in the clusters
+    causes: list[Cause]  # of the most errors first
+    result: str  # a digest of the clusters that were audited
+    recall_against: str = RECALL_AGAINST
+
+    def __repr__(self) -> str:
+        precision, recall = self.precision, self.recall
+        lines = [
+            f"precision  {precision}  {precision.errors} of {precision.answers} joined pairs were wrong",
+            f"recall     {recall}  {recall.errors} of {recall.answers} pairs left apart were duplicates",
+            "Doubtful pairs are asked more often than others, and the figures allow for that.",
+            *([f"Skipped pairs, taken to be like those answered: {self.skipped:,}."] if self.skipped else []),
+            "",
+            f"Most errors come from {self.causes[0].rule}:" if self.causes else "No answer went against the result.",
+            *(f"  {cause}" for cause in self.causes),
+            *[_BY_CLUSTERING] * any(cause.rule == CLUSTERING for cause in self.causes),
+            "",
+            textwrap.fill(self.recall_against, 100),
+        ]
+        return "\n".join(lines)
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False, indent=2)
+
+    def save(self, folder: Path) -> None:
+        store(folder / FILE, FORMAT, asdict(self))
+
+    @classmethod
+    def load(cls, folder: Path | None) -> Self | None:
+        if folder is None or not (path := folder / FILE).is_file():
+            return None
+        with stored(path, FORMAT, "Delete it: the audit's answers are not in it.") as content:
+            parts = {name: Estimate(**content[name]) for name in ("precision", "recall")}
+            causes = [Cause(**{**cause, "example": tuple(cause["example"])}) for cause in content["causes"]]
+            return cls(**{**content, **parts, "causes": causes})

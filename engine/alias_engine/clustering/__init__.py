@@ -1,0 +1,1 @@
+"""From matched pairs and answers to clusters in one list, or partners across two."""

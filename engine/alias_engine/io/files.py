@@ -1,0 +1,191 @@
+"""Lists in and out of files, each by its format's own module, which is imported only when it is needed."""
+
+import functools
+import glob
+import os
+import re
+import shutil
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import IO
+
+import duckdb
+import pyarrow as pa
+from isal import igzip, isal_zlib
+
+from alias_engine.io.source import Format, Source
+from alias_similarity.errors import AliasError
+
+XLS_BEGINNING = b"\xd0\xcf\x11\xe0"
+_GZIP = b"\x1f\x8b"
+_BEGINNINGS = {
+    rb"PAR1\x15": Format.PARQUET,
+    rb"PK\x03\x04|" + XLS_BEGINNING: Format.EXCEL,
+    rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"': Format.JSON,
+}
+
+
+def read_file(name: str | os.PathLike[str], encoding: str | None = None, notes: list[str] | None = None) -> pa.Table:
+    """The list in a file. `notes` gains a sentence for anything that is left out, such as a title."""
+    source = Source.named(name)
+    path, named = source.path, source.format
+    if source.is_standard_input:
+        path = Path(_kept_input(sys.stdin).name, "input")
+    elif not path.is_file():
+        advice = " To read a pipe, send it to standard input and name the list -." if path.is_fifo() else ""
+        raise AliasError(f"{path} is not a file.{advice}" if path.exists() else f"There is no file {path}.")
+    with ExitStack() as stack:
+        try:
+            # Closing a database file would release any lock that this process holds on it, so it is not looked into.
+            if named is not Format.DUCKDB and _beginning(path).startswith(_GZIP):
+                unpacked = stack.enter_context(temporary_file())
+                with igzip.open(path) as packed, unpacked.open("wb") as file:
+                    shutil.copyfileobj(packed, file)
+                path = unpacked
+            return _module(named or _format_by_content(path)).read(
+                path, source, encoding, [] if notes is None else notes
+            )
+        except (EOFError, isal_zlib.error, igzip.BadGzipFile) as error:  # type: ignore[misc]
+            raise AliasError(f"{source} is cut short or damaged ({error}). Copy or export it again.") from None
+        except OSError as error:
+            raise AliasError(f"{source} cannot be read: {error.strerror or error}.") from None
+
+
+def input_was_read() -> bool:
+    """Whether a list came from standard input, which then holds nothing else."""
+    return bool(_kept_input.cache_info().currsize)
+
+
+def write_file(table: pa.Table, path: Path) -> None:
+    check_format(path)
+    target = Source(path)
+    # A result can be made again, so the run does not wait for it to reach the disk.
+    with replacing(path, durable=False) as draft:
+        write = _module(target.format or Format.DELIMITED).write
+        if not target.is_gzipped:
+            write(table, draft, target)
+            return
+        with temporary_file() as plain:
+            write(table, plain, target)
+            with plain.open("rb") as file, draft.open("wb") as raw, _packing(raw) as packed:
+                shutil.copyfileobj(file, packed)
+
+
+def check_format(path: Path) -> None:
+    """Refuse a name that stands for something that cannot be written."""
+    target = Source.named(path)
+    packs_itself = target.is_gzipped and target.format in (Format.EXCEL, Format.PARQUET)
+    read_only = target.format is Format.DUCKDB or (target.format is Format.EXCEL and target.suffix != ".xlsx")
+    if read_only or target.part or target.is_standard_input:
+        raise AliasError(f"{path} cannot be written. Name a .csv, .tsv, .xlsx, .parquet or .jsonl file.")
+    if packs_itself:
+        raise AliasError(f"{path} cannot be written: {target.suffix} files are compressed already. Leave out .gz.")
+
+
+def check_target(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise AliasError(f"{path} is not an ordinary file. Name a file to write.")
+    if not (folder := path.resolve().parent).is_dir():
+        raise AliasError(f"{path} cannot be written: there is no folder {path.parent}.")
+    if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise AliasError(f"{path} cannot be written: it or its folder is read-only.")
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+@contextmanager
+def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
+    """A draft beside `path` that takes its place only once it is whole. A durable one outlasts a power cut."""
+    check_target(path)
+    target = path.resolve()
+    prefix = f".{target.name[:50]}."
+    _remove_abandoned_drafts(target.parent, prefix)
+    draft = target.with_name(f"{prefix}{os.getpid()}-{threading.get_native_id()}.part")
+    try:
+        draft.touch()
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        if durable:
+            _flush(draft, os.O_RDWR)
+        draft.replace(target)
+        if durable:
+            with suppress(OSError):  # Windows cannot open a folder, and some file systems cannot flush one
+                _flush(target.parent, os.O_RDONLY)
+    except (OSError, duckdb.IOException) as error:
+        cause = getattr(error, "strerror", None) or str(error).rpartition(": ")[2]
+        kept = " The earlier file is as it was." if target.exists() else ""
+        raise AliasError(f"{path} cannot be written: {cause}.{kept}") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def temporary_file() -> Iterator[Path]:
+    """A name in a folder that only this user can read."""
+    with tempfile.TemporaryDirectory(prefix="alias-em-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder, "list")
+
+
+def _flush(path: Path, mode: int) -> None:
+    descriptor = os.open(path, mode)
+    try:
+        if sys.platform == "darwin":  # there, fsync leaves the data in the drive's own cache
+            import fcntl
+
+            with suppress(OSError):  # a network drive may not know this
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+                return
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _remove_abandoned_drafts(folder: Path, prefix: str) -> None:
+    """A process that is killed leaves its draft behind."""
+    for draft in folder.glob(f"{glob.escape(prefix)}*.part"):
+        import psutil
+
+        writer = re.fullmatch(r"(\d{1,9})-\d+\.part", draft.name.removeprefix(prefix))
+        if writer and not psutil.pid_exists(int(writer[1])):
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _packing(file: IO[bytes]) -> igzip.GzipFile:
+    """With no name or time in its header, so that the same list gives the same bytes."""
+    return igzip.GzipFile(filename="", mode="wb", fileobj=file, mtime=0)
+
+
+def _module(of: Format) -> ModuleType:
+    return import_module(f"alias_engine.io.formats.{of.name.lower()}")
+
+
+def _beginning(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(64)
+
+
+def _format_by_content(path: Path) -> Format:
+    beginning = _beginning(path)
+    return next((found for pattern, found in _BEGINNINGS.items() if re.match(pattern, beginning)), Format.DELIMITED)
+
+
+@functools.lru_cache(maxsize=1)
+def _kept_input(stream: IO[str]) -> tempfile.TemporaryDirectory[str]:
+    """A stream can be read only once, and learning and applying each read the list."""
+    if stream is None or stream.isatty():
+        raise AliasError("- stands for standard input, but nothing is piped in. Name a file, or pipe one.")
+    folder = tempfile.TemporaryDirectory(prefix="alias-em-")
+    with Path(folder.name, "input").open("wb") as file:
+        shutil.copyfileobj(stream.buffer, file)  # type: ignore[attr-defined]
+    return folder

@@ -1,0 +1,1 @@
+"""The rules language: rules as immutable data, their parser and their printer."""

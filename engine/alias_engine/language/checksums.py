@@ -1,0 +1,65 @@
+"""Checksums in `learned_on`, by which what learning wrote is told from what a person has changed since."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import replace
+
+from alias_engine.language.printer import format_condition, format_rules, format_term
+from alias_engine.language.rules import And, Condition, Leaf, RuleSet, Sum, comparisons, paths
+from alias_similarity.kinds.normalise import as_bare
+from alias_similarity.records.records import Records
+from alias_similarity.runtime.texts import Texts
+
+
+def checksums(rules: RuleSet, records: Records) -> tuple[str, ...]:
+    """Of the list, of the rules as a whole, of each leaf that is not distinct, and of each placeholder."""
+    leaves = [_of_leaf(path, rules.candidates or ()) for leaf, path in paths(rules.tree) if leaf.verdict != "distinct"]
+    blanks = [_of_placeholder(name, text) for name, texts in rules.schema.treat_as_missing.items() for text in texts]
+    return tuple(dict.fromkeys([_of_list(records), _of_rules(rules), *leaves, *blanks]))
+
+
+def is_learned_list(rules: RuleSet, records: Records) -> bool:
+    return _of_list(records) in _stored(rules)
+
+
+def is_unedited(rules: RuleSet) -> bool:
+    return _of_rules(rules) in _stored(rules)
+
+
+def learned_leaves(rules: RuleSet) -> Iterator[Leaf]:
+    """Those that are reached as they were learned. Candidates may have been added since."""
+    keys, stored = rules.candidates or (), _stored(rules)
+    for leaf, path in paths(rules.tree) if stored else ():
+        if any(_of_leaf(path, keys[:count]) in stored for count in range(len(keys), 0, -1)):
+            yield leaf
+
+
+def was_listed(rules: RuleSet, column: str, placeholder: str) -> bool:
+    """Whether learning put it in `treat_as_missing`. If it is no longer there, a person took it out."""
+    return _of_placeholder(column, placeholder) in _stored(rules)
+
+
+def _stored(rules: RuleSet) -> tuple[str, ...]:
+    return rules.learned_on.checksums if rules.learned_on else ()
+
+
+def _of_list(records: Records) -> str:
+    return _digest(str(records.rows.fingerprints.sum()))
+
+
+def _of_rules(rules: RuleSet) -> str:
+    lines = format_rules(replace(rules, learned_on=None)).splitlines()[1:]
+    return _digest(*(line.partition("  # ")[0] for line in lines))
+
+
+def _of_leaf(path: tuple[Condition, ...], keys: tuple[Condition, ...]) -> str:
+    sums = [each.measure for each in comparisons(And(path)) if isinstance(each.measure, Sum)]
+    return _digest(*map(format_condition, (*path, *keys)), *(format_term(term) for each in sums for term in each.terms))
+
+
+def _of_placeholder(column: str, text: str) -> str:
+    return _digest(column, *as_bare(Texts.of([text])).strings())
+
+
+def _digest(*texts: str) -> str:
+    return hashlib.blake2b("\n".join(texts).encode(), digest_size=3).hexdigest()

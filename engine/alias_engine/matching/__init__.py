@@ -1,0 +1,1 @@
+"""The pairs inside the indexes' groups, and the rules' verdict on each."""

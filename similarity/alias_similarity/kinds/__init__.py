@@ -1,0 +1,1 @@
+"""The kinds of value that a column can hold, and how each is normalised and parsed."""

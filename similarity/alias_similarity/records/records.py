@@ -1,0 +1,229 @@
+"""A list's distinct records, with each field and scorer prepared on first use."""
+
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from alias_similarity.fields import ALL, Across, Column, Derived, Field, Joined, SourceList, WholeRecord, columns_of
+from alias_similarity.kinds.kind import Form, Kind, Schema
+from alias_similarity.records.frequencies import Subject, Tally
+from alias_similarity.records.values import Frequencies, Values
+from alias_similarity.runtime.arrays import Hashes, Ids, Mask, Ragged, Scores, ids
+from alias_similarity.runtime.compiled import Once, in_parallel
+from alias_similarity.runtime.hashing import combine, number
+from alias_similarity.runtime.spill import spill
+from alias_similarity.runtime.texts import Texts
+from alias_similarity.similarity import Call, Scorer, Signer, rounded
+
+_READS_TEXT, _USUAL_BYTES = 40, 16
+_SAMPLE_RECORDS = 20_000
+_WORTH_THREADS = 10_000  # rows
+
+
+@dataclass(frozen=True, eq=False)
+class DistinctRows:
+    """Identical rows as one record each, numbered in order of first sight."""
+
+    columns: Mapping[str, Texts]  # as written, one text per row
+    record_of_row: Ids
+    first_rows: Ids
+    weights: Ids
+    fingerprints: Hashes  # of a record's content: they break ties, whatever the order of the rows
+    right_start: int | None  # in a link, the first record of the right list
+    _cache: Once = dataclasses.field(default_factory=Once, repr=False)
+
+    @classmethod
+    def of(cls, columns: Mapping[str, Texts], left_rows: int | None = None) -> Self:
+        """In a link, the first `left_rows` rows are the left list."""
+        on_right = None if left_rows is None else np.arange(len(next(iter(columns.values())))) >= left_rows
+        prints = fingerprint(columns, on_right)
+        record_of_row, firsts = number(prints)
+        weights = ids(np.bincount(record_of_row))
+        right_start = None if left_rows is None else int(np.searchsorted(firsts, left_rows))
+        return cls(columns, spill(record_of_row), spill(firsts), spill(weights), spill(prints[firsts]), right_start)
+
+    def keep(self, records: Ids) -> "DistinctRows":
+        """Only these records, which ascend. The other rows have the record -1."""
+        numbers = np.full(len(self.weights), -1, np.int32)
+        numbers[records] = np.arange(len(records))
+        right_start = None if self.right_start is None else int(records.searchsorted(self.right_start))
+        first_rows, weights, prints = self.first_rows[records], self.weights[records], self.fingerprints[records]
+        return DistinctRows(self.columns, numbers[self.record_of_row], first_rows, weights, prints, right_start)
+
+    def of_records(self, records: Ids) -> "DistinctRows":
+        """A short list with one row for each of these records, which is quicker to prepare than the whole."""
+        rows = self.first_rows.take(records)
+        return DistinctRows.of({name: texts.take(rows) for name, texts in self.columns.items()})
+
+    def sampled(self, name: str) -> Values:
+        """A column as written, in an even sample of the records that does not depend on their order."""
+        if len(self.weights) <= _SAMPLE_RECORDS:
+            return self.written(name)
+        share = np.uint64(_SAMPLE_RECORDS / len(self.weights) * 2**64)
+        drawn = self._cache.get(_SAMPLE_RECORDS, lambda: np.flatnonzero(self.fingerprints < share))
+        return Values.of(
+            self.columns[name].take(self.first_rows[drawn]), ids(np.arange(len(drawn))), self.weights[drawn]
+        )
+
+    def written(self, name: str) -> Values:
+        return self._cache.get(name, lambda: Values.of(self.columns[name], self.first_rows, self.weights))
+
+
+def fingerprint(columns: Mapping[str, Texts], on_right: Mask | None) -> Hashes:
+    ordered = [columns[name] for name in sorted(columns)]
+    few = all(len(texts) < _WORTH_THREADS for texts in ordered)
+    hashes = list(map(Texts.hashes, ordered)) if few else in_parallel(lambda texts: spill(texts.hashes()), ordered)
+    return combine(*hashes, *([] if on_right is None else [on_right]))
+
+
+class Records(Frequencies):
+    """Distinct rows read by a schema. Learning, applying and explaining all score through it."""
+
+    def __init__(
+        self,
+        rows: DistinctRows,
+        schema: Schema,
+        other_kinds: Mapping[str, Kind] | None = None,
+        whole: "Records | None" = None,
+        frozen: bool = True,
+    ) -> None:
+        """`other_kinds` is for columns that rules name although `ALL` leaves them out.
+
+        With `whole`, values are read as in that list. If `frozen`, rarity is that list's too.
+        """
+        self._whole, self._frequencies = whole, whole if frozen else None
+        self.rows = rows
+        self.schema = schema
+        self.kinds = {**(other_kinds or {}), **schema.kinds}
+        self._cache = Once()
+
+    def __len__(self) -> int:
+        return len(self.rows.weights)
+
+    @property
+    def row_count(self) -> int:
+        return len(self.rows.record_of_row)
+
+    def tally(self, subject: Subject) -> Tally:
+        return self._cache.get(subject, lambda: Tally(*self.count(subject)))
+
+    def count(self, subject: Subject) -> tuple[Hashes, Scores]:
+        return subject.counter(*(self.values(*source) for source in subject.sources), *subject.options)
+
+    def reading(self, rows: DistinctRows, frozen: bool = True) -> "Records":
+        """Other rows, read as these are and, if `frozen`, scored by this list's frequencies."""
+        return Records(rows, self.schema, self.kinds, self if self._whole is None else self._whole, frozen)
+
+    @property
+    def size_of_list(self) -> int:
+        """In records. It is more than there are here, if these are a sample."""
+        return len(self)
+
+    def in_random_order(self, seed: int) -> Ids:
+        """Records of which any first few are an even sample of the list."""
+        return ids(np.random.default_rng(seed).permutation(len(self)))
+
+    def score(self, call: Call, left: Ids, right: Ids) -> Scores:
+        scores = self.scorer(call).score(left, right)
+        return scores if call.similarity.yes_no else rounded(scores)
+
+    def cost(self, call: Call) -> float:
+        """Rough nanoseconds per pair. A function that reads the text costs more on long values."""
+        if call.similarity.cost < _READS_TEXT:
+            return call.similarity.cost
+        columns = [name for field in self._spread(call.fields) for name in columns_of(field)]
+        size = sum(len(texts.items) / max(len(texts), 1) for texts in map(self.rows.columns.__getitem__, columns))
+        return call.similarity.cost * max(size / _USUAL_BYTES, 1) * (1 if call.is_straight else 2)
+
+    def scorer(self, call: Call) -> Scorer:
+        return self._cache.get(call, lambda: self._prepare(call))
+
+    def values(self, field: Field, form: Form | None = None, distinct: bool = True) -> Values:
+        """Joined texts are nearly all different, so they are made `distinct` only for those who need that."""
+        if isinstance(field, Column) and form is self.kinds[field.name].form:
+            form = None
+        distinct = distinct or not isinstance(field, Joined | WholeRecord)
+
+        def derive() -> Values:
+            values = self._derive(field, form, distinct)
+            if self._frequencies is None:
+                return values
+            return Values(values.texts, values.codes, values.weights, (self._frequencies, (field, form, distinct)))
+
+        return self._cache.get((field, form, distinct), derive)
+
+    def _prepare(self, call: Call) -> Scorer:
+        similarity = call.similarity
+        if similarity.arity == "records":
+            return similarity.prepare(self, call.fields, call.option)
+        fields = self._spread(call.fields) if similarity.arity == "columns" else call.fields
+        options = [] if similarity.option is None else [call.option or similarity.option]
+        scorer = similarity.prepare(
+            *(self.values(field, similarity.form, not similarity.by_tokens) for field in fields), *options
+        )
+        return scorer if call.is_straight else _Crosswise(scorer, len(self), similarity.distance)
+
+    def _spread(self, fields: Sequence[Field]) -> list[Field]:
+        return [part for field in fields for part in (map(Column, self.schema.kinds) if field == ALL else [field])]
+
+    def _derive(self, field: Field, form: Form | None, distinct: bool) -> Values:
+        match field:
+            case Column(name):
+                return self._normalise(name, form)
+            case SourceList():
+                on_right = np.arange(len(self)) >= (self.rows.right_start or 0)
+                return Values.of(Texts.of(["left", "right"]), ids(on_right), self.rows.weights)
+            case Derived(source=source):
+                return self.values(source, form).map(field.apply)
+            case Across((first, second)):
+                return self.values(first, form).followed_by(self.values(second, form))
+            case Joined() if form in (Form.DATE, Form.MOMENT):  # a year, a month and a day make a date only together
+                return self.values(field, Form.WRITTEN).map(partial(form.apply, date_order=None))
+        if distinct:
+            return self.values(field, form, distinct=False).map(lambda texts: texts)
+        parts = self._spread(field.parts if isinstance(field, Joined) else [field])
+        return Values.join([self.values(part, form) for part in parts])
+
+    def _normalise(self, name: str, form: Form | None) -> Values:
+        whole, used = self._whole or self, form or self.kinds[name].form
+        normalise, blanks = whole._cache.get((name, form), lambda: whole._normaliser(name, form))
+        if used in (Form.DATE, Form.MOMENT, Form.NUMBER):  # slow enough to do once per value
+            written = self.rows.written(name)
+            texts = written.parsed(normalise, None if whole is self else whole.rows.written(name))
+            values = Values.of(texts, written.codes, written.weights, blanks)
+        else:
+            values = Values.of(normalise(self.rows.columns[name]), self.rows.first_rows, self.rows.weights, blanks)
+        # What is missing in a column's own form is missing in all.
+        return values.without(self.values(Column(name)).codes < 0) if form else values
+
+    def _normaliser(self, name: str, form: Form | None) -> tuple[Callable[[Texts], Texts], Hashes]:
+        """With the hashes of what counts as blank once it has run."""
+        normalise = partial((form or self.kinds[name].form).apply, date_order=self.schema.date_order.get(name))
+        blanks = Texts.of(() if form else self.schema.treat_as_missing.get(name, ()))
+        return normalise, np.unique(Texts.of([""]).followed_by(normalise(blanks) if blanks else blanks).hashes())
+
+
+@dataclass(frozen=True)
+class _Crosswise(Scorer):
+    """Scores `across(a, b)`, whose values are every record's a and then every record's b."""
+
+    stacked: Scorer
+    records: int
+    distance: bool
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        closer = np.fmin if self.distance else np.fmax
+        return closer(self.stacked.score(left, right + self.records), self.stacked.score(left + self.records, right))
+
+    def signers(self, bound: float) -> list[Signer]:
+        return list(map(self._of_both_fields, self.stacked.signers(bound)))
+
+    def portable_signer(self, bound: float) -> Signer | None:
+        return (signer := self.stacked.portable_signer(bound)) and self._of_both_fields(signer)
+
+    def _of_both_fields(self, signer: Signer) -> Signer:
+        return lambda records: Ragged.side_by_side([signer(records), signer(records + self.records)])
