@@ -10,6 +10,7 @@ import pytest
 from alias_em import AliasError
 from alias_em.project import label_store
 from alias_em.project.label_store import Label, LabelStore
+from tests.helpers import SAMPLES
 
 PATH = Path("labels.sqlite")
 NEW = Label({"name": "Zoë"}, {"name": "Zoe"}, True, "answer", "a", "b", "id")
