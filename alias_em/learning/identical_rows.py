@@ -24,9 +24,10 @@ from alias_similarity.runtime.arrays import Array, Ids, ids
 from alias_similarity.similarity import Call
 
 _SAME, _RARITY = Comparison(call("same", ALL)), call("shared_rarity", ALL)
-_DUE_AT = (0, 10, 20)  # answers in all
-_SPREAD = (0.5, 1, 0, 0.25, 0.75, 0.125, 0.375, 0.625, 0.875)  # from the vaguest rows to the fullest
-_IF_ALL_NO, _IF_MIXED = 5, len(_SPREAD)
+_DUE_AT = (0, 30)  # answers in all
+_PACE = 10  # answers for each further question, as these teach the committee nothing
+_SPREAD = (0.5, 0, 1, 0.25, 0.75, 0.125, 0.375, 0.625, 0.875)  # from the vaguest rows to the fullest
+_AT_ONCE, _IF_ALL_NO, _IF_MIXED = 3, 5, len(_SPREAD)
 
 Said = Mapping[int, bool]
 """For some records, whether two of their rows are duplicates."""
@@ -57,6 +58,7 @@ class IdenticalRows:
         wanted = sum(answers is None or answers >= each for each in _DUE_AT)
         if not all(said.values()):
             wanted = _IF_MIXED if any(said.values()) else _IF_ALL_NO
+            wanted = wanted if answers is None else min(wanted, _AT_ONCE + answers // _PACE)
         if not len(self) or len(said) + len(skipped) >= wanted:
             return None
         places = [round(share * (len(self) - 1)) for share in _SPREAD]

@@ -36,7 +36,7 @@ def test_invoices_stay_apart_if_the_answers_are_no(options):
     assert result.summary.clusters == 60
     assert "never = [same(ALL)]" in result.rules.text
     assert asked[0].note == 'These rows differ only in "number".'
-    assert sum(map(identical, asked)) == 5
+    assert sum(map(identical, asked)) == 4
 
 
 def test_they_stay_apart_if_skipped_and_nothing_is_a_duplicate():
@@ -44,9 +44,9 @@ def test_they_stay_apart_if_skipped_and_nothing_is_a_duplicate():
     assert result.summary.clusters == 60
 
 
-def test_a_yes_takes_three_questions_at_most():
+def test_a_yes_takes_two_questions_at_most():
     result, asked = deduped(invoices(), identical, labels=40)
-    assert [place for place, question in enumerate(asked) if identical(question)] == [0, 10, 20]
+    assert [place for place, question in enumerate(asked) if identical(question)] == [0, 30]
     assert result.summary.clusters == len(invoices().group_by(["vendor", "amount"]).aggregate([]))
 
 
