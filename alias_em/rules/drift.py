@@ -18,10 +18,11 @@ from alias_engine.matching.search import Matches
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import ALL, Column, quoted
 from alias_similarity.functions import BUILT_INS
+from alias_similarity.kinds.normalise import as_bare
 from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Ids, Mask, Scores, ids
-from alias_similarity.runtime.compiled import in_parallel
 from alias_similarity.runtime.hashing import combine
+from alias_similarity.runtime.texts import Texts
 from alias_similarity.similarity import Call
 
 _OVERLAP = Call(BUILT_INS["word_jaccard"], (ALL,))
@@ -173,16 +174,17 @@ def _excess(now: float, count: int, then: float, count_then: int) -> float:
 
 def _filled(records: Records) -> dict[str, float]:
     """For each column, the share of the records that have a value. In a link, that of the emptier list."""
-    sides = []
-    for side in np.split(np.arange(len(records), dtype=np.int32), [records.rows.right_start or 0]):
+    rows, sides = records.rows, []
+    for side in np.split(np.arange(len(records)), [rows.right_start or 0]):
         if len(side) > _SAMPLED_RECORDS:  # drawn by content
-            side = side[records.rows.fingerprints[side] < np.uint64(_SAMPLED_RECORDS / len(side) * 2**64)]
-        sides += [records.reading(records.rows.of_records(side), frozen=False)] if len(side) else []
+            side = side[rows.fingerprints[side] < np.uint64(_SAMPLED_RECORDS / len(side) * 2**64)]
+        sides += [rows.first_rows[side]] if len(side) else []
 
-    def share(name: str) -> float:
-        return min((float(np.mean(side.values(Column(name)).codes >= 0)) for side in sides), default=0)
+    def share(name: str, drawn: Ids) -> float:
+        blanks = as_bare(Texts.of(["", *records.schema.treat_as_missing.get(name, ())])).hashes()
+        return 1 - float(np.isin(as_bare(rows.columns[name].take(drawn)).hashes(), blanks).mean())
 
-    return dict(zip(records.rows.columns, in_parallel(share, records.rows.columns), strict=True))
+    return {name: min((share(name, drawn) for drawn in sides), default=0) for name in rows.columns}
 
 
 def _by_tree(outcome: Run) -> tuple[Matches, Mask]:
