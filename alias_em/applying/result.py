@@ -75,11 +75,8 @@ class Result(Updatable):
         for outcome, count in zip(run.judge.outcomes, counts, strict=False):
             if count:
                 per_rule[outcome.name] = per_rule.get(outcome.name, 0) + int(count)
-        notes, broken = [*renaming_notes(self.added_columns), *run.overruled()], run.broken_labels()
-        for pair, duplicate in zip(run.labelled_rows[broken], run.labels.duplicate[broken], strict=True):
-            rows = " and ".join(map(self.dataset.id_of, sorted(pair)))
-            notes.append(f"Your {'yes' if duplicate else 'no'} for {rows} contradicts other answers, and is not kept.")
-        notes += self._notes
+        overruled = [f"{what}: {count:,}." for what, count in run.overruled().items()]
+        notes = [*renaming_notes(self.added_columns), *overruled, *contradictions(run, self.dataset), *self._notes]
         notes += [str(self.changes)] if self.changes else []
         return Summary(len(self.dataset), len(sizes), int(sizes.max(initial=0)), run.search.compared, per_rule, notes)
 
@@ -139,3 +136,12 @@ class Result(Updatable):
         tables = (pa.Table.from_arrays(list(each.values()), list(each)) for each in (rows, pairs))
         with connect(**dict(zip(("members", "pairs"), tables, strict=True))) as connection:
             return connection.sql(sql).to_arrow_table()
+
+
+def contradictions(run: Run, dataset: Dataset) -> list[str]:
+    """A sentence for each answer that the run could not keep."""
+    broken, notes = run.broken_labels(), []
+    for pair, duplicate in zip(run.labelled_rows[broken], run.labels.duplicate[broken], strict=True):
+        rows = " and ".join(map(dataset.id_of, sorted(pair)))
+        notes.append(f"Your {'yes' if duplicate else 'no'} for {rows} contradicts other answers, and is not kept.")
+    return notes

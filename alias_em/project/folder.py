@@ -15,6 +15,7 @@ from alias_em.project.versions import History, How, Version
 from alias_em.rules.text import Rules
 from alias_engine.io.table import Table
 from alias_engine.language import rules as engine
+from alias_engine.language.expressions import UnknownFunctionError
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import quoted
 from alias_similarity.similarity import Similarity
@@ -159,8 +160,8 @@ class Project:
     def parse(self, rules: Rules, functions: Sequence[Similarity]) -> engine.RuleSet:
         try:
             return rules.parse(functions)
-        except AliasError as error:
-            if "--functions" in str(error) and (files := self.settings.function_files):
+        except UnknownFunctionError as error:
+            if files := self.settings.function_files:
                 raise AliasError(f"{error} This project was learned with --functions {' '.join(files)}") from None
             raise
 

@@ -1,7 +1,6 @@
 """The outcome of a run on Spark, as Spark DataFrames."""
 
 import pickle
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -46,11 +45,14 @@ class SparkResult:
         self._clusters = Clusters.named(names, confidence)
         taken = [name for side in spread.sides for name in (*side.names, *side.written)]
         self.added_columns = added_columns(taken, len(spread.sides) == 2)
-        sizes, per_rule = np.bincount(self._clusters.of_row), Counter[str]()
+        sizes, per_rule, overruled = np.bincount(self._clusters.of_row), Counter[str](), Counter[str]()
         for each in found:
-            per_rule.update(each.summary.pairs_per_rule)
+            per_rule.update(each.pairs_per_rule)
+            overruled.update(each.overruled)
         notes = renaming_notes(self.added_columns)
-        notes += _merged(note for each in found for note in each.summary.notes)
+        # The tasks never see pairs of rows that nothing else connects.
+        notes += [f"{what}: at least {count:,}." for what, count in overruled.items()]
+        notes += [note for each in found for note in each.contradictions]
         notes += own_notes
         self.summary = Summary(spread.rows, len(sizes), int(sizes.max(initial=0)), compared, dict(per_rule), notes)
 
@@ -125,14 +127,3 @@ def _with_clusters(spread: DistributedList, at: int, shared: Any) -> Any:
     fields = [StructField(field.name, field.dataType, metadata=field.metadata) for field in side.frame.schema]
     schema = StructType([*fields, StructField("cluster_id", LongType()), StructField("confidence", DoubleType())])
     return marked(side).mapInArrow(extend, schema)
-
-
-def _merged(notes: Iterable[str]) -> list[str]:
-    """Counts add up over the tasks. They leave out pairs of rows that nothing else connects."""
-    totals, others = Counter[str](), []
-    for note in notes:
-        if counted := re.fullmatch(r"(.*): ([\d,]+)\.", note):
-            totals[counted[1]] += int(counted[2].replace(",", ""))
-        else:
-            others.append(note)
-    return [*(f"{what}: at least {count:,}." for what, count in totals.items()), *others]

@@ -9,8 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from alias_em.applying.result import Result
-from alias_em.applying.summary import Summary
+from alias_em.applying.result import Result, contradictions
 from alias_em.data.dataset import SIDES, Dataset
 from alias_em.rules.drift import PairCounts, count_pairs
 from alias_em.rules.text import Rules
@@ -42,7 +41,9 @@ class TaskClusters:
     rows: Array
     first_rows: Array  # of their clusters
     confidence: Array
-    summary: Summary
+    pairs_per_rule: dict[str, int]
+    overruled: dict[str, int]
+    contradictions: list[str]
     counts: PairCounts
 
 
@@ -108,7 +109,8 @@ class Work:
         kept = np.flatnonzero(np.bincount(numbers)[numbers] > 1)
         counts = count_pairs(result.run) if self.rules.is_learned else PairCounts()
         first_rows = ids(rows[firsts[numbers[kept]]])
-        return TaskClusters(ids(rows[kept]), first_rows, clusters.confidence[kept], result.summary, counts)
+        told = result.summary.pairs_per_rule, result.run.overruled(), contradictions(result.run, result.dataset)
+        return TaskClusters(ids(rows[kept]), first_rows, clusters.confidence[kept], *told, counts)
 
     def _dataset(self, whole: pa.Table) -> Dataset:
         """Only the ids, as the whole lists would write them."""

@@ -46,20 +46,20 @@ class Run:
         left, right = self.clusters.of_row[self.labelled_rows].T
         return np.asarray((left == right) != self.labels.duplicate)
 
-    def overruled(self) -> list[str]:
-        """What lost to something that takes precedence, in sentences."""
+    def overruled(self) -> dict[str, int]:
+        """For each way in which a verdict lost to something that takes precedence, in words, how many pairs did."""
         judge, labels = self.judge, self.labels
         always = self.duplicates[np.flatnonzero(self.duplicates.outcomes == judge.place(ALWAYS))]
         by_rules = judge.probabilities[judge.decide(judge.batch(labels.left, labels.right))] >= DUPLICATE_FROM
         kept = ~self.broken_labels()
         counts = {
-            "Pairs in which your answer overrules the rules": np.count_nonzero(kept & (by_rules != labels.duplicate)),
+            "Pairs in which your answer overrules the rules": int(np.sum(kept & (by_rules != labels.duplicate))),
             "Pairs in which `never` overrules another rule": self.search.overruled,
-            "`always` pairs kept apart by an answer, `never` or a partner": np.count_nonzero(
-                ~self.together(always.left, always.right)
+            "`always` pairs kept apart by an answer, `never` or a partner": int(
+                np.sum(~self.together(always.left, always.right))
             ),
         }
-        return [f"{what}: {count:,}." for what, count in counts.items() if count]
+        return {what: count for what, count in counts.items() if count}
 
 
 def least_wanted(records: Records) -> float:

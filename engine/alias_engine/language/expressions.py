@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 
 from alias_engine.language.rules import MOST_TERMS, And, Comparison, Condition, Measure, Not, Operator, Or, Sum, Term
-from alias_similarity.errors import unknown
+from alias_similarity.errors import AliasError, unknown
 from alias_similarity.fields import ALL, SLICES, TRANSFORMS, Across, Column, Derived, Field, Joined
 from alias_similarity.similarity import Call, Similarity
 
@@ -21,12 +21,16 @@ _OPERATORS: dict[type, tuple[Operator, Operator]] = {  # as written, and with it
 _FIELD_FUNCTIONS = ("joined", "across", *SLICES, *TRANSFORMS)
 
 
-class MistakeError(Exception):
-    """A mistake at a line. The parser adds the file's name."""
+class UnknownFunctionError(AliasError):
+    """The rules call a function that is neither built in nor among the user's own."""
 
-    def __init__(self, node: ast.expr | ast.stmt, message: str) -> None:
+
+class MistakeError(Exception):
+    """A mistake at a line. The parser adds the file's name, and raises an error of its `kind`."""
+
+    def __init__(self, node: ast.expr | ast.stmt, message: str, kind: type[AliasError] = AliasError) -> None:
         super().__init__(message)
-        self.line = node.lineno
+        self.line, self.kind = node.lineno, kind
 
 
 def is_number(node: ast.expr) -> bool:
@@ -125,7 +129,9 @@ class Expressions:
             return Call(self.functions["same"], (self._field(node, outermost=True),))
         if name not in self.functions:
             message = unknown("function", name, [*self.functions, *_FIELD_FUNCTIONS])
-            raise MistakeError(node, f"{message} If it is your own, pass its file with --functions.")
+            raise MistakeError(
+                node, f"{message} If it is your own, pass its file with --functions.", UnknownFunctionError
+            )
         similarity, option = self.functions[name], None
         if similarity.option is not None and len(arguments) > 1 and is_number(arguments[-1]):
             *arguments, last = arguments

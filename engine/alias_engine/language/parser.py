@@ -69,7 +69,7 @@ def _mistakes_as(place: Callable[[int], str]) -> Iterator[None]:
     except (RecursionError, MemoryError, ValueError):
         raise AliasError(f"{place(1)}: This is not text, or it nests too deeply to read.") from None
     except MistakeError as mistake:
-        raise AliasError(f"{place(mistake.line)}: {mistake}") from None
+        raise mistake.kind(f"{place(mistake.line)}: {mistake}") from None
 
 
 def _named(functions: Iterable[Similarity]) -> dict[str, Similarity]:
