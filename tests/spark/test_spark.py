@@ -134,9 +134,9 @@ def test_a_parquet_column_is_read_and_written_in_its_own_zone(far_session):
 
 
 def test_learning_from_a_dataframe_brings_back_a_sample(spark, monkeypatch):
-    from alias_em.spark import learning, spread
+    from alias_em.spark import distributed_list, learning
 
-    monkeypatch.setattr(spread, "SAMPLE_ROWS", 500)
+    monkeypatch.setattr(distributed_list, "SAMPLE_ROWS", 500)
     monkeypatch.setattr(learning, "MOST_ANCHORS", 150)
     monkeypatch.setattr(spark.conf, "get", lambda *_: "2000", raising=False)
     records, truth = customers.generate(4000, seed=2)
