@@ -6,7 +6,7 @@ import pytest
 
 import alias_em
 from alias_em.web.browsing import Browser
-from alias_similarity.records.records import DistinctRows
+from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.records.values import Values
 from alias_similarity.runtime.texts import Texts
 from tests.helpers import rule

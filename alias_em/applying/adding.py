@@ -29,7 +29,8 @@ from alias_engine.matching.judge import Judge
 from alias_engine.planning.lookup_keys import keys_for, sharing
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import quoted
-from alias_similarity.records.records import DistinctRows, Records
+from alias_similarity.records.distinct_rows import DistinctRows
+from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Array, Ids, Scores, ids
 from alias_similarity.runtime.compiled import meanwhile
 from alias_similarity.runtime.database import to_arrow

@@ -28,8 +28,9 @@ from alias_engine.matching.search import judge_pairs
 from alias_engine.planning.lookup_keys import Key, Postings, keys_for
 from alias_similarity.errors import AliasError, unknown
 from alias_similarity.fields import Column, quoted
+from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.records.placeholders import is_placeholder
-from alias_similarity.records.records import DistinctRows, Records
+from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Ids, Ragged, ids
 from alias_similarity.runtime.compiled import in_parallel
 from alias_similarity.runtime.keywords import checks_keywords

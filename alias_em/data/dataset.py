@@ -16,8 +16,9 @@ from alias_engine.io.table import Table
 from alias_engine.language.rules import RuleSet
 from alias_similarity.errors import AliasError, unknown
 from alias_similarity.kinds.kind import Kind
+from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.records.inference import date_order, infer_kind, numbers_the_rows
-from alias_similarity.records.records import DistinctRows, Records
+from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Array, Hashes
 from alias_similarity.runtime.compiled import in_parallel, meanwhile
 from alias_similarity.runtime.database import query, to_arrow

@@ -7,8 +7,8 @@ from alias_engine.language.rules import RuleSet
 from alias_similarity.fields import quoted
 from alias_similarity.kinds.kind import Schema
 from alias_similarity.kinds.normalise import as_bare
+from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.records.placeholders import placeholders_in
-from alias_similarity.records.records import DistinctRows
 from alias_similarity.runtime.texts import Texts
 
 

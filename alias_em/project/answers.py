@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from alias_em.data.dataset import Dataset
 from alias_em.project.label_store import Label
 from alias_em.project.row_finder import ABSENT, Found, RowFinder
-from alias_similarity.records.records import DistinctRows
+from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.runtime.arrays import Array
 
 RowPair = tuple[int, int]

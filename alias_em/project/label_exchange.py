@@ -10,7 +10,7 @@ from alias_em.project.answers import find_answers
 from alias_em.project.label_store import Label, LabelStore
 from alias_engine.io.table import Table
 from alias_similarity.errors import AliasError
-from alias_similarity.records.records import DistinctRows
+from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.runtime.texts import Texts
 
 NOT_USED = "not_used"

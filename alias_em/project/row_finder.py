@@ -14,7 +14,7 @@ from rapidfuzz.fuzz import token_sort_ratio
 from alias_em.data.dataset import Dataset
 from alias_em.data.typed_values import may_vary, plainly
 from alias_em.project.label_store import Label
-from alias_similarity.records.records import DistinctRows, fingerprint
+from alias_similarity.records.distinct_rows import DistinctRows, fingerprint
 from alias_similarity.runtime.arrays import Array, Hashes, Mask, Ragged, ids
 from alias_similarity.runtime.compiled import Once
 from alias_similarity.runtime.database import to_arrow

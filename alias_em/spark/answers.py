@@ -11,7 +11,7 @@ from alias_em.project.label_store import Label
 from alias_em.project.row_finder import RowFinder
 from alias_em.spark.census import row_numbers
 from alias_engine.io.table import Table
-from alias_similarity.records.records import DistinctRows
+from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.runtime.arrays import Array
 
 

@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from alias_similarity.fields import Column
 from alias_similarity.kinds.kind import Kind, Schema
+from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.records.frequencies import Subject, Tally
-from alias_similarity.records.records import DistinctRows, Records
+from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Array, Hashes, Ragged, Scores
 from alias_similarity.runtime.compiled import Once
 from alias_similarity.runtime.database import to_arrow, to_numpy

@@ -15,7 +15,7 @@ from alias_em.spark.files import Side
 from alias_em.spark.timestamps import in_own_zones, zones_of
 from alias_engine.io.table import Table
 from alias_similarity.errors import AliasError
-from alias_similarity.records.records import fingerprint
+from alias_similarity.records.distinct_rows import fingerprint
 from alias_similarity.runtime.arrays import Array, Ragged, offsets_of
 from alias_similarity.runtime.database import to_arrow, to_numpy
 from alias_similarity.runtime.texts import Texts

@@ -18,8 +18,9 @@ from alias_em.spark.applying import spread_out
 from alias_em.spark.census import Census, Counts, ListSummary, Repeats, picked, repeated, row_numbers
 from alias_em.spark.connection import translated
 from alias_engine.io.table import Table
+from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.records.frequencies import Subject, Tally
-from alias_similarity.records.records import DistinctRows, Records
+from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Hashes, Ids, ids
 from alias_similarity.runtime.database import to_arrow
 from alias_similarity.runtime.hash_index import HashIndex

@@ -17,7 +17,8 @@ from alias_engine.matching.pairs import PairSource
 from alias_engine.matching.search import Matches, Search, judge_pairs
 from alias_engine.planning.feasibility import MOST_COMPARISONS, check_feasible
 from alias_engine.planning.planner import plan
-from alias_similarity.records.records import DistinctRows, Records
+from alias_similarity.records.distinct_rows import DistinctRows
+from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Array, Ids, Ragged, Scores, ids
 from alias_similarity.runtime.compiled import in_parallel, meanwhile
 from alias_similarity.runtime.hashing import combine, number

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from alias_engine.language.parser import parse_rules
-from alias_similarity.records.records import DistinctRows
+from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.runtime.arrays import ids
 from tests.helpers import records_of, rule
 

@@ -8,7 +8,7 @@ from alias_engine.labels import Labels
 from alias_engine.language.rules import DUPLICATE_FROM
 from alias_engine.matching.judge import Judge
 from alias_engine.matching.search import Matches
-from alias_similarity.records.records import DistinctRows
+from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.runtime.arrays import Ids, Ragged, ids
 from alias_similarity.runtime.hashing import combine
 

@@ -1,83 +1,22 @@
 """A list's distinct records, with each field and scorer prepared on first use."""
 
-import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
 
 import numpy as np
 
 from alias_similarity.fields import ALL, Across, Column, Derived, Field, Joined, SourceList, WholeRecord, columns_of
 from alias_similarity.kinds.kind import Form, Kind, Schema
+from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.records.frequencies import Subject, Tally
 from alias_similarity.records.values import Frequencies, Values
-from alias_similarity.runtime.arrays import Hashes, Ids, Mask, Ragged, Scores, ids
-from alias_similarity.runtime.compiled import Once, in_parallel
-from alias_similarity.runtime.hashing import combine, number
-from alias_similarity.runtime.spill import spill
+from alias_similarity.runtime.arrays import Hashes, Ids, Ragged, Scores, ids
+from alias_similarity.runtime.compiled import Once
 from alias_similarity.runtime.texts import Texts
 from alias_similarity.similarity import Call, Scorer, Signer, rounded
 
 _READS_TEXT, _USUAL_BYTES = 40, 16
-_SAMPLE_RECORDS = 20_000
-_WORTH_THREADS = 10_000  # rows
-
-
-@dataclass(frozen=True, eq=False)
-class DistinctRows:
-    """Identical rows as one record each, numbered in order of first sight."""
-
-    columns: Mapping[str, Texts]  # as written, one text per row
-    record_of_row: Ids
-    first_rows: Ids
-    weights: Ids
-    fingerprints: Hashes  # of a record's content: they break ties, whatever the order of the rows
-    right_start: int | None  # in a link, the first record of the right list
-    _cache: Once = dataclasses.field(default_factory=Once, repr=False)
-
-    @classmethod
-    def of(cls, columns: Mapping[str, Texts], left_rows: int | None = None) -> Self:
-        """In a link, the first `left_rows` rows are the left list."""
-        on_right = None if left_rows is None else np.arange(len(next(iter(columns.values())))) >= left_rows
-        prints = fingerprint(columns, on_right)
-        record_of_row, firsts = number(prints)
-        weights = ids(np.bincount(record_of_row))
-        right_start = None if left_rows is None else int(np.searchsorted(firsts, left_rows))
-        return cls(columns, spill(record_of_row), spill(firsts), spill(weights), spill(prints[firsts]), right_start)
-
-    def keep(self, records: Ids) -> "DistinctRows":
-        """Only these records, which ascend. The other rows have the record -1."""
-        numbers = np.full(len(self.weights), -1, np.int32)
-        numbers[records] = np.arange(len(records))
-        right_start = None if self.right_start is None else int(records.searchsorted(self.right_start))
-        first_rows, weights, prints = self.first_rows[records], self.weights[records], self.fingerprints[records]
-        return DistinctRows(self.columns, numbers[self.record_of_row], first_rows, weights, prints, right_start)
-
-    def of_records(self, records: Ids) -> "DistinctRows":
-        """A short list with one row for each of these records, which is quicker to prepare than the whole."""
-        rows = self.first_rows.take(records)
-        return DistinctRows.of({name: texts.take(rows) for name, texts in self.columns.items()})
-
-    def sampled(self, name: str) -> Values:
-        """A column as written, in an even sample of the records that does not depend on their order."""
-        if len(self.weights) <= _SAMPLE_RECORDS:
-            return self.written(name)
-        share = np.uint64(_SAMPLE_RECORDS / len(self.weights) * 2**64)
-        drawn = self._cache.get(_SAMPLE_RECORDS, lambda: np.flatnonzero(self.fingerprints < share))
-        return Values.of(
-            self.columns[name].take(self.first_rows[drawn]), ids(np.arange(len(drawn))), self.weights[drawn]
-        )
-
-    def written(self, name: str) -> Values:
-        return self._cache.get(name, lambda: Values.of(self.columns[name], self.first_rows, self.weights))
-
-
-def fingerprint(columns: Mapping[str, Texts], on_right: Mask | None) -> Hashes:
-    ordered = [columns[name] for name in sorted(columns)]
-    few = all(len(texts) < _WORTH_THREADS for texts in ordered)
-    hashes = list(map(Texts.hashes, ordered)) if few else in_parallel(lambda texts: spill(texts.hashes()), ordered)
-    return combine(*hashes, *([] if on_right is None else [on_right]))
 
 
 class Records(Frequencies):
