@@ -1,7 +1,7 @@
-"""JSON Lines, or one JSON array of objects. Each key is a column.
+"""Reads and writes JSON Lines, or one JSON array of objects. Each key is a column.
 
-Arrow reads lines whose keys and types are those of the first few. Any other file is read an object at a time, which
-is slower, takes every type, and knows the line of each mistake.
+Arrow reads lines whose keys and types are those of the first few. The standard library reads any other file: it is
+slower, but unlike Arrow and DuckDB it can keep every digit of a number.
 """
 
 import functools
@@ -35,16 +35,41 @@ _PLAIN_TYPES = (pa.large_string(), pa.bool_(), pa.int64(), pa.float64())
 _MAY_BE_ROUNDED = re.compile(rb":\s*(-?(?:[\d.]{16,}|[\d.]+(?=[eE]))(?:[eE][-+]?\d+)?)")
 
 
+class _RepeatedKeyError(Exception):
+    pass
+
+
 def read(path: Path, source: Source, encoding: str | None, notes: list[str]) -> pa.Table:
     encoding = encoding_of(path, encoding)
-    if _is_array(path, source, encoding):
-        return _table(_items(path, source, encoding), source)
+    every_line = functools.partial(lines, path, source, encoding)
+    if next(filter(str.strip, every_line(_MOST_ARRAY_BYTES)), "").lstrip().startswith("["):
+        if path.stat().st_size > _MOST_ARRAY_BYTES:
+            raise AliasError(f"{source} is one array of over {_MOST_ARRAY_BYTES // 10**6} MB. Export it as JSON Lines.")
+        return _table(enumerate(_parse("".join(every_line(_MOST_ARRAY_BYTES)), source), 1), source, "item")
     if encoding in ("utf-8", "utf-8-sig"):
-        schema = _table(itertools.islice(_lines(path, source, encoding), _SAMPLE_LINES), source).schema
+        schema = _table(itertools.islice(_parse_lines(every_line(), source), _SAMPLE_LINES), source).schema
         with suppress(pa.ArrowException, ArithmeticError):
             if all(kind in _PLAIN_TYPES for kind in schema.types) and _is_exact(table := _regular(path, schema), path):
                 return table
-    return _table(_lines(path, source, encoding), source)
+    return _table(_parse_lines(every_line(), source), source)
+
+
+def write(table: pa.Table, draft: Path, target: Source) -> None:
+    written = table.column_names
+    keys = written if len(set(written)) == len(written) else usable_names(written)
+    # A column that is JSON already goes out as it is: parsing it again would round its long numbers.
+    values = [
+        f"c{place}" if isinstance(kind, pa.JsonType) else f"to_json(c{place})"
+        for place, kind in enumerate(table.schema.types)
+    ]
+    members = ", ',', ".join(f"to_json(?), ':', coalesce({value}::VARCHAR, 'null')" for value in values)
+    sql = f"SELECT concat('{{', {members}, '}}') FROM output"
+    opening, between, closing = ("[\n", ",\n", "\n]\n") if target.suffix == ".json" else ("", "\n", "\n" * bool(table))
+    with connect(output=by_position(table)) as connection, draft.open("wb") as file:
+        file.write(opening.encode())
+        for place, batch in enumerate(connection.sql(sql, params=keys).to_arrow_reader(BATCH_ROWS)):
+            file.write((between * bool(place) + between.join(batch.column(0).to_pylist())).encode())
+        file.write(closing.encode())
 
 
 def _regular(path: Path, schema: pa.Schema) -> pa.Table:
@@ -71,12 +96,12 @@ def _is_exact(table: pa.Table, path: Path) -> bool:
     return all(not each.lstrip("-").isdigit() and isinstance(_number(each), float) for each in numbers)
 
 
-def _table(records: Iterable[tuple[str, Any]], source: Source) -> pa.Table:
+def _table(records: Iterable[tuple[int, Any]], source: Source, unit: str = "line") -> pa.Table:
     columns, names = Columns(), dict[str, None]()
     try:
-        for place, record in records:
+        for number, record in records:
             if not isinstance(record, dict):
-                raise AliasError(f'{source}, {place}: Expected an object, as in {{"name": "Ann"}}.')
+                raise AliasError(f'{source}, {unit} {number}: Expected an object, as in {{"name": "Ann"}}.')
             if not record.keys() <= names.keys():
                 names |= dict.fromkeys(record)
                 check_width(len(names), source)
@@ -88,56 +113,25 @@ def _table(records: Iterable[tuple[str, Any]], source: Source) -> pa.Table:
         raise AliasError(f"{source}: {error.object[:60]!a} holds half of a character. Mend its \\u escape.") from None
 
 
-def write(table: pa.Table, draft: Path, target: Source) -> None:
-    written = table.column_names
-    keys = written if len(set(written)) == len(written) else usable_names(written)
-    # A column that is JSON already goes out as it is: parsing it again would round its long numbers.
-    values = [
-        f"c{place}" if isinstance(kind, pa.JsonType) else f"to_json(c{place})"
-        for place, kind in enumerate(table.schema.types)
-    ]
-    members = ", ',', ".join(f"to_json(?), ':', coalesce({value}::VARCHAR, 'null')" for value in values)
-    sql = f"SELECT concat('{{', {members}, '}}') FROM output"
-    opening, between, closing = ("[\n", ",\n", "\n]\n") if target.suffix == ".json" else ("", "\n", "\n" * bool(table))
-    with connect(output=by_position(table)) as connection, draft.open("wb") as file:
-        file.write(opening.encode())
-        for place, batch in enumerate(connection.sql(sql, params=keys).to_arrow_reader(BATCH_ROWS)):
-            file.write((between * bool(place) + between.join(batch.column(0).to_pylist())).encode())
-        file.write(closing.encode())
-
-
-def _lines(path: Path, source: Source, encoding: str) -> Iterator[tuple[str, Any]]:
-    numbered = enumerate(lines(path, source, encoding), 1)
-    return ((f"line {number}", _parse(line.rstrip(), source, number)) for number, line in numbered if line.strip())
-
-
-def _items(path: Path, source: Source, encoding: str) -> Iterator[tuple[str, Any]]:
-    if path.stat().st_size > _MOST_ARRAY_BYTES:
-        raise AliasError(f"{source} is one array of over {_MOST_ARRAY_BYTES // 10**6} MB. Export it as JSON Lines.")
-    items = _parse("".join(lines(path, source, encoding, _MOST_ARRAY_BYTES)), source)
-    return ((f"item {number}", item) for number, item in enumerate(items, 1))
-
-
-def _is_array(path: Path, source: Source, encoding: str) -> bool:
-    beginnings = (line.lstrip()[:1] for line in lines(path, source, encoding, _MOST_ARRAY_BYTES))
-    return next(filter(None, beginnings), "") == "["
+def _parse_lines(texts: Iterable[str], source: Source) -> Iterator[tuple[int, Any]]:
+    return ((number, _parse(text.rstrip(), source, number)) for number, text in enumerate(texts, 1) if text.strip())
 
 
 def _parse(text: str, source: Source, line: int | None = None) -> Any:
-    """Of one line, or else of the whole file."""
-    place = f"{source}, line {line}" if line else source
+    """The value in one `line` of a file, or else in the whole file."""
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
-        cause = f"This is not JSON: {error.msg.lower().removesuffix(' at')} at character {error.colno}."
         advice = " Write one object a line, or one array of objects." if line else ""
-        raise AliasError(f"{source}, line {line or error.lineno}: {cause}{advice}") from None
+        cause = f"This is not JSON: {error.msg.lower().removesuffix(' at')} at character {error.colno}.{advice}"
+        line = line or error.lineno
     except RecursionError:
-        raise AliasError(f"{place}: This nests too deeply to read.") from None
-    except ArithmeticError:
-        raise AliasError(f"{place}: A number is too large to read. Put it in quotes.") from None
-    except ValueError as error:
-        raise AliasError(f"{place}: {str(error).partition(';')[0]}") from None
+        cause = "This nests too deeply to read."
+    except _RepeatedKeyError:
+        cause = "An object has the same key twice. Rename one."
+    except (ArithmeticError, ValueError):
+        cause = "A number is too large to read. Put it in quotes."
+    raise AliasError(f"{source}, line {line}: {cause}" if line else f"{source}: {cause}")
 
 
 def _number(text: str) -> float | Decimal:
@@ -147,7 +141,7 @@ def _number(text: str) -> float | Decimal:
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(found := dict(pairs)) < len(pairs):
-        raise ValueError("An object has the same key twice. Rename one.")
+        raise _RepeatedKeyError
     return found
 
 
