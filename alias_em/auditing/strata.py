@@ -67,8 +67,8 @@ class _Clusters:
     def __init__(self, run: Run) -> None:
         self._run, self._random = run, np.random.default_rng(0)
         rows = run.judge.records.rows
-        self.record_of, self._linking = rows.record_of_row, rows.right_start is not None
-        on_right = self.record_of >= (len(rows.weights) if rows.right_start is None else rows.right_start)
+        self.record_of, self._linking = rows.record_of_row, rows.sources.is_link
+        on_right = rows.sources.source_of(self.record_of)
         self._set_of = 2 * run.clusters.of_row + on_right
         self._members = Ragged.of_owners(self._set_of, ids(np.arange(len(on_right))), 2 * len(on_right))
         self._sizes = self._members.sizes()

@@ -19,6 +19,7 @@ from alias_similarity.kinds.kind import Kind
 from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.records.inference import date_order, infer_kind, numbers_the_rows
 from alias_similarity.records.records import Records
+from alias_similarity.records.sources import Sources
 from alias_similarity.runtime.arrays import Array, Hashes
 from alias_similarity.runtime.compiled import in_parallel, meanwhile
 from alias_similarity.runtime.database import query, to_arrow
@@ -39,6 +40,7 @@ class Dataset:
         right_columns: Mapping[str, str] | None = None,
     ) -> None:
         self.tables, self.id_column = tables, id_column
+        self.sources = Sources.of_sizes(map(len, tables))
         self.ignore = tuple(ignore)
         for name in self.ignore:
             if not any(name in table.names for table in tables):
@@ -57,7 +59,7 @@ class Dataset:
 
     @property
     def is_link(self) -> bool:
-        return len(self.tables) == 2
+        return self.sources.is_link
 
     @property
     def title(self) -> str:
@@ -77,8 +79,8 @@ class Dataset:
 
     def row(self, row: int) -> dict[str, str]:
         """A row's values as written, under the left list's names for the columns."""
-        side = int(row >= len(self.tables[0]))
-        values = self.tables[side].row(int(row) - side * len(self.tables[0]))
+        side, position = self.sources.locate(row)
+        values = self.tables[side].row(position)
         return {name: values[names[side]] for name, names in self.columns.items()}
 
     @cached_property
@@ -95,7 +97,7 @@ class Dataset:
     def find_pair(self, left_id: str | int, right_id: str | int) -> tuple[int, int]:
         """The rows with these ids. In a link, the left list's comes first."""
         left, right = self._find(left_id, 0), self._find(right_id, 1)
-        if left == right or (self.is_link and (left < len(self.tables[0])) == (right < len(self.tables[0]))):
+        if left == right or not self.sources.can_pair(left, right):
             wanted = "one row from each list" if self.is_link else "two different rows"
             raise AliasError(f"{left_id} and {right_id} are not a pair. Name {wanted}.")
         return (right, left) if self.is_link and right < left else (left, right)
@@ -126,11 +128,11 @@ class Dataset:
     def _find(self, wanted: str | int, side: int) -> int:
         """In a link, a bare id that both lists have is looked for on the given side."""
         wanted = str(wanted).strip()
-        left_rows, hashes = len(self.tables[0]), self._id_hashes
+        hashes = self._id_hashes
         named_side, _, bare = wanted.partition(":")
         for spelling in [wanted, f"{SIDES[side]}:{wanted}", bare][: 3 if self.is_link else 1]:
             for row in np.flatnonzero(hashes == Texts.of([spelling]).hashes()[0]):
-                if spelling is not bare or named_side == SIDES[int(row >= left_rows)]:
+                if spelling is not bare or named_side == SIDES[self.sources.locate(int(row))[0]]:
                     return int(row)
         hint = "" if self.id_column else " Without --id, rows go by their number from 1."
         raise AliasError(f'There is no row with the id "{wanted}" in {self.title}.{hint}')
@@ -207,7 +209,7 @@ class Dataset:
     def distinct_rows(self, names: Iterable[str]) -> DistinctRows:
         names = list(dict.fromkeys(names))
         columns = dict(zip(names, in_parallel(self.texts, names), strict=True))
-        return DistinctRows.of(columns, len(self.tables[0]) if self.is_link else None)
+        return DistinctRows.of(columns, self.sources)
 
 
 def used_columns(rules: RuleSet) -> list[str]:

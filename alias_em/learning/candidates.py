@@ -37,6 +37,7 @@ class KeyChooser:
     def __init__(self, records: Records, seed: int) -> None:
         self._records = records
         self._sample = ids(np.sort(records.in_random_order(seed)[:_SAMPLE_RECORDS]))
+        self._sources = records.rows.sources.among(self._sample)
         self._keys = _possible_keys(records)
         found = in_parallel(lambda key: signatures(key, records, self._sample), self._keys)
         self._signatures = dict(zip(self._keys, found, strict=True))
@@ -160,13 +161,7 @@ class KeyChooser:
             kept = (part.sizes() > 0)[owners]
             owners = owners[kept]
             hashes = combine(hashes[kept], part.items[part.offsets[owners]])
-        groups = number(hashes)[0]
-        sizes = np.bincount(groups)
-        if (boundary := self._records.rows.right_start) is None:
-            pairs = sizes @ (sizes - 1) / 2
-        else:
-            on_right = np.bincount(groups, self._sample[owners] >= boundary)
-            pairs = on_right @ (sizes - on_right)
+        pairs = self._sources.count_pairs(owners, number(hashes)[0])
         return float(pairs * (self._records.size_of_list / len(self._sample)) ** 2)
 
 

@@ -75,7 +75,7 @@ class Neighbourhoods:
             found, best = np.full((len(places), count + further), -1, np.int32), np.zeros((len(places), count))
             groups, mine = self._groups_of_all, self._of_anchor.take(places)
             draws = np.random.default_rng([seed, *places[:1]]).random((len(places), further))
-            boundary = self._records.rows.right_start or 0
+            boundary = self._records.rows.sources.boundary
             closeness, touched = np.zeros(len(self._records)), np.empty(len(self._records), np.int32)
             _search(
                 self._anchors[places], mine.offsets, mine.items, groups.offsets, groups.items, self._weights,
@@ -98,7 +98,7 @@ class Neighbourhoods:
             wanted = np.zeros(1 << 22, np.bool_)
             wanted[keys.take(self._anchors).items % len(wanted)] = True
             keys = keys.keep(wanted[keys.items & np.uint64(len(wanted) - 1)])
-        groups, _ = Groups.of_all(self._everyone, records.rows.right_start).split(keys)
+        groups, _ = Groups.of_all(self._everyone, records.rows.sources).split(keys)
         for key in self._within:
             groups, _ = groups.split(signatures(key, records, ids(groups.members.items)))
         return groups.keep(groups.members.sizes() <= LARGEST_GROUP)
@@ -119,13 +119,13 @@ def _search(
     bests: Array,
     found: Array,
 ) -> None:
-    """Closeness is the weight of the groups that two records share. A link has a `boundary` above 0."""
+    """Closeness is the weight of the groups that two records share. `boundary` is that of their `Sources`."""
     count = bests.shape[1]
     for place in range(len(anchors)):
         anchor, best, reached = anchors[place], bests[place], 0
         for group in groups[offsets[place] : offsets[place + 1]]:
             for record in members[group_offsets[group] : group_offsets[group + 1]]:
-                if record != anchor and (boundary == 0 or (record < boundary) != (anchor < boundary)):
+                if record != anchor and (boundary < 0 or (record < boundary) != (anchor < boundary)):
                     touched[reached] = record
                     reached += closeness[record] == 0
                     closeness[record] += weights[group]

@@ -67,8 +67,7 @@ class Pool:
         keys = keys[np.diff(keys, prepend=-1) != 0]
         left, right = ids(keys >> 32), ids(keys & 0xFFFFFFFF)
         eligible = (left != right) & self._filled[left] & self._filled[right]
-        if (boundary := self.records.rows.right_start) is not None:
-            eligible &= (left < boundary) & (right >= boundary)
+        eligible &= self.records.rows.sources.comparable(left, right)
         if self._within:
             eligible &= Batch(self.records, left, right).holds(self._within)
         return left[eligible], right[eligible]

@@ -55,6 +55,6 @@ def accepted_pairs(learner: Learner, draft: RuleSet, seed: int) -> Found:
 
 def _sample(rules: RuleSet, records: Records, most: int, seed: int) -> tuple[Ids, Ids]:
     source = PairSource(
-        [index.groups for index in plan(rules, records, _IN_DISPUTE)], len(records), records.rows.right_start
+        [index.groups for index in plan(rules, records, _IN_DISPUTE)], len(records), records.rows.sources
     )
     return source.sample(most, np.random.default_rng(seed).permutation(len(records)))

@@ -102,7 +102,9 @@ class Clustered(Output):
     def _added(self) -> dict[str, pa.Array]:
         columns = [to_arrow(self.cluster_ids), to_arrow(self.confidence)]
         if self.dataset.is_link:
-            columns.append(Texts.of(SIDES).take(np.repeat([0, 1], list(map(len, self.dataset.tables)))).to_arrow())
+            columns.append(
+                Texts.of(SIDES).take(self.dataset.sources.source_of(np.arange(len(self.dataset)))).to_arrow()
+            )
         return dict(zip(self.added_columns.values(), columns, strict=True))
 
 

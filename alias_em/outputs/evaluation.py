@@ -11,7 +11,7 @@ from alias_em.outputs.clustered import Clustered, Written
 from alias_em.project.folder import Project
 from alias_engine.io.table import Table
 from alias_similarity.errors import AliasError
-from alias_similarity.runtime.arrays import Array, Mask
+from alias_similarity.records.sources import Sources
 from alias_similarity.runtime.database import to_arrow
 from alias_similarity.runtime.hashing import combine, number
 from alias_similarity.runtime.keywords import checks_keywords
@@ -60,14 +60,14 @@ def evaluate(output: Any, truth: Any, *, id: str | None = None, project: Locatio
     if on_right is not None:
         sides = [np.flatnonzero(~on_right), np.flatnonzero(on_right)]
         tables = [Table(table.arrow.take(to_arrow(rows)), None, table.title) for rows in sides]
-        names, on_right = names[np.concatenate(sides)], np.sort(on_right)
+        names = names[np.concatenate(sides)]
     id = id or Project(project).settings.id
     for each in tables:
         each.answer_to([id])
     entity = entities(truth, tables, id)
-    known = entity != UNKNOWN
+    known, sources = entity != UNKNOWN, Sources.of_sizes(map(len, tables))
     true, predicted, correct = (
-        _pairs(groups[known], None if on_right is None else on_right[known])
+        sources.count_pairs(np.flatnonzero(known), number(groups[known])[0])
         for groups in (combine(entity), names, combine(entity, names))
     )
     return Evaluation(
@@ -80,12 +80,3 @@ def evaluate(output: Any, truth: Any, *, id: str | None = None, project: Locatio
         rows=len(table),
         rows_without_truth=int((~known).sum()),
     )
-
-
-def _pairs(hashes: Array, on_right: Mask | None) -> int:
-    groups = number(hashes)[0]
-    sizes = np.bincount(groups)
-    if on_right is None:
-        return int(sizes @ (sizes - 1) // 2)
-    right = np.bincount(groups[on_right], minlength=len(sizes))
-    return int(right @ (sizes - right))

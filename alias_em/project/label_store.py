@@ -65,8 +65,8 @@ def _own_id(dataset: Dataset, row: int) -> str:
     """Without the `left:` or `right:` that depends on what the other list holds."""
     if not dataset.id_column:
         return str(row + 1)
-    side = int(row >= len(dataset.tables[0]))
-    return str(dataset.tables[side].text(dataset.id_column)[row - side * len(dataset.tables[0])].as_py() or "").strip()
+    side, position = dataset.sources.locate(row)
+    return str(dataset.tables[side].text(dataset.id_column)[position].as_py() or "").strip()
 
 
 class LabelStore:

@@ -183,15 +183,13 @@ class RowFinder:
             return {}
         known = [each for each in self._best_copies if each.cells.get(column)]
         found: dict[StoredRow, int] = {}
-        start = 0
-        for side, table in enumerate(self._dataset.tables):
+        for side, (table, start) in enumerate(zip(self._dataset.tables, self._dataset.sources.starts, strict=True)):
             if wanted := [each for each in known if each.side == side]:
                 hashes = _stored_texts(wanted, column).hashes()
                 held = table.texts(self._dataset.columns.get(column, [column] * 2)[side]).hashes()
                 near = np.flatnonzero(HashIndex(hashes).of(held) >= 0)
                 row_of = dict(zip(held[near].tolist(), (near + start).tolist(), strict=True))
                 found |= {each: row_of[id] for each, id in zip(wanted, hashes.tolist(), strict=True) if id in row_of}
-            start += len(table)
         return {each: row for each, row in found.items() if self._rows.record_of_row[row] >= 0}
 
     def _edited(self, elsewhere: set[StoredRow]) -> tuple[dict[StoredRow, int | str], bool]:
@@ -268,10 +266,11 @@ def marks(dataset: Dataset, compared: DistinctRows, rows: Array) -> Hashes:
 
 def texts_at(dataset: Dataset, name: str, rows: Array) -> Texts:
     """A column's values, or the ids, in some rows. Those of the left list come first."""
-    start, parts = len(dataset.tables[0]), []
-    names, sides = dataset.columns.get(name, [name] * 2), (rows[rows < start], rows[rows >= start] - start)
-    for table, own_name, own_rows in zip(dataset.tables, names, sides, strict=False):
-        parts.append(Texts.trimmed(table.text(own_name).take(to_arrow(own_rows.astype(np.int64)))))
+    names, sources, parts = dataset.columns.get(name, [name] * len(dataset.tables)), dataset.sources, []
+    for table, own_name, own_rows, start in zip(
+        dataset.tables, names, sources.split(rows), sources.starts, strict=True
+    ):
+        parts.append(Texts.trimmed(table.text(own_name).take(to_arrow(own_rows.astype(np.int64) - start))))
     return reduce(Texts.followed_by, parts)
 
 
@@ -300,14 +299,13 @@ def _stored_texts(stored: list[StoredRow], name: str) -> Texts:
 def _records_with_values(stored: list[StoredRow], rows: DistinctRows, names: tuple[str, ...]) -> list[list[int]]:
     """By the values as written or, failing that, as another export might write them."""
     wanted = {name: _stored_texts(stored, name) for name in names}
-    held, linking = {name: rows.columns[name] for name in names}, rows.right_start is not None
+    held, linking = {name: rows.columns[name] for name in names}, rows.sources.is_link
 
     def matching(wanted: dict[str, Texts], held: dict[str, Texts] | None) -> list[list[int]]:
-        hashes = fingerprint(wanted, np.array([each.side == 1 for each in stored]) if linking else None)
+        hashes = fingerprint(wanted, ids([each.side for each in stored]) if linking else None)
         prints = rows.fingerprints
         if held:
-            on_right = rows.record_of_row >= (rows.right_start or 0) if linking else None
-            prints = fingerprint(held, on_right)[rows.first_rows]
+            prints = fingerprint(held, rows.sources.source_of(rows.record_of_row) if linking else None)[rows.first_rows]
         near = np.flatnonzero(HashIndex(hashes).of(prints) >= 0)
         records_of = defaultdict(list)
         for each, record in zip(prints[near].tolist(), near.tolist(), strict=True):

@@ -175,7 +175,7 @@ def _excess(now: float, count: int, then: float, count_then: int) -> float:
 def _filled(records: Records) -> dict[str, float]:
     """For each column, the share of the records that have a value. In a link, that of the emptier list."""
     rows, sides = records.rows, []
-    for side in np.split(np.arange(len(records)), [rows.right_start or 0]):
+    for side in rows.sources.split(np.arange(len(records))):
         if len(side) > _SAMPLED_RECORDS:  # drawn by content
             side = side[rows.fingerprints[side] < np.uint64(_SAMPLED_RECORDS / len(side) * 2**64)]
         sides += [rows.first_rows[side]] if len(side) else []
@@ -194,7 +194,7 @@ def _by_tree(outcome: Run) -> tuple[Matches, Mask]:
     own[[judge.place(ALWAYS), judge.place(IDENTICAL)]] = False
     matches = matches[own.take(matches.outcomes) & (matches.left != matches.right)]
     together = outcome.together(matches.left, matches.right)
-    return (matches, together) if judge.records.rows.right_start is None else (matches[together], together[together])
+    return (matches[together], together[together]) if judge.records.rows.sources.is_link else (matches, together)
 
 
 def _sample(records: Records, matches: Matches) -> tuple[Ids, Ids]:

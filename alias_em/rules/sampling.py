@@ -82,7 +82,7 @@ class Sampler:
     def _draw(self, demand: Demand) -> _Part:
         records = self.records
         groups = refine(whole_list("", records), demand, records).groups
-        source = PairSource([groups], len(records), records.rows.right_start)
+        source = PairSource([groups], len(records), records.rows.sources)
         left, right = source.sample(self._most, self._order)
         scale = max(source.size / max(source.size_of(np.unique(left)), 1), 1)
         step = max(len(left) // self._most, 1)  # one record of a loose index can have a million pairs
@@ -91,7 +91,7 @@ class Sampler:
     def _unite(self, demands: tuple[Demand, ...]) -> Sample:
         """Every index draws records in one order, so a pair in several has the chance of the fullest of them."""
         rows = self.records.rows
-        copied = ids(self._order[rows.weights[self._order] > 1] if rows.right_start is None else [])
+        copied = ids(self._order[rows.sources.self_paired(rows.weights)[self._order]])
         drawn = copied[: self._most]
         parts = [_Part(drawn, drawn, max(len(copied) / max(len(drawn), 1), 1), 0), *in_parallel(self._part, demands)]
         parts.sort(key=lambda part: part.scale)

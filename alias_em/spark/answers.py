@@ -12,6 +12,7 @@ from alias_em.project.row_finder import RowFinder
 from alias_em.spark.census import row_numbers
 from alias_engine.io.table import Table
 from alias_similarity.records.distinct_rows import DistinctRows
+from alias_similarity.records.sources import Sources
 from alias_similarity.runtime.arrays import Array
 
 
@@ -24,14 +25,14 @@ class PartColumns:
     id_column: str | None
     serial_columns: list[str]  # a few rows cannot show which they are
     titles: list[str]
-    left_rows: int | None
+    sources: Sources  # of the whole list's rows
 
     @classmethod
-    def of(cls, sample: Dataset, rows: DistinctRows, left_rows: int | None) -> "PartColumns":
+    def of(cls, sample: Dataset, rows: DistinctRows, sources: Sources) -> "PartColumns":
         compared = {name: sample.columns[name] for name in rows.columns}
         left_out = {name: names for name, names in sample.columns.items() if name not in compared}
         titles = [f"a sample of {table.title}" for table in sample.tables]
-        return cls(compared, left_out, sample.id_column, sample.serial_columns, titles, left_rows)
+        return cls(compared, left_out, sample.id_column, sample.serial_columns, titles, sources)
 
     @property
     def width(self) -> int:
@@ -40,10 +41,10 @@ class PartColumns:
     def dataset(self, part: pa.Table) -> Dataset:
         """Some rows of the list, which are in order, under their own column names."""
         columns, tables = {**self.compared, **self.left_out}, []
-        cut = len(part) if self.left_rows is None else int(row_numbers(part).searchsorted(self.left_rows))
-        for at, (title, own) in enumerate(zip(self.titles, (part.slice(0, cut), part.slice(cut)), strict=False)):
+        ranges = self.sources.among(row_numbers(part)).ranges(len(part))
+        for at, (title, rows) in enumerate(zip(self.titles, ranges, strict=True)):
             names = [*filter(None, [self.id_column]), *(names[at] for names in columns.values())]
-            own = own.drop_columns(["row"] if self.id_column else ["row", "id"])
+            own = part.slice(rows.start, len(rows)).drop_columns(["row"] if self.id_column else ["row", "id"])
             tables.append(Table(own.rename_columns(names), None, title))
         dataset = Dataset(tables, self.id_column, (), {name: names[-1] for name, names in columns.items()})
         dataset.serial_columns = self.serial_columns

@@ -61,7 +61,7 @@ def apply(data: Any, right: Any, master: str | None, **options: Unpack[JobOption
         job = _SampleJob(data, right, master, **options)
         check_columns(job.rules, job.records, job.dataset.title)
         spread, step = job.spread, job.reporter.step
-        layout, labels = PartColumns.of(job.dataset, job.records.rows, spread.left_rows), job.project.labels.all()
+        layout, labels = PartColumns.of(job.dataset, job.records.rows, spread.sources), job.project.labels.all()
         # The left-out columns serve only to find the answers' rows.
         wide = spread.parts(layout.compared, layout.id_column, layout.left_out if labels else {})
         parts = wide.map(lambda part: part.select(range(2 + len(layout.compared))))
@@ -87,8 +87,8 @@ def apply(data: Any, right: Any, master: str | None, **options: Unpack[JobOption
 def _counted(job: _SampleJob, parts: Any, functions: bytes) -> Any:
     """The broadcast `Work`. Ids are counted with the frequencies, as each must occur once in its list."""
     spread = job.spread
-    brief = ListSummary.of(job.records, spread.rows, spread.left_rows)
-    subjects, before, left_rows = brief.subjects(job.rules.calls()), spread.context.broadcast(brief), spread.left_rows
+    brief = ListSummary.of(job.records, job.dataset.sources, spread.rows, spread.sources)
+    subjects, before, sources = brief.subjects(job.rules.calls()), spread.context.broadcast(brief), spread.sources
     column, title = job.dataset.id_column, job.dataset.title
 
     def id_hashes(part: pa.Table) -> tuple[Hashes, Hashes]:
@@ -97,11 +97,11 @@ def _counted(job: _SampleJob, parts: Any, functions: bytes) -> Any:
             raise AliasError(
                 f'{title}: row {row_numbers(part)[texts.sizes().argmin()] + 1} has a blank id in "{column}".'
             )
-        return texts.hashes(), combine(texts.hashes(), row_numbers(part) >= (left_rows or 0))
+        return texts.hashes(), combine(texts.hashes(), sources.source_of(row_numbers(part)))
 
     def count(part: pa.Table) -> Iterator[Counts]:
         anywhere, in_own_list = id_hashes(part)
-        for hashes in (anywhere[: None if left_rows else 0], in_own_list[: None if column else 0]):
+        for hashes in (anywhere[: None if sources.is_link else 0], in_own_list[: None if column else 0]):
             yield hashes, np.ones(len(hashes), np.uint32)
         yield from before.value.census.count_in(part, subjects)
 

@@ -13,6 +13,7 @@ from alias_similarity.kinds.kind import Kind, Schema
 from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.records.frequencies import Subject, Tally
 from alias_similarity.records.records import Records
+from alias_similarity.records.sources import Sources
 from alias_similarity.runtime.arrays import Array, Hashes, Ragged, Scores
 from alias_similarity.runtime.compiled import Once
 from alias_similarity.runtime.database import to_arrow, to_numpy
@@ -35,18 +36,16 @@ class ListSummary:
     """What a task must know of the whole list. A sample stands for it in how values are read."""
 
     sample: Mapping[str, Texts]
-    sample_left_rows: int | None
+    sample_sources: Sources  # of the sample's rows
     schema: Schema
     kinds: Mapping[str, Kind]
     rows: int
-    left_rows: int | None
+    sources: Sources  # of the whole list's rows
     counts: Mapping[Hashable, Counts] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, sample: Records, rows: int, left_rows: int | None) -> Self:
-        first_right = sample.rows.right_start
-        on_left = None if first_right is None else int(sample.rows.weights[:first_right].sum())
-        return cls(sample.rows.columns, on_left, sample.schema, sample.kinds, rows, left_rows)
+    def of(cls, sample: Records, sample_sources: Sources, rows: int, sources: Sources) -> Self:
+        return cls(sample.rows.columns, sample_sources, sample.schema, sample.kinds, rows, sources)
 
     @cached_property
     def census(self) -> "Census":
@@ -71,7 +70,7 @@ class Census(Records):
     """What was not counted only orders an index, for which the sample's counts serve as well."""
 
     def __init__(self, brief: ListSummary) -> None:
-        super().__init__(DistinctRows.of(brief.sample, brief.sample_left_rows), brief.schema, brief.kinds)
+        super().__init__(DistinctRows.of(brief.sample, brief.sample_sources), brief.schema, brief.kinds)
         self.brief, self._tallies = brief, Once()
         self.asked: dict[Subject, None] = {}
 
@@ -87,8 +86,7 @@ class Census(Records):
 
     def rows_of(self, part: pa.Table) -> DistinctRows:
         columns = {name: Texts.from_arrow(part[str(place)]) for place, name in enumerate(self.brief.sample)}
-        boundary = self.brief.left_rows
-        return DistinctRows.of(columns, None if boundary is None else int(row_numbers(part).searchsorted(boundary)))
+        return DistinctRows.of(columns, self.brief.sources.among(row_numbers(part)))
 
     def read(self, part: pa.Table) -> Records:
         return self.reading(self.rows_of(part))

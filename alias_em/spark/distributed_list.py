@@ -16,6 +16,7 @@ from alias_em.spark.timestamps import in_own_zones, zones_of
 from alias_engine.io.table import Table
 from alias_similarity.errors import AliasError
 from alias_similarity.records.distinct_rows import fingerprint
+from alias_similarity.records.sources import Sources
 from alias_similarity.runtime.arrays import Array, Ragged, offsets_of
 from alias_similarity.runtime.database import to_arrow, to_numpy
 from alias_similarity.runtime.texts import Texts
@@ -46,7 +47,7 @@ class DistributedList:
         self.checks = np.concatenate(every_check)  # by which each row is known again
         if self.rows > MOST_ROWS:
             raise AliasError(f"There are {self.rows:,} rows, and the most that can be run is {MOST_ROWS:,}.")
-        self.left_rows = int(self.starts[0][-1]) if len(sides) == 2 else None
+        self.sources = Sources.of_sizes(starts[-1] - starts[0] for starts in self.starts)
         self.rows_per_task = int(spark.conf.get("spark.aliasEm.rowsPerTask", str(ROWS_PER_TASK)))
 
     def tasks_for(self, rows: float) -> int:
@@ -73,7 +74,7 @@ class DistributedList:
 
         The `carried` columns follow the others, and do not count towards being identical.
         """
-        tasks, linking = self.tasks_for(self.rows), len(self.sides) == 2
+        tasks, linking = self.tasks_for(self.rows), self.sources.is_link
 
         def routed(at: int) -> Any:
             side, starts = self.sides[at], self.starts[at]
@@ -87,7 +88,7 @@ class DistributedList:
                 ids = table.texts(id_column).to_arrow() if id_column else to_arrow(rows - starts[0] + 1)
                 arrays = [to_arrow(rows), ids.cast(pa.large_string()), *map(Texts.to_arrow, texts.values())]
                 arrays += [pa.concat_arrays(table.text(name).chunks) for name in more]
-                keys = fingerprint(texts, np.full(len(rows), at) if linking else None)
+                keys = fingerprint(texts, np.full(len(rows), at, np.int32) if linking else None)
                 return dealt(
                     pa.Table.from_arrays(arrays, ["row", "id", *map(str, range(len(arrays) - 2))]), keys % tasks
                 )

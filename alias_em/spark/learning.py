@@ -45,8 +45,8 @@ class SampledSession(Session):
     def _infer_records(self) -> Records:
         spread, even = self._spread, super()._infer_records()
         layout, brief = (
-            PartColumns.of(self.dataset, even.rows, spread.left_rows),
-            ListSummary.of(even, spread.rows, spread.left_rows),
+            PartColumns.of(self.dataset, even.rows, spread.sources),
+            ListSummary.of(even, self.dataset.sources, spread.rows, spread.sources),
         )
         parts = spread.parts(layout.compared, layout.id_column, layout.left_out)
         in_order = even.rows.fingerprints[np.random.default_rng(self._seed).permutation(len(even))]

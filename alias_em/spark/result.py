@@ -44,7 +44,7 @@ class SparkResult:
             names[each.rows], confidence[each.rows] = each.first_rows, each.confidence
         self._clusters = Clusters.named(names, confidence)
         taken = [name for side in spread.sides for name in (*side.names, *side.written)]
-        self.added_columns = added_columns(taken, len(spread.sides) == 2)
+        self.added_columns = added_columns(taken, spread.sources.is_link)
         sizes, per_rule, overruled = np.bincount(self._clusters.of_row), Counter[str](), Counter[str]()
         for each in found:
             per_rule.update(each.pairs_per_rule)

@@ -114,11 +114,13 @@ class Work:
 
     def _dataset(self, whole: pa.Table) -> Dataset:
         """Only the ids, as the whole lists would write them."""
-        if self.brief.left_rows is None:
+        if not self.brief.sources.is_link:
             return Dataset([Table(whole.select(["id"]), None, "")], "id")
-        on_right = row_numbers(whole) >= self.brief.left_rows
+        sources, rows = self.brief.sources.among(row_numbers(whole)), np.arange(len(whole))
         shared = np.isin(Texts.from_arrow(whole["id"]).hashes(), self.ids_on_both_sides)
-        prefixes = Texts.of(["", *(f"{side}:" for side in SIDES)]).take(shared * (1 + on_right)).to_arrow()
+        prefixes = (
+            Texts.of(["", *(f"{side}:" for side in SIDES)]).take(shared * (1 + sources.source_of(rows))).to_arrow()
+        )
         named = pa.table({"id": pc.binary_join_element_wise(prefixes, whole["id"], pa.scalar("", pa.large_string()))})
-        sides = (named.take(to_arrow(np.flatnonzero(each))) for each in (~on_right, on_right))
+        sides = (named.take(to_arrow(own)) for own in sources.split(rows))
         return Dataset([Table(side, None, "") for side in sides], "id")

@@ -61,7 +61,7 @@ def save_reranker(project_folder: Path, student: Student, learner: Learner, fusi
         "model": student.memory.pretrained,
         "fusion": asdict(fusion),
         "columns": _columns(records),
-        "link": records.rows.right_start is not None,
+        "link": records.rows.sources.is_link,
         "functions": list(map(format_measure, learner.pool.calls)),
     }
     with tempfile.TemporaryDirectory(prefix=f".{_FOLDER}.", dir=project_folder) as scratch:
@@ -87,7 +87,7 @@ class Reranker:
         self._folder, self._records, self._reporter = project.folder / _FOLDER, records, reporter
         with _reading(self._folder), np.load(self._folder / _COMMITTEE) as stored:
             settings, arrays = _settings(self._folder), dict(stored)
-            if (settings["columns"], settings["link"]) != (_columns(records), records.rows.right_start is not None):
+            if (settings["columns"], settings["link"]) != (_columns(records), records.rows.sources.is_link):
                 raise AliasError(f"{self._folder} was trained on other columns or kinds than these rules'. {_RETRAIN}")
             self.fusion, self._pretrained = Fusion(**settings["fusion"]), settings["model"]
             self._scale, self._vote = Scale.of_arrays(arrays), StoredCommittee(arrays)

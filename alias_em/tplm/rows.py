@@ -9,7 +9,7 @@ from alias_similarity.records.records import Records
 def rows_of(records: Records, pair: Pair) -> RowPair:
     """The compared columns as written, with placeholders blank. Within one list, content decides which comes first."""
     rows = records.rows
-    first, second = sorted(pair, key=rows.fingerprints.__getitem__ if rows.right_start is None else None)
+    first, second = sorted(pair, key=None if rows.sources.is_link else rows.fingerprints.__getitem__)
     return _row(records, first), _row(records, second)
 
 

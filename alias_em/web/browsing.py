@@ -96,8 +96,7 @@ class Browser:
         return min(first, second), max(first, second)
 
     def _can_pair(self, a: int, b: int) -> bool:
-        dataset = self._result.dataset
-        return not dataset.is_link or (a < len(dataset.tables[0])) != (b < len(dataset.tables[0]))
+        return self._result.dataset.sources.can_pair(a, b)
 
     def _rows_in(self, cluster: int) -> set[int]:
         return set(self._members[cluster].tolist())

@@ -131,5 +131,5 @@ def _sample(demand: Demand, records: Records, drawn: Ids) -> tuple[Ids, Ids]:
         wanted &= np.append(values.counts <= 10, False)
         members = np.union1d(drawn[: len(drawn) // 2], np.flatnonzero(wanted.take(values.codes)))
     groups = refine(whole_list("", records, ids(np.sort(members))), demand, records).groups
-    source = PairSource([groups], len(records), records.rows.right_start)
+    source = PairSource([groups], len(records), records.rows.sources)
     return source.sample(_SAMPLE_PAIRS, members[np.argsort(combine(records.rows.fingerprints[members]))])

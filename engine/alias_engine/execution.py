@@ -64,7 +64,7 @@ class Run:
 
 def least_wanted(records: Records) -> float:
     """The probability from which a run needs a pair."""
-    return DUPLICATE_FROM if records.rows.right_start is None else WEAKEST_ASSIGNED
+    return WEAKEST_ASSIGNED if records.rows.sources.is_link else DUPLICATE_FROM
 
 
 def run(
@@ -91,6 +91,6 @@ def run(
 
 
 def _group(judge: Judge, matches: Matches, labels: Labels) -> Clusters:
-    if judge.records.rows.right_start is None:
+    if not judge.records.rows.sources.is_link:
         return cluster(judge, matches, labels)
     return assign(judge, matches, labels, many_to_one=judge.rules.link == "many-to-one")

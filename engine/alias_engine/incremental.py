@@ -19,6 +19,7 @@ from alias_engine.planning.feasibility import MOST_COMPARISONS, check_feasible
 from alias_engine.planning.planner import plan
 from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.records.records import Records
+from alias_similarity.records.sources import ONE_LIST
 from alias_similarity.runtime.arrays import Array, Ids, Ragged, Scores, ids
 from alias_similarity.runtime.compiled import in_parallel, meanwhile
 from alias_similarity.runtime.hashing import combine, number
@@ -50,7 +51,7 @@ def grow(
     record_of_row, firsts = number(combine(divided.record_of_row, earlier))
     part = divided.record_of_row[firsts]
     parted = DistinctRows(
-        rows.columns, record_of_row, firsts, ids(np.bincount(record_of_row)), divided.fingerprints[part], None
+        rows.columns, record_of_row, firsts, ids(np.bincount(record_of_row)), divided.fingerprints[part], ONE_LIST
     )
     first_copy = record_of_row[rows.first_rows[origins[part]]]
     judge = _NewOnly(rules, whole.reading(parted), first_copy, int((earlier[firsts] == NEW).sum()))
@@ -103,7 +104,7 @@ def _search(judge: _NewOnly) -> Search:
     """A source lists each pair under its lower record, so those of the new records are just the pairs wanted."""
     rules, records = judge.rules, judge.records
     indexes = meanwhile(lambda: plan(rules, records, DUPLICATE_FROM), judge.prepare)
-    source = PairSource([index.groups for index in indexes], len(records), None)
+    source = PairSource([index.groups for index in indexes], len(records), records.rows.sources)
     if source.size_of(np.arange(judge.new)) > MOST_COMPARISONS:
         check_feasible(indexes, rules, records)
 

@@ -27,7 +27,7 @@ def singled_out(judge: Judge, labels: Labels) -> Ids:
         return ids([])
     disputed = ~labels.duplicate & ((left == right) | labels.says(True, left, right))
     divided = records[disputed].ravel()
-    if rows.right_start is None:
+    if not rows.sources.is_link:
         joined = ids(np.unique(records[copied & labels.duplicate[:, None]]))
         apart = judge.probabilities[judge.decide(judge.batch(joined, joined))] < DUPLICATE_FROM
         divided = np.append(divided, joined[apart])
@@ -65,7 +65,7 @@ def divide(rows: DistinctRows, singled: Ids) -> tuple[DistinctRows, Ids]:
     # Ties are broken by fingerprint, so the salt follows the answers and not the order of the rows.
     prints = np.append(rows.fingerprints, combine(rows.fingerprints[origins], ids(salts)))
     weights = np.append(weights, np.ones(len(moved), np.int32))
-    divided = DistinctRows(rows.columns, record_of_row, first_rows, weights, prints, rows.right_start)
+    divided = DistinctRows(rows.columns, record_of_row, first_rows, weights, prints, rows.sources)
     return divided, np.append(np.arange(len(rows.weights), dtype=np.int32), ids(origins))
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from alias_engine.planning.groups import Groups
+from alias_similarity.records.sources import Sources
 from alias_similarity.runtime.arrays import Array, Ids, Ragged, ids, offsets_of
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.spill import spill, spill_parts
@@ -24,11 +25,11 @@ def merged(indexes: Sequence[Groups]) -> Ragged:
 class PairSource:
     """For each record, the stretches of group members that come after it. No pair exists until it is asked for."""
 
-    def __init__(self, indexes: Sequence[Groups], records: int, right_start: int | None) -> None:
+    def __init__(self, indexes: Sequence[Groups], records: int, sources: Sources) -> None:
         self._members = spill_parts([np.empty(0, np.int32), *(index.members.items for index in indexes)])
         self._records, self._offsets = records, np.zeros(records + 2, np.uint32)
         self._stretches = np.empty((0, 2), np.uint32)
-        boundary = -1 if right_start is None else right_start
+        boundary = sources.boundary
         # A counting sort by record: the first pass counts each one's stretches, and the second places them.
         for _ in range(2):
             shift = 0

@@ -65,7 +65,7 @@ def make_plan(judge: Judge, least: float, brute_force: bool = False) -> Plan:
             check_feasible(indexes, rules, records)
         worthwhile = sum(index.groups.pairs for index in indexes) < everything.groups.pairs
         groups = [index.groups for index in (indexes if worthwhile else [everything])]
-        return indexes, PairSource(groups, len(records), records.rows.right_start)
+        return indexes, PairSource(groups, len(records), records.rows.sources)
 
     indexes, source = meanwhile(find_pairs, judge.prepare)
     if not brute_force:
@@ -80,7 +80,7 @@ def find_matches(judge: Judge, least: float, brute_force: bool = False, reporter
         chosen = make_plan(judge, least, brute_force)
     source, judge, rows = chosen.source, chosen.judge, judge.records.rows
     del chosen  # the source has what it needs of the indexes
-    copied = ids(np.flatnonzero(rows.weights > 1) if rows.right_start is None else [])
+    copied = ids(np.flatnonzero(rows.sources.self_paired(rows.weights)))
     found: list[int] = []
     with reporter.step("Comparing", source.size) as advance:
 

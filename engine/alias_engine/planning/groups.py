@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from alias_similarity.runtime.arrays import Array, Hashes, Ids, Mask, Ragged, ids, offsets_of
+from alias_similarity.records.sources import Sources
+from alias_similarity.runtime.arrays import Array, Hashes, Ids, Mask, Ragged, ids
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.database import query, to_arrow, to_numpy
 from alias_similarity.runtime.hashing import combine
@@ -15,29 +16,25 @@ from alias_similarity.runtime.hashing import combine
 @dataclass(frozen=True, eq=False)
 class Groups:
     members: Ragged  # each group's records, ascending
-    right_start: int | None  # in a link, only pairs across this record count
+    sources: Sources  # of the records: they say which pairs of a group count
 
     @classmethod
-    def of_all(cls, records: Ids, right_start: int | None) -> Self:
-        return cls(Ragged(np.array([0, len(records)]), ids(records)), right_start)
+    def of_all(cls, records: Ids, sources: Sources) -> Self:
+        return cls(Ragged(np.array([0, len(records)]), ids(records)), sources)
 
     @cached_property
     def pair_counts(self) -> Array:
-        sizes = self.members.sizes()
-        if self.right_start is None:
-            return sizes * (sizes - 1) // 2
-        on_right = np.diff(offsets_of(self.members.items >= self.right_start)[self.members.offsets])
-        return np.asarray(on_right * (sizes - on_right))
+        return self.sources.pairs_per_group(self.members)
 
     @property
     def pairs(self) -> int:
         return int(self.pair_counts.sum())
 
     def keep(self, wanted: Mask) -> "Groups":
-        return self if wanted.all() else Groups(self.members.take(np.flatnonzero(wanted)), self.right_start)
+        return self if wanted.all() else Groups(self.members.take(np.flatnonzero(wanted)), self.sources)
 
     def followed_by(self, other: "Groups") -> "Groups":
-        return Groups(self.members.followed_by(other.members), self.right_start) if len(self.members) else other
+        return Groups(self.members.followed_by(other.members), self.sources) if len(self.members) else other
 
     def split(self, signatures: Ragged) -> tuple["Groups", Ids]:
         """Divide each group by the signatures of its members, one row each. Returns new groups and their parents."""
@@ -46,7 +43,7 @@ class Groups:
         if len(self.members) > 1:
             keys = combine(parents[holders], keys)
         runs = _equal_runs(keys, holders)
-        groups = Groups(Ragged(runs.offsets, self.members.items[runs.items]), self.right_start)
+        groups = Groups(Ragged(runs.offsets, self.members.items[runs.items]), self.sources)
         useful = groups.pair_counts > 0
         return groups.keep(useful), parents[runs.items[runs.offsets[:-1]]][useful]
 

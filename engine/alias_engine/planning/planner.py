@@ -31,7 +31,7 @@ class GroupIndex:
 
 def whole_list(rule: str, records: Records, members: Ids | None = None) -> GroupIndex:
     members = np.arange(len(records), dtype=np.int32) if members is None else members
-    return GroupIndex(rule, (), (), Groups.of_all(members, records.rows.right_start))
+    return GroupIndex(rule, (), (), Groups.of_all(members, records.rows.sources))
 
 
 def plan(rules: RuleSet, records: Records, least: float) -> list[GroupIndex]:

@@ -34,7 +34,7 @@ class CappedKey(Scorer):
         self._same = Same(*self._key)
         self._shared_by = cast(SharedBy, records.scorer(Call(REGISTRY["shared_by"], fields)))
         self._holders = holders = self._shared_by.holders
-        if records.rows.right_start is not None:  # in a link, a group costs little if either side of it is small
+        if records.rows.sources.is_link:  # in a link, a group costs little if either side of it is small
             own_side = SharedBy(*self._key, records.values(SOURCE)).holders
             holders = np.minimum(own_side, holders - own_side)
         self.crowded = ids(np.flatnonzero(holders > cap))

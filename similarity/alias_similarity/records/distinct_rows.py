@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from alias_similarity.records.sources import ONE_LIST, Sources
 from alias_similarity.records.values import Values
-from alias_similarity.runtime.arrays import Hashes, Ids, Mask, ids
+from alias_similarity.runtime.arrays import Hashes, Ids, ids
 from alias_similarity.runtime.compiled import Once, in_parallel
 from alias_similarity.runtime.hashing import combine, number
 from alias_similarity.runtime.spill import spill
@@ -27,26 +28,26 @@ class DistinctRows:
     first_rows: Ids
     weights: Ids
     fingerprints: Hashes  # of a record's content: they break ties, whatever the order of the rows
-    right_start: int | None  # in a link, the first record of the right list
+    sources: Sources  # of the records
     _cache: Once = dataclasses.field(default_factory=Once, repr=False)
 
     @classmethod
-    def of(cls, columns: Mapping[str, Texts], left_rows: int | None = None) -> Self:
-        """In a link, the first `left_rows` rows are the left list."""
-        on_right = None if left_rows is None else np.arange(len(next(iter(columns.values())))) >= left_rows
-        prints = fingerprint(columns, on_right)
+    def of(cls, columns: Mapping[str, Texts], sources: Sources = ONE_LIST) -> Self:
+        """Find the records among rows that come from `sources`. Rows of different lists are never one record."""
+        count = len(next(iter(columns.values()), ()))
+        prints = fingerprint(columns, sources.source_of(np.arange(count)) if sources.is_link else None)
         record_of_row, firsts = number(prints)
         weights = ids(np.bincount(record_of_row))
-        right_start = None if left_rows is None else int(np.searchsorted(firsts, left_rows))
-        return cls(columns, spill(record_of_row), spill(firsts), spill(weights), spill(prints[firsts]), right_start)
+        own = sources.among(firsts)
+        return cls(columns, spill(record_of_row), spill(firsts), spill(weights), spill(prints[firsts]), own)
 
     def keep(self, records: Ids) -> "DistinctRows":
         """Only these records, which ascend. The other rows have the record -1."""
         numbers = np.full(len(self.weights), -1, np.int32)
         numbers[records] = np.arange(len(records))
-        right_start = None if self.right_start is None else int(records.searchsorted(self.right_start))
+        sources = self.sources.among(records)
         first_rows, weights, prints = self.first_rows[records], self.weights[records], self.fingerprints[records]
-        return DistinctRows(self.columns, numbers[self.record_of_row], first_rows, weights, prints, right_start)
+        return DistinctRows(self.columns, numbers[self.record_of_row], first_rows, weights, prints, sources)
 
     def of_records(self, records: Ids) -> "DistinctRows":
         """A short list with one row for each of these records, which is quicker to prepare than the whole."""
@@ -67,8 +68,9 @@ class DistinctRows:
         return self._cache.get(name, lambda: Values.of(self.columns[name], self.first_rows, self.weights))
 
 
-def fingerprint(columns: Mapping[str, Texts], on_right: Mask | None) -> Hashes:
+def fingerprint(columns: Mapping[str, Texts], source_of_row: Ids | None) -> Hashes:
+    """A hash of each row's values and, in a link, of the number of its list."""
     ordered = [columns[name] for name in sorted(columns)]
     few = all(len(texts) < _WORTH_THREADS for texts in ordered)
     hashes = list(map(Texts.hashes, ordered)) if few else in_parallel(lambda texts: spill(texts.hashes()), ordered)
-    return combine(*hashes, *([] if on_right is None else [on_right]))
+    return combine(*hashes, *([] if source_of_row is None else [source_of_row]))

@@ -114,8 +114,8 @@ class Records(Frequencies):
             case Column(name):
                 return self._normalise(name, form)
             case SourceList():
-                on_right = np.arange(len(self)) >= (self.rows.right_start or 0)
-                return Values.of(Texts.of(["left", "right"]), ids(on_right), self.rows.weights)
+                sources = self.rows.sources.source_of(np.arange(len(self)))
+                return Values.of(Texts.of(["left", "right"]), sources, self.rows.weights)
             case Derived(source=source):
                 return self.values(source, form).map(field.apply)
             case Across((first, second)):
