@@ -7,9 +7,10 @@ import tokenize
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from alias_engine.language.format_1 import LEARNED_LEAF_COMMENT
 from alias_engine.language.parser import syntax_of
 from alias_engine.language.printer import ABOVE_RECORD, Remarks, format_settings, format_tree
-from alias_engine.language.rules import SUPPORT, RuleSet, Sum
+from alias_engine.language.rules import RuleSet, Sum
 
 PIN = "# pinned"
 _TREE = ""  # its name among the statements
@@ -29,7 +30,7 @@ class _Statement:
 
 def is_support(remark: str) -> bool:
     """Whether the learner wrote this comment. Its counts go stale when the way to its leaf changes."""
-    return bool(SUPPORT.fullmatch(remark))
+    return bool(LEARNED_LEAF_COMMENT.fullmatch(remark))
 
 
 class Statements:

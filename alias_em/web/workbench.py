@@ -15,9 +15,11 @@ from alias_em.learning.committee import load_libraries
 from alias_em.learning.session import Session
 from alias_em.project.folder import Project
 from alias_em.project.label_store import Label
+from alias_em.rules.nodes import walk
 from alias_em.terminal.progress import reporting_to
 from alias_em.web.browsing import Browser
 from alias_em.web.tasks import Task
+from alias_engine.language.rules import Leaf
 from alias_similarity.errors import AliasError
 
 _REMEMBERED = ("kinds", "ignore", "within", "right_columns", "seed_pairs")  # by the project, once given
@@ -104,7 +106,9 @@ class Workbench:
     def why(self, rows: tuple[int, int]) -> Explanation:
         outcome = self.require_outcome()
         found = outcome.browser.why(*rows)
-        if outcome.reranked and found.leaf.startswith("unsure"):  # which takes loading the model
+        path = "".join("y" if step.holds else "n" for step in found.steps)
+        leaf = dict(walk(outcome.result.run.judge.rules.tree))[path]
+        if outcome.reranked and isinstance(leaf, Leaf) and leaf.verdict == "unsure":  # which takes loading the model
             (data, right), options = self._lists, {**self._shared_options(), "rules": outcome.result.rules}
             reranked = api.explain(data, found.left_id, found.right_id, right=right, rerank=True, **options)
             return replace(reranked, same_cluster=found.same_cluster)

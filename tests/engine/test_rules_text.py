@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import alias_em
+from alias_engine.language.checksums import is_unedited, learned_leaves
 from alias_engine.language.parser import parse_rules
 from alias_engine.language.printer import format_rules
 from tests.helpers import clusters, rule, table
@@ -115,3 +116,19 @@ def test_damaged_rules_are_accepted_or_refused_with_a_line(data):
 @pytest.mark.parametrize("values", [["a", ""], ["", None]])
 def test_the_truth_table_for_a_missing_value(condition, holds, values):
     assert clusters(table(x=values, y=["p", "q"]), rule(condition)) == [1, 1 if holds else 2]
+
+
+def test_only_format_1_is_known_as_learned_by_its_comments():
+    tests = Path(__file__).parents[1]
+    first, second = ((tests / name / "rules.txt").read_text() for name in ("format_1/project", "format_2/rules"))
+    assert parse_rules(first).is_learned
+    assert not parse_rules(re.sub("#.*", "", first)).is_learned
+    assert parse_rules(re.sub("#.*", "", second)).is_learned
+    assert not parse_rules(second.partition("learned_on =")[0]).is_learned
+
+
+def test_the_printer_still_gives_the_text_that_stored_checksums_were_taken_of():
+    text = (Path(__file__).parents[1] / "format_2/rules/rules.txt").read_text()
+    rules = parse_rules(re.sub("treat_as_value =.*", "", text))  # that line was added after learning
+    assert is_unedited(rules)
+    assert [leaf.verdict for leaf in learned_leaves(rules)] == ["duplicate"]

@@ -1,17 +1,18 @@
 """Reads a rules file: its settings, its sums and its tree."""
 
 import ast
+import difflib
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from alias_engine.language import format_1
 from alias_engine.language.expressions import Expressions, MistakeError, is_number, read_call, read_number, read_text
 from alias_engine.language.rules import (
     DUPLICATE_FROM,
     FORMAT,
     LINK_MODES,
-    SUPPORT,
     Condition,
     Leaf,
     LearnedOn,
@@ -30,6 +31,7 @@ from alias_similarity.similarity import Similarity
 T = TypeVar("T")
 MOST_CHARACTERS = 200_000
 MOST_DEPTH = 120
+_MISSPELT_FROM = 0.55  # the likeness to a setting's name at which an unused sum is taken for that setting
 _SCHEMA = ("columns", "date_order", "treat_as_missing", "treat_as_value")
 _VERDICTS = ("duplicate", "unsure", "distinct")
 
@@ -37,7 +39,7 @@ _VERDICTS = ("duplicate", "unsure", "distinct")
 def parse_rules(text: str, functions: Iterable[Similarity] = (), origin: str = "the rules") -> RuleSet:
     """Read rules. `functions` are the user's own, and `origin` names the text in messages."""
     with _mistakes_as(lambda line: f"{origin}, line {line}"):
-        return _Parser(_named(functions)).read(syntax_of(text).body, origin, bool(SUPPORT.search(text)))
+        return _Parser(_named(functions)).read(text, origin)
 
 
 def parse_condition(text: str, rules: RuleSet, functions: Iterable[Similarity] = ()) -> Condition:
@@ -99,7 +101,8 @@ def _check_depth(module: ast.Module) -> None:
 
 
 class _Parser(Expressions):
-    def read(self, statements: list[ast.stmt], origin: str, has_support: bool) -> RuleSet:
+    def read(self, text: str, origin: str) -> RuleSet:
+        statements = syntax_of(text).body
         readers: dict[str, Callable[[ast.expr], Any]] = {
             "format": _format,
             "columns": lambda node: self._by_column(node, _kind),
@@ -136,16 +139,15 @@ class _Parser(Expressions):
         if not tree:
             raise MistakeError(statements[-1], "The tree is missing. Add, for example, if same(...): duplicate() ...")
         schema = Schema(*(settings.pop(name, {}) for name in _SCHEMA))
-        settings |= {"origin": origin, "column_lines": self.column_lines, "has_support": has_support and format == 1}
-        rules = RuleSet(self._node(tree), schema, **settings)
+        settings["has_support"] = format == 1 and bool(format_1.LEARNED_LEAF_COMMENT.search(text))
+        rules = RuleSet(self._node(tree), schema, origin=origin, column_lines=self.column_lines, **settings)
         # A misspelt `within = same("zip")` reads as a sum, and must not pass for one.
         for statement in statements:
             match statement:
                 case ast.Assign(targets=[ast.Name(id=name)]) if name in self.sums:
-                    if self.sums[name] not in rules.measures() and "Did you" in (
-                        hint := unknown("setting", name, readers)
-                    ):
-                        raise MistakeError(statement, hint)
+                    alike = difflib.get_close_matches(name.casefold(), readers, cutoff=_MISSPELT_FROM)
+                    if alike and self.sums[name] not in rules.measures():
+                        raise MistakeError(statement, unknown("setting", name, alike))
         return rules
 
     def _node(self, block: list[ast.stmt]) -> Node:

@@ -1,7 +1,6 @@
 """Rules as immutable data."""
 
 import math
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,8 +15,6 @@ from alias_similarity.similarity import Call
 FORMAT = 2  # it adds `treat_as_value` and `learned_on`
 DUPLICATE_FROM = 0.5  # the probability at which a pair is a duplicate
 MOST_TERMS = 8
-# The comment that learning gives a leaf.
-SUPPORT = re.compile(r"# (no answer falls here|\d+ of \d+ answers agree); about [\d,]+ pairs?")
 
 Operator = Literal[">=", ">", "<=", "<", "==", "!="]
 Verdict = Literal["duplicate", "unsure", "distinct"]
@@ -121,7 +118,7 @@ class RuleSet:
     link: LinkMode | None = None
     right_columns: Mapping[str, str] = field(default_factory=dict)
     learned_on: LearnedOn | None = None
-    has_support: bool = field(default=False, compare=False)  # some leaf has the comment that learning gives it
+    has_support: bool = field(default=False, compare=False)  # in format 1, whether a comment shows that it was learned
     # Where the rules came from, for messages.
     origin: str = field(default="the rules", compare=False)
     column_lines: Mapping[str, int] = field(default_factory=dict, compare=False)
