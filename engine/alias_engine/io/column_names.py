@@ -18,12 +18,12 @@ def free_name(name: str, taken: Iterable[str]) -> str:
 
 
 def plain_name(name: str) -> str:
-    """Without case, spacing or punctuation."""
+    """A column's name without case, spacing or punctuation."""
     return re.sub(r"[\W_]", "", name.casefold())
 
 
 def respelt(names: Sequence[str], wanted: Iterable[str]) -> list[str]:
-    """The names, with a wanted one in the place of the only one that spells it otherwise.
+    """Column names in the `wanted` spelling, where just one differs from it only in case, spacing or punctuation.
 
     >>> respelt(["First Name", "ZIP", "Zip"], ["first_name", "zip"])
     ['first_name', 'ZIP', 'Zip']
@@ -38,7 +38,7 @@ def respelt(names: Sequence[str], wanted: Iterable[str]) -> list[str]:
 
 
 def usable_names(written: Sequence[str]) -> list[str]:
-    """Trimmed, never empty and never repeated.
+    """A header's names as rules use them: trimmed, never empty and never repeated.
 
     >>> usable_names([" zip ", "", "zip"])
     ['zip', 'column_2', 'zip_2']

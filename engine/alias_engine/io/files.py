@@ -1,4 +1,4 @@
-"""Lists in and out of files, each by its format's own module, which is imported only when it is needed."""
+"""Reads and writes a list's file through the module of its format, and replaces files atomically."""
 
 import functools
 import glob
@@ -32,11 +32,15 @@ _BEGINNINGS = {
 
 
 def read_file(name: str | os.PathLike[str], encoding: str | None = None, notes: list[str] | None = None) -> pa.Table:
-    """The list in a file. `notes` gains a sentence for anything that is left out, such as a title."""
+    """Read the list in a file, in the format that its name or else its first bytes show.
+
+    `name` is as for `Source.named`, and `encoding` is that of a text file that is not Unicode. `notes` gains a sentence
+    for anything that is left out, such as a title.
+    """
     source = Source.named(name)
     path, named = source.path, source.format
     if source.is_standard_input:
-        path = Path(_kept_input(sys.stdin).name, "input")
+        path = Path(_copy_of_input(sys.stdin).name, "input")
     elif not path.is_file():
         advice = " To read a pipe, send it to standard input and name the list -." if path.is_fifo() else ""
         raise AliasError(f"{path} is not a file.{advice}" if path.exists() else f"There is no file {path}.")
@@ -59,10 +63,11 @@ def read_file(name: str | os.PathLike[str], encoding: str | None = None, notes: 
 
 def input_was_read() -> bool:
     """Whether a list came from standard input, which then holds nothing else."""
-    return bool(_kept_input.cache_info().currsize)
+    return bool(_copy_of_input.cache_info().currsize)
 
 
 def write_file(table: pa.Table, path: Path) -> None:
+    """Write a table atomically, in the format that the path's ending names, or else as CSV."""
     check_format(path)
     target = Source(path)
     # A result can be made again, so the run does not wait for it to reach the disk.
@@ -73,12 +78,12 @@ def write_file(table: pa.Table, path: Path) -> None:
             return
         with temporary_file() as plain:
             write(table, plain, target)
-            with plain.open("rb") as file, draft.open("wb") as raw, _packing(raw) as packed:
+            with plain.open("rb") as file, draft.open("wb") as raw, _gzip_writer(raw) as packed:
                 shutil.copyfileobj(file, packed)
 
 
 def check_format(path: Path) -> None:
-    """Refuse a name that stands for something that cannot be written."""
+    """Refuse an output whose name stands for a format that cannot be written."""
     target = Source.named(path)
     packs_itself = target.is_gzipped and target.format in (Format.EXCEL, Format.PARQUET)
     read_only = target.format is Format.DUCKDB or (target.format is Format.EXCEL and target.suffix != ".xlsx")
@@ -89,6 +94,7 @@ def check_format(path: Path) -> None:
 
 
 def check_target(path: Path) -> None:
+    """Refuse an output that is no ordinary file, is read-only, or has no folder."""
     if path.exists() and not path.is_file():
         raise AliasError(f"{path} is not an ordinary file. Name a file to write.")
     if not (folder := path.resolve().parent).is_dir():
@@ -98,13 +104,14 @@ def check_target(path: Path) -> None:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write UTF-8 text atomically, and flush it to the disk."""
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="\n")
 
 
 @contextmanager
 def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
-    """A draft beside `path` that takes its place only once it is whole. A durable one outlasts a power cut."""
+    """Yield a draft file that takes the place of `path` once it is whole. A `durable` one outlasts a power cut."""
     check_target(path)
     target = path.resolve()
     prefix = f".{target.name[:50]}."
@@ -131,7 +138,7 @@ def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
 
 @contextmanager
 def temporary_file() -> Iterator[Path]:
-    """A name in a folder that only this user can read."""
+    """Yield a path in a temporary folder that only this user can read."""
     with tempfile.TemporaryDirectory(prefix="alias-em-", ignore_cleanup_errors=True) as folder:
         yield Path(folder, "list")
 
@@ -151,7 +158,7 @@ def _flush(path: Path, mode: int) -> None:
 
 
 def _remove_abandoned_drafts(folder: Path, prefix: str) -> None:
-    """A process that is killed leaves its draft behind."""
+    """Delete the drafts that killed processes have left behind."""
     for draft in folder.glob(f"{glob.escape(prefix)}*.part"):
         import psutil
 
@@ -161,12 +168,13 @@ def _remove_abandoned_drafts(folder: Path, prefix: str) -> None:
                 draft.unlink()
 
 
-def _packing(file: IO[bytes]) -> igzip.GzipFile:
-    """With no name or time in its header, so that the same list gives the same bytes."""
+def _gzip_writer(file: IO[bytes]) -> igzip.GzipFile:
+    """A gzip writer with no name or time in its header, so that the same list gives the same bytes."""
     return igzip.GzipFile(filename="", mode="wb", fileobj=file, mtime=0)
 
 
 def _module(of: Format) -> ModuleType:
+    """The module of a format. It is imported only now, as some take long to load."""
     return import_module(f"alias_engine.io.formats.{of.name.lower()}")
 
 
@@ -181,8 +189,8 @@ def _format_by_content(path: Path) -> Format:
 
 
 @functools.lru_cache(maxsize=1)
-def _kept_input(stream: IO[str]) -> tempfile.TemporaryDirectory[str]:
-    """A stream can be read only once, and learning and applying each read the list."""
+def _copy_of_input(stream: IO[str]) -> tempfile.TemporaryDirectory[str]:
+    """A folder with a copy of standard input, which can be read only once, but which several steps read."""
     if stream is None or stream.isatty():
         raise AliasError("- stands for standard input, but nothing is piped in. Name a file, or pipe one.")
     folder = tempfile.TemporaryDirectory(prefix="alias-em-")

@@ -25,7 +25,7 @@ def is_polars(source: Any) -> bool:
 
 
 def read_frame(source: Any, title: str) -> pa.Table:
-    """From a pandas or Polars frame, an Arrow table or a DuckDB relation."""
+    """Convert a pandas or Polars frame, an Arrow table or a DuckDB relation. `title` names it in messages."""
     if is_pandas(source) and len(source.columns):
         check_width(len(source.columns), title)
         columns = [_from_pandas(column) for _, column in source.items()]
@@ -44,7 +44,7 @@ def read_frame(source: Any, title: str) -> pa.Table:
 
 
 def to_polars(table: pa.Table, like: Any) -> Any:
-    """A frame that is lazy if `like` is, and has its Enum and Categorical columns."""
+    """Convert a table to a Polars frame that is lazy if `like` is, and has its Enum and Categorical columns."""
     polars = sys.modules["polars"]
     frame, types = polars.from_arrow(table), like.collect_schema()
     frame = frame.with_columns(
@@ -58,7 +58,7 @@ def to_polars(table: pa.Table, like: Any) -> Any:
 
 
 def _from_polars(frame: Any) -> pa.Table:
-    """Arrow has no 128-bit integers, and would be handed the addresses of Python objects, so both become text."""
+    """A Polars frame as a table, with 128-bit integers and Python objects as text, since Arrow has neither."""
     polars = sys.modules["polars"]
     texts = [
         polars.Series(column.name, [None if value is None else str(value) for value in column], polars.String)
@@ -86,7 +86,7 @@ def _from_pandas(column: Any) -> pa.Array | pa.ChunkedArray:
 
 
 def _from_objects(values: list[Any]) -> pa.Array | pa.ChunkedArray:
-    """Left to itself, Arrow would give every value the type and the time zone of the first."""
+    """A column of Python objects. Left to itself, Arrow would give all the type and time zone of the first."""
     if len({(type(value), getattr(value, "tzinfo", None)) for value in values if value is not None}) == 1:
         with suppress(pa.ArrowException, OverflowError, TypeError):
             if not isinstance((column := pa.array(values)).type, pa.ExtensionType):
@@ -98,7 +98,7 @@ def _from_objects(values: list[Any]) -> pa.Array | pa.ChunkedArray:
 
 
 def _as_cell(value: Any) -> Any:
-    """As one of the types that a sheet's cells have."""
+    """A Python object as one of the types that a sheet's cells have."""
     if isinstance(value, np.number | np.bool_):
         value = value.item()
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:

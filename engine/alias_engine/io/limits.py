@@ -11,5 +11,6 @@ MOST_WORKBOOK_BYTES = 2_000_000_000  # unpacked
 
 
 def check_width(columns: int, title: object) -> None:
+    """Refuse a list with too many columns. `title` names it in the message."""
     if columns > MOST_COLUMNS:
         raise AliasError(f"{title} has more than {MOST_COLUMNS:,} columns, which is the limit. Export fewer.")

@@ -1,4 +1,4 @@
-"""What DATA names: a file, a sheet, table or query inside one, or standard input."""
+"""The name of a list: a file, a sheet, table or query inside one, or standard input."""
 
 import os
 from dataclasses import dataclass
@@ -35,12 +35,14 @@ _OTHER_FORMATS = {
 
 @dataclass(frozen=True)
 class Source:
+    """Where a list is read from or written to, as the user named it."""
+
     path: Path
     part: str | None = None  # what follows "::"
 
     @classmethod
     def named(cls, name: str | os.PathLike[str]) -> Self:
-        """Only a workbook or a database has parts.
+        """Parse `FILE`, `-`, or for a workbook or a database `FILE::PART`.
 
         >>> Source.named("shop.duckdb::SELECT zip::TEXT FROM customers").part
         'SELECT zip::TEXT FROM customers'
@@ -59,11 +61,12 @@ class Source:
 
     @property
     def suffix(self) -> str:
+        """The name's ending in lower case, before any `.gz`."""
         return self._unpacked.suffix.lower()
 
     @property
     def format(self) -> Format | None:
-        """None if the name does not say."""
+        """The format that the name's ending stands for, or None if it does not say."""
         if advice := _OTHER_FORMATS.get(self.suffix):
             raise AliasError(f"{self.path}: alias-em does not read or write {self.suffix} files. {advice}")
         return _FORMATS.get(self.suffix)

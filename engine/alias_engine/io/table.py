@@ -24,6 +24,11 @@ _MOST_SMALL_BYTES = 2**31 - 1  # of text in one Arrow array that is not of a lar
 
 
 class Table:
+    """One list in memory, with the names by which rules refer to its columns.
+
+    `arrow` holds the values, `source` is the path or frame that they came from, and `title` names it in messages.
+    """
+
     sampled_from: int | None = None  # the rows of the whole list, if these are a sample of it
 
     def __init__(self, arrow: pa.Table, source: Any, title: str, notes: Iterable[str] = ()) -> None:
@@ -35,7 +40,10 @@ class Table:
 
     @classmethod
     def read(cls, source: Any, encoding: str | None = None, title: str = "the list") -> Self:
-        """From a file (see `Source`), a pandas or Polars frame, an Arrow table or a DuckDB relation."""
+        """Read a file (see `Source`), a pandas or Polars frame, an Arrow table or a DuckDB relation.
+
+        `encoding` is that of a text file that is not Unicode. `title` names the list in messages, unless it is a file.
+        """
         if not isinstance(source, str | os.PathLike):
             return cls(_in_usable_types(read_frame(source, title)), source, title)
         named, notes = Source.named(source), list[str]()
@@ -50,12 +58,13 @@ class Table:
         self.names = respelt(self.names, filter(None, names))
 
     def with_rows(self, arrow: pa.Table) -> "Table":
-        """Other rows of the same columns, under the same names."""
+        """A table of other rows, whose columns go by the same names."""
         table = Table(arrow, None, self.title)
         table.names = self.names
         return table
 
     def require(self, name: str) -> int:
+        """The position of a column. An unknown name is an error that offers the nearest."""
         if name not in self.names:
             raise AliasError(f"{self.title}: {unknown('column', name, self.names)}")
         return self.names.index(name)
@@ -82,6 +91,7 @@ class Table:
         return texts
 
     def filled(self, name: str) -> Mask:
+        """Which rows have more than spaces in a column."""
         return Texts.trimmed(self.text(name)).sizes() > 0
 
     def row(self, place: int) -> dict[str, str]:
@@ -89,7 +99,7 @@ class Table:
 
 
 def _in_usable_types(table: pa.Table) -> pa.Table:
-    """Arrow cannot take rows from text that is held as views, nor from over 2 GB of it in a small type."""
+    """The table with large text in place of views and of over 2 GB of small text, whose rows Arrow cannot take."""
     fields = [
         _with_large_text(field) if "_view" in str(field.type) or column.nbytes > _MOST_SMALL_BYTES else field
         for field, column in zip(table.schema, table.columns, strict=True)
@@ -116,7 +126,7 @@ def _with_large_text(field: pa.Field) -> pa.Field:
 
 
 def _in_one_piece(table: pa.Table) -> pa.Table:
-    """Each column in one buffer, unless the table is spilled. `Table.texts` then need not copy it."""
+    """The table with each column in one buffer, unless it is spilled. `Table.texts` then need not copy it."""
     if limit():
         return table
     return pa.Table.from_arrays(in_parallel(pa.ChunkedArray.combine_chunks, table.columns), schema=table.schema)

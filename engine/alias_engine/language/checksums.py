@@ -1,4 +1,7 @@
-"""Checksums in `learned_on`, by which what learning wrote is told from what a person has changed since."""
+"""Checksums in `learned_on`, by which what learning wrote is told from what a person has changed since.
+
+They are taken of the printer's text, without its comments, so a change to that text is a change of format.
+"""
 
 import hashlib
 from collections.abc import Iterator
@@ -12,34 +15,36 @@ from alias_similarity.runtime.texts import Texts
 
 
 def checksums(rules: RuleSet, records: Records) -> tuple[str, ...]:
-    """Of the list, of the rules as a whole, of each leaf that is not distinct, and of each placeholder."""
+    """The checksums to record: of the list, the whole rules, each leaf that is not distinct, and each placeholder."""
     leaves = [_of_leaf(path, rules.candidates or ()) for leaf, path in paths(rules.tree) if leaf.verdict != "distinct"]
     blanks = [_of_placeholder(name, text) for name, texts in rules.schema.treat_as_missing.items() for text in texts]
     return tuple(dict.fromkeys([_of_list(records), _of_rules(rules), *leaves, *blanks]))
 
 
 def is_learned_list(rules: RuleSet, records: Records) -> bool:
-    return _of_list(records) in _stored(rules)
+    """Whether these records are the list that the rules were learned on."""
+    return _of_list(records) in _recorded(rules)
 
 
 def is_unedited(rules: RuleSet) -> bool:
-    return _of_rules(rules) in _stored(rules)
+    """Whether the rules are still as learning wrote them, but for their comments."""
+    return _of_rules(rules) in _recorded(rules)
 
 
 def learned_leaves(rules: RuleSet) -> Iterator[Leaf]:
-    """Those that are reached as they were learned. Candidates may have been added since."""
-    keys, stored = rules.candidates or (), _stored(rules)
-    for leaf, path in paths(rules.tree) if stored else ():
-        if any(_of_leaf(path, keys[:count]) in stored for count in range(len(keys), 0, -1)):
+    """The leaves whose conditions are still as learning wrote them. Candidates may have been added since."""
+    keys, recorded = rules.candidates or (), _recorded(rules)
+    for leaf, path in paths(rules.tree) if recorded else ():
+        if any(_of_leaf(path, keys[:count]) in recorded for count in range(len(keys), 0, -1)):
             yield leaf
 
 
 def was_listed(rules: RuleSet, column: str, placeholder: str) -> bool:
-    """Whether learning put it in `treat_as_missing`. If it is no longer there, a person took it out."""
-    return _of_placeholder(column, placeholder) in _stored(rules)
+    """Whether learning put a placeholder in `treat_as_missing`. If it is no longer there, a person took it out."""
+    return _of_placeholder(column, placeholder) in _recorded(rules)
 
 
-def _stored(rules: RuleSet) -> tuple[str, ...]:
+def _recorded(rules: RuleSet) -> tuple[str, ...]:
     return rules.learned_on.checksums if rules.learned_on else ()
 
 

@@ -26,7 +26,7 @@ class UnknownFunctionError(AliasError):
 
 
 class MistakeError(Exception):
-    """A mistake at a line. The parser adds the file's name, and raises an error of its `kind`."""
+    """A mistake at one line of the rules. The parser adds the file's name, and raises an error of its `kind`."""
 
     def __init__(self, node: ast.expr | ast.stmt, message: str, kind: type[AliasError] = AliasError) -> None:
         super().__init__(message)
@@ -60,6 +60,11 @@ def read_call(node: ast.expr) -> tuple[str, list[ast.expr]] | None:
 
 
 class Expressions:
+    """Turns syntax nodes into conditions, measures and fields, noting each sum and where each column first appears.
+
+    `functions` are the similarity functions that may be called, by name.
+    """
+
     def __init__(self, functions: Mapping[str, Similarity]) -> None:
         self.functions = functions
         self.sums: dict[str, Sum] = {}

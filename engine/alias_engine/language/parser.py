@@ -37,23 +37,25 @@ _VERDICTS = ("duplicate", "unsure", "distinct")
 
 
 def parse_rules(text: str, functions: Iterable[Similarity] = (), origin: str = "the rules") -> RuleSet:
-    """Read rules. `functions` are the user's own, and `origin` names the text in messages."""
+    """Parse the text of a rules file. `functions` are the user's own, and `origin` names the text in messages."""
     with _mistakes_as(lambda line: f"{origin}, line {line}"):
         return _Parser(_named(functions)).read(text, origin)
 
 
 def parse_condition(text: str, rules: RuleSet, functions: Iterable[Similarity] = ()) -> Condition:
-    """Read one condition, which may use the sums of these rules."""
+    """Parse one condition, which may use the sums of these `rules` and the user's own `functions`."""
     with _mistakes_as(lambda line: f"The condition `{text[:200]}`"):
         return _expressions(rules, functions).condition(_only_expression(text))
 
 
 def parse_measure(text: str, rules: RuleSet, functions: Iterable[Similarity] = ()) -> Measure:
+    """Parse one call of a function, built in or of the user's `functions`, or the name of a sum in these `rules`."""
     with _mistakes_as(lambda line: f"The function `{text[:200]}`"):
         return _expressions(rules, functions).measure(_only_expression(text))
 
 
 def syntax_of(text: str) -> ast.Module:
+    """Python's syntax tree of some rules. Text that is too long, or nests too deeply, is refused."""
     if len(text) > MOST_CHARACTERS:
         raise SyntaxError(f"a rules file may have {MOST_CHARACTERS:,} characters")
     with warnings.catch_warnings(action="ignore"):

@@ -41,7 +41,7 @@ def format_rules(rules: RuleSet) -> str:
 
 
 def format_settings(rules: RuleSet) -> dict[str, str]:
-    """Each statement but the tree, by the name that it sets."""
+    """The text of each statement but the tree, by the name that it sets."""
     schema, candidates = rules.schema, rules.candidates
     missing, real = (
         {name: f"[{', '.join(map(quoted, texts))}]" for name, texts in each.items()}
@@ -69,7 +69,7 @@ def format_settings(rules: RuleSet) -> dict[str, str]:
 
 
 def format_tree(tree: Node, remarks: Mapping[str, Remarks] | None = None) -> str:
-    """`remarks` names each node by its path from the root, such as "yn" for a yes and then a no."""
+    """The text of a tree. `remarks` has each node's comments by its path, such as "yn" for a yes and then a no."""
     return "\n".join(_node(tree, "", "", remarks or {}))
 
 

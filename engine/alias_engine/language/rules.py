@@ -24,7 +24,7 @@ LINK_MODES: tuple[LinkMode, ...] = ("one-to-one", "many-to-one")
 
 @dataclass(frozen=True)
 class Term:
-    """`weight * (call - centre)`, or 0 where the call is missing."""
+    """One term of a weighted sum: `weight * (call - centre)`, or 0 where the call is missing."""
 
     weight: float
     call: Call
@@ -32,7 +32,7 @@ class Term:
 
     @property
     def most(self) -> float:
-        """The most that it can add."""
+        """The most that this term can add to its sum."""
         if not (self.call.similarity.ratio or self.call.similarity.yes_no):
             return math.inf
         return max(0, self.weight * (1 - self.centre), self.weight * -self.centre)
@@ -40,6 +40,8 @@ class Term:
 
 @dataclass(frozen=True)
 class Sum:
+    """A weighted sum of similarities, with the name that conditions call it by."""
+
     name: str
     terms: tuple[Term, ...]
 
@@ -49,7 +51,10 @@ Measure = Call | Sum
 
 @dataclass(frozen=True)
 class Comparison:
-    """False where the measure is missing. The defaults are a yes/no function standing alone."""
+    """A condition that compares a measure with a threshold, and is false where the measure is missing.
+
+    The defaults are those of a yes/no function standing alone.
+    """
 
     measure: Measure
     operator: Operator = ">="
@@ -76,6 +81,8 @@ Condition = Comparison | Not | And | Or
 
 @dataclass(frozen=True)
 class Leaf:
+    """An end of the tree: a verdict, and the probability that a pair that reaches it is a duplicate."""
+
     verdict: Verdict
     probability: float
     name: str = field(default="", compare=False)  # how reports refer to it, as in "line 12"
@@ -84,6 +91,8 @@ class Leaf:
 
 @dataclass(frozen=True)
 class Split:
+    """A branching of the tree: a pair goes to `yes` if it meets the condition, and otherwise to `no`."""
+
     condition: Condition
     yes: "Node"
     no: "Node"
@@ -94,7 +103,7 @@ Node = Leaf | Split
 
 @dataclass(frozen=True)
 class LearnedOn:
-    """The list that rules were learned on, and the pairs that they joined there."""
+    """A summary of the list that rules were learned on, and of the pairs that they joined there."""
 
     rows: int
     filled: Mapping[str, float]  # for each column, the share of the rows that had a value
@@ -107,6 +116,8 @@ class LearnedOn:
 
 @dataclass(frozen=True)
 class RuleSet:
+    """A whole rules file: the decision tree, and the settings around it."""
+
     tree: Node
     schema: Schema = field(default_factory=Schema)
     candidates: tuple[Condition, ...] | None = None
@@ -125,11 +136,12 @@ class RuleSet:
 
     @property
     def format(self) -> int:
-        """The lowest that holds these rules."""
+        """The lowest version of the file format that can hold these rules."""
         return FORMAT if self.learned_on or self.schema.treat_as_value else 1
 
     @property
     def is_learned(self) -> bool:
+        """Whether learning wrote these rules, even if they have been edited since."""
         return bool(self.learned_on) or self.has_support
 
     @property
@@ -159,7 +171,7 @@ class RuleSet:
 
 
 def with_caps(condition: Condition, change: Callable[[tuple[Field, ...], int], Condition]) -> Condition:
-    """The condition with a change for each `shared_by(fields) <= cap` that is not under a `not`."""
+    """The condition with `change(fields, cap)` for each `shared_by(fields) <= cap` that is not under a `not`."""
     match condition:
         case And(parts) | Or(parts):
             return type(condition)(tuple(with_caps(part, change) for part in parts))
@@ -171,7 +183,7 @@ def with_caps(condition: Condition, change: Callable[[tuple[Field, ...], int], C
 
 
 def without_caps(condition: Condition) -> Condition:
-    """The condition with `same` in the place of each cap."""
+    """The condition with `same(fields)` in the place of each `shared_by(fields) <= cap`."""
     return with_caps(condition, lambda fields, cap: Comparison(Call(BUILT_INS["same"], fields)))
 
 

@@ -1,4 +1,4 @@
-"""Columns out of cells that each have their own type, as a sheet's and a JSON object's do."""
+"""Builds typed columns from cells that each have their own type, as in a sheet or a JSON object."""
 
 import contextlib
 import datetime
@@ -29,7 +29,7 @@ _TYPES: list[tuple[set[type], pa.DataType]] = [
 
 
 def _as_json(value: Any) -> str:
-    """The standard encoder cannot write a Decimal as a number."""
+    """A value as JSON text. The standard encoder cannot write a Decimal as a number."""
     if isinstance(value, Decimal):
         return str(value)
     with contextlib.suppress(TypeError):
@@ -40,7 +40,8 @@ def _as_json(value: Any) -> str:
 
 
 def _in_hours(span: datetime.timedelta) -> str:
-    """
+    """A duration as hours, minutes and seconds.
+
     >>> _in_hours(datetime.timedelta(hours=36)), _in_hours(datetime.timedelta(hours=-6, seconds=-1.5))
     ('36:00:00', '-6:00:01.500000')
     """
@@ -60,11 +61,12 @@ def as_text(value: Any) -> str | None:
 
 
 def is_long(whole: int) -> bool:
+    """Whether a whole number has more digits than a float is sure to hold."""
     return bool(abs(whole) >= 10**LONGEST_WHOLE)
 
 
 class Columns:
-    """A column whose cells are all of one type gets that type. Any other is text, so that no cell is changed."""
+    """Collects rows into a table. A column of one type keeps it, and any other is text, so that no cell changes."""
 
     def __init__(self) -> None:
         self._waiting: list[Sequence[Any]] = []
@@ -72,7 +74,7 @@ class Columns:
         self._types: list[set[type]] = []
 
     def add(self, row: Sequence[Any]) -> None:
-        """A short row is blank in the later columns."""
+        """Append a row. A short one is blank in the later columns."""
         self._waiting.append(row)
         if len(self._waiting) == _BATCH_ROWS:
             self._flush(0)

@@ -1,4 +1,4 @@
-"""CSV and TSV. Every value is text, so nothing is changed on the way through.
+"""Reads and writes CSV and TSV. Every value is text, so nothing is changed on the way through.
 
 DuckDB reads a regular file. Any other is first copied row by row into a regular one, which is slower, takes
 mixed line ends and other encodings, and knows the line of each mistake.
@@ -91,7 +91,7 @@ def _sample(path: Path, source: Source, encoding: str) -> list[str]:
 
 
 def _looks_regular(path: Path, encoding: str, layout: Layout, sample: list[str]) -> bool:
-    """False for the files that DuckDB would misread without a word.
+    """Whether a file's two ends show nothing that DuckDB would misread without a word.
 
     It takes the first line break for the line end even inside quotes, and drops a last line longer than its buffer.
     """
@@ -108,7 +108,10 @@ def _looks_regular(path: Path, encoding: str, layout: Layout, sample: list[str])
 
 
 def _has_odd_parts(path: Path, layout: Layout) -> bool:
-    """DuckDB drops a space beside a quote or after CR, and miscounts mixed line ends in one column or a title."""
+    """Whether any part of a file holds what DuckDB would misread without a word.
+
+    It drops a space beside a quote or after CR, and miscounts mixed line ends in one column or a title.
+    """
     edge = re.escape(layout.separator.encode()) + rb"\r\n"
     spaced_quote = re.compile(rb'"(?:(?<=[%b] ")|(?<=^ ")| +(?:["%b]|$))' % (edge, edge))
     line_ends = set[bytes]()
@@ -124,7 +127,7 @@ def _has_odd_parts(path: Path, layout: Layout) -> bool:
 
 
 def _has_space_beside_quote(block: bytes) -> bool:
-    """Far quicker than a pattern, in a file that quotes every cell."""
+    """A first check for `_has_odd_parts`, far quicker than its pattern in a file that quotes every cell."""
     twos = (np.frombuffer(block, np.uint16, (len(block) - start) // 2, start) for start in (0, 1))
     return any((each == wanted).any() for each in twos for wanted in np.frombuffer(b'"  "', np.uint16))
 

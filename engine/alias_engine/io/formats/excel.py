@@ -30,7 +30,7 @@ def read(path: Path, source: Source, encoding: str | None, notes: list[str]) -> 
 
 
 def _choose_sheet(book: Workbook, source: Source) -> str:
-    """The one that is named, or else the only visible one that holds a table."""
+    """The title of the sheet that the user named, or else of the only visible one that holds a table."""
     if source.part:
         for title in book.titles:
             if title.strip().casefold() == source.part.casefold():

@@ -73,6 +73,7 @@ def write(table: pa.Table, draft: Path, target: Source) -> None:
 
 
 def _regular(path: Path, schema: pa.Schema) -> pa.Table:
+    """Read JSON Lines with Arrow, which fails on any key or type that is not in the schema."""
     reading = pyarrow.json.ReadOptions(block_size=MOST_ROW_BYTES // 2)  # a row may lie across two blocks, and no more
     parsing = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
     with pa.OSFile(str(path)) as file:
@@ -97,6 +98,7 @@ def _is_exact(table: pa.Table, path: Path) -> bool:
 
 
 def _table(records: Iterable[tuple[int, Any]], source: Source, unit: str = "line") -> pa.Table:
+    """A table of numbered objects. `unit` says in messages what the numbers count."""
     columns, names = Columns(), dict[str, None]()
     try:
         for number, record in records:
@@ -135,7 +137,7 @@ def _parse(text: str, source: Source, line: int | None = None) -> Any:
 
 
 def _number(text: str) -> float | Decimal:
-    """A float, unless that would lose digits."""
+    """A JSON fraction as a float, or as a Decimal if a float would lose digits."""
     return number if Decimal(repr(number := float(text))) == (exact := Decimal(text)) else exact
 
 

@@ -21,6 +21,8 @@ _MOST_TITLE_LINES = 5  # of one shape: more are a list
 
 @dataclass(frozen=True)
 class Layout:
+    """How a delimited file is laid out: its separator, its header, and what stands above that."""
+
     separator: str
     names: list[str]
     rows_above: int  # titles and empty lines before the header
@@ -30,7 +32,7 @@ class Layout:
 
 
 def find_layout(lines: Sequence[str]) -> Layout | None:
-    """From a file's first lines. None if there is no header."""
+    """Find a delimited file's layout from its first lines. None if there is no header."""
     hint = re.fullmatch(r'"?sep=([^\r\n"])"?\s*', lines[0], re.IGNORECASE) if lines else None  # Excel's own
     samples = {separator: _rows(lines, separator) for separator in (hint[1] if hint else SEPARATORS)}
     separator = max(samples, key=lambda each: _regularity(samples[each]))
@@ -72,7 +74,7 @@ def find_header(rows: Sequence[Sequence[str]]) -> int | None:
 
 
 def skip_titles(rows: Sequence[Sequence[str]], header: int, source: object) -> list[str]:
-    """A note on what stands above the header, if anything does. Rows that may be data are an error."""
+    """A note for the user on any rows above the `header` row. Rows there that may be data are an error."""
     above = [row for row in rows[:header] if _shape(row)]
     if not above:
         return []
@@ -150,7 +152,7 @@ def _usual_width(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
 
 
 def _regularity(rows: list[list[str]]) -> tuple[bool, int, int]:
-    """A separator of cells shows in the header too, unlike a decimal comma."""
+    """How well a separator split these rows. A true one shows in the header too, unlike a decimal comma."""
     width, count = _usual_width(rows)
     header = rows[place] if (place := find_header(rows)) is not None else []
     return (width > 1 and len(header) > 1, count if width > 1 else 0, width)

@@ -23,7 +23,9 @@ _MOST_DAYS = 366  # a larger number under a time's format is a date whose day is
 
 
 def shown(number: float, code: str, from_1904: bool) -> str | datetime.date | None:
-    """What a number stands for under a format, or None if it stands for itself.
+    """What a number stands for under the format `code`, or None if it stands for itself.
+
+    `from_1904` is whether the workbook counts its dates from that year.
 
     >>> [shown(2134, code, False) for code in ("00000;@", "[<=999]000;00000", '"0"#', "0.00")]
     ['02134', '02134', '02134', None]
@@ -87,7 +89,7 @@ def _padding(section: str) -> tuple[str, int, int] | None:
 
 
 def _with_zeros(number: float, section: str) -> str | None:
-    """Only the digits: a dash or a bracket between them is decoration."""
+    """A number's digits with the zeros that its format adds. A dash or a bracket between them is left out."""
     if not (padding := _padding(section)):
         return None
     zeros, width, decimals = padding

@@ -26,7 +26,7 @@ _UNWRITABLE = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
 class _Exact(float):
-    """XlsxWriter keeps 16 digits of a number, and a float may need 17."""
+    """A float that is written with all its digits: it may need 17, and XlsxWriter keeps 16."""
 
     def __format__(self, _: str) -> str:
         return repr(self).removesuffix(".0")
@@ -35,7 +35,7 @@ class _Exact(float):
 class _Sheet(Worksheet):  # type: ignore[misc]
     @staticmethod
     def _escape_control_characters(value: object) -> str:
-        """XlsxWriter's own method garbles text in which two escapes share an underscore, such as _x0041_x0042_."""
+        """Escape what XML cannot hold. XlsxWriter garbles escapes that share an underscore, as in _x0041_x0042_."""
         return _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", str(value))
 
 
@@ -89,7 +89,7 @@ def _rows(batches: pa.RecordBatchReader) -> Iterator[tuple[Any, ...]]:
 
 
 def _family(kind: DuckDBPyType) -> str:
-    """The same for timestamps of any precision."""
+    """The name of a type, which is the same for timestamps of any precision."""
     return kind.id.partition("_")[0]
 
 

@@ -12,12 +12,16 @@ ROW_TOO_LONG = f"A row is over {MOST_ROW_BYTES // 10**6} MB, which is the limit.
 
 
 def encoding_of(path: Path, given: str | None) -> str:
+    """The `given` encoding, or else the form of Unicode that the file's first bytes show."""
     with path.open("rb") as file:
         return given or json.detect_encoding(file.read(4))
 
 
 def lines(path: Path, source: Source, encoding: str, longest: int = MOST_ROW_BYTES) -> Generator[str, None, None]:
-    """Each line with its own line end."""
+    """Yield each line of a file with its own line end. A bad byte is an error that names its line.
+
+    `source` names the file in messages, and a line of over `longest` characters is refused.
+    """
     number = 1
     try:
         with path.open(encoding=encoding, errors="surrogateescape", newline="") as file:

@@ -24,6 +24,8 @@ _LONGEST_ID = 1e30
 
 
 class Workbook:
+    """An open workbook. `xls` is the same file as xlrd reads it, if it is in that old format."""
+
     def __init__(self, book: CalamineWorkbook, source: Source, xls: xlrd.Book | None = None) -> None:
         self._book, self._source, self._xls = book, source, xls
         self._loaded: dict[str, CalamineSheet] = {}
@@ -32,7 +34,7 @@ class Workbook:
         self.visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
 
     def rows(self, title: str, strict: bool = True) -> Iterator[list[Any]]:
-        """Each row up to its last value. If `strict`, an unsaved formula or too wide a sheet is an error."""
+        """Yield a sheet's rows, each to its last value. If `strict`, refuse an unsaved formula or too wide a sheet."""
         sheet = self._sheet(title)
         if sheet.start is None:
             return
@@ -68,7 +70,7 @@ class Workbook:
 
 @contextmanager
 def open_workbook(path: Path, source: Source) -> Iterator[Workbook]:
-    """An .xlsx, .ods or .xls file, whatever its name."""
+    """Open an .xlsx, .ods or .xls file, whatever its name. `source` names it in messages."""
     with ExitStack() as stack:
         with path.open("rb") as file:
             is_xls = file.read(len(XLS_BEGINNING)) == XLS_BEGINNING
@@ -85,7 +87,7 @@ def open_workbook(path: Path, source: Source) -> Iterator[Workbook]:
 
 
 def _apply_formats(book: xlrd.Book, title: str, place: int, row: list[Any]) -> None:
-    """Only xlrd shows the number formats of an .xls file."""
+    """Change a row of an .xls file to what its number formats show, which only xlrd can tell."""
     for column, cell in enumerate(book.sheet_by_name(title).row(place)):
         if cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
             code = book.format_map[book.xf_list[cell.xf_index].format_key].format_str or ""
@@ -94,7 +96,7 @@ def _apply_formats(book: xlrd.Book, title: str, place: int, row: list[Any]) -> N
 
 
 def _plainest(cell: Any) -> Any:
-    """A whole number as an int, a midnight as a date, and an error as its name."""
+    """A cell in its simplest type: a whole number as an int, a midnight as a date, and an error as its name."""
     if type(cell) is float:
         # A long id is stored as 1.2345678901234501E+16, and was typed as the shortest such number.
         return int(Decimal(repr(cell))) if cell.is_integer() and abs(cell) < _LONGEST_ID else cell

@@ -25,7 +25,7 @@ _ODS_CELL = re.compile(
 
 
 def repair(archive: ZipFile, folder: Path) -> Path:
-    """Write the copy in the folder, under the ending that tells calamine its format."""
+    """Write a repaired copy of a workbook in the folder, under the ending that tells calamine its format."""
     is_ods = "content.xml" in archive.namelist()
     path = folder / ("copy.ods" if is_ods else "copy.xlsx")
     with ZipFile(path, "w") as copy:
@@ -40,7 +40,7 @@ def _copy_ods(archive: ZipFile, copy: ZipFile) -> None:
 
 
 def _ods_cell(found: re.Match[bytes]) -> bytes:
-    """Such a file holds each cell as it is shown, beside its value."""
+    """An .ods cell's XML, with the text that it shows in place of a value that calamine would misread."""
     attributes, content = found[1].decode(), (found[2] or b"").decode()
     text = "".join(re.findall("<text:p>([^<]*)", content)[-1:])
     value, digits = _attribute(attributes, "office:value"), re.sub(r"\D", "", text)
@@ -82,6 +82,8 @@ def _root(archive: ZipFile, name: str) -> tuple[str, str]:
 
 
 class _XlsxCells:
+    """Rewrites the cells of an .xlsx sheet that calamine would misread, given the workbook's styles."""
+
     def __init__(self, workbook: bytes, stylesheet: bytes) -> None:
         self._from_1904 = bool(re.search(rb"date1904=.(1|true)", workbook))
         # A library that cannot calculate may store 0 for each formula, and ask whoever opens the workbook to.
@@ -115,16 +117,16 @@ class _XlsxCells:
         return f'<{prefix}c{place} t="{kind}"><{prefix}v>{text}</{prefix}v></{prefix}c>'.encode()
 
     def _value(self, prefix: str, attributes: str, content: str) -> str | datetime.date | None:
-        """None if calamine reads the cell rightly."""
-        kind, stored = _attribute(attributes, "t") or "n", content.partition(f"<{prefix}v>")[2].partition("<")[0]
-        if f"<{prefix}f" in content and kind not in ("str", "inlineStr") and stored in ("", self._placeholder):
+        """The value to put in a cell, or None if calamine reads it rightly."""
+        kind, written = _attribute(attributes, "t") or "n", content.partition(f"<{prefix}v>")[2].partition("<")[0]
+        if f"<{prefix}f" in content and kind not in ("str", "inlineStr") and written in ("", self._placeholder):
             return UNSAVED
-        if kind != "n" or not stored:
+        if kind != "n" or not written:
             return None
-        number = int(stored) if stored.lstrip("-").isdigit() else float(stored)
+        number = int(written) if written.lstrip("-").isdigit() else float(written)
         value = shown(number, self._codes.get(_attribute(attributes, "s") or "0", ""), self._from_1904)
-        is_rounded = isinstance(number, int) and Decimal(repr(float(stored))) != number
-        return stored if value is None and is_rounded else value
+        is_rounded = isinstance(number, int) and Decimal(repr(float(written))) != number
+        return written if value is None and is_rounded else value
 
 
 def _attribute(attributes: str, name: str) -> str:
