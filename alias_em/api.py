@@ -1,4 +1,4 @@
-"""The main job in Python. The command line only translates to this."""
+"""The public functions for learning rules and applying them. The command line only translates to these."""
 
 import contextlib
 from collections.abc import Iterator
@@ -56,7 +56,7 @@ _LOCAL_ONLY = ("brute_force", "memory", "previous", "encoding")
 
 @checks_keywords
 def learn(data: Any, right: Any = None, *, engine: str | None = None, **options: Unpack[LearnOptions]) -> Rules:
-    """Ask until the project holds `labels` answers, and return the rules.
+    """Learn rules for a list, by asking about pairs of rows until the project holds `labels` answers.
 
     `data` is the list, and `right` a second one to link it with. A Spark DataFrame, or `engine="spark"`, runs on
     Spark. The `options` are described in `LearnOptions`.
@@ -108,15 +108,15 @@ def apply(
 
 
 def run_locally(data: Any, right: Any, options: ApplyOptions, checked: bool = True) -> Result:
-    """Unless it is `checked`, a list that no longer fits the rules is run all the same, as an audit needs."""
+    """`apply` without Spark. Unless `checked`, a list that no longer fits the rules is run too, as an audit needs."""
     memory, previous = options.get("memory"), options.get("previous")
     with memory_limit(memory):
         earlier = None if previous is None else as_earlier(previous)  # first, so that a mistake in it costs no run
         with _job(data, right, options) as (job, reranker):
             if checked:
                 check_columns(job.rules, job.records, job.dataset.title)
-            opinion, brute_force = reranker.opinion if reranker else None, options.get("brute_force", False)
-            outcome = run(job.rules, job.records, job.labels, brute_force, job.reporter, opinion)
+            scorer, brute_force = reranker.scorer if reranker else None, options.get("brute_force", False)
+            outcome = run(job.rules, job.records, job.labels, brute_force, job.reporter, scorer)
             if checked:
                 check_run(outcome, job.dataset.title)
     result = Result(job.dataset, job.text, outcome, memory, project=job.project, notes=job.notes)
@@ -133,7 +133,7 @@ def dedupe(data: Any, right: Any = None, *, engine: str | None = None, **options
 def dedupe(
     data: Any, right: Any = None, *, engine: str | None = None, **options: Unpack[DedupeOptions]
 ) -> "Result | SparkResult":
-    """`learn`, unless the project has finished rules, and then `apply`. With `tplm`, it re-ranks.
+    """Deduplicate a list: `learn`, unless the project has finished rules, and then `apply`. With `tplm`, it re-ranks.
 
     `data`, `right` and `engine` are as for those two. The `options` are described in `DedupeOptions`. One that shapes
     the rules, such as `within` or `seed_pairs`, has them drawn again, with no more questions.
@@ -165,7 +165,7 @@ def dedupe(
 def explain(
     data: Any, left_id: str | int, right_id: str | int, *, right: Any = None, **options: Unpack[ExplainOptions]
 ) -> Explanation:
-    """Why one pair came out as it did. With `rerank`, no clusters are found.
+    """Explain why the rules call one pair of rows duplicates or distinct. With `rerank`, no clusters are found.
 
     `left_id` and `right_id` name two rows of `data`, or in a link one of `data` and one of `right`. The `options` are
     described in `ExplainOptions`.
@@ -185,7 +185,7 @@ def explain(
 
 @checks_keywords
 def plan(data: Any, right: Any = None, **options: Unpack[JobOptions]) -> PlanReport:
-    """How the rules would run: each index, its pairs, and the order of the conditions.
+    """Report how the rules would run, without running them: each index, its pairs, and the order of the conditions.
 
     `data` is the list, and `right` the second one of a link. The `options` are described in `JobOptions`.
     """
@@ -197,7 +197,7 @@ def plan(data: Any, right: Any = None, **options: Unpack[JobOptions]) -> PlanRep
 
 @checks_keywords
 def labels(data: Any, right: Any = None, *, add: Any = None, **options: Unpack[ListOptions]) -> pa.Table:
-    """A project's answers: `left_id`, `right_id`, `duplicate` and both rows' values.
+    """Return a project's answers as a table of `left_id`, `right_id`, `duplicate` and both rows' values.
 
     `data` is the list, and `right` the second one of a link. `add` is a table of `left_id,right_id,duplicate` to
     import first. The `options` are described in `ListOptions`.
@@ -226,12 +226,12 @@ def labels(data: Any, right: Any = None, *, add: Any = None, **options: Unpack[L
 
 @checks_keywords
 def show(project: Location | None = None) -> Rules:
-    """A project's current rules. By default, the `project` is the only one in the current folder."""
+    """Return the current rules of a `project`, which by default is the only one in the current folder."""
     return Project(only_project() if project is None else project).require_rules()
 
 
 def _project_for(data: Any, options: LearnOptions) -> Project:
-    """A person's answers always have a folder. Those of a truth or an oracle on a data frame need none."""
+    """The project to learn in. It has a folder, unless a truth or an oracle answers about a data frame."""
     return Project.at(options.get("project") or default_folder(data) or (UNNAMED if _by_hand(options) else None))
 
 

@@ -13,7 +13,7 @@ Options = TypeVar("Options", bound=Mapping[str, object])
 
 
 class ListOptions(TypedDict, total=False):
-    """How to read a list, and where its project is."""
+    """The options that say how to read a list, and where its project is."""
 
     project: Location | Project | None
     """The folder for the rules and answers. By default, the file's stem with `.alias`."""
@@ -49,14 +49,14 @@ class ExplainOptions(JobOptions, total=False):
 
 
 class EngineOptions(TypedDict, total=False):
-    """Where Spark runs. `engine` stands in each signature, as it decides the type of the result."""
+    """The option that says where Spark runs. `engine` stands in each signature, as it decides the result's type."""
 
     master: str | None
     """Spark's master, with `engine="spark"`. By default, "local[*]"."""
 
 
 class RunOptions(EngineOptions, total=False):
-    """How to run over a whole list."""
+    """The options that say how rules are run over a whole list."""
 
     brute_force: bool
     """Test every pair without indexes. The result is the same."""
@@ -86,7 +86,7 @@ class ShapingOptions(TypedDict, total=False):
 
 
 class SeedOptions(TypedDict, total=False):
-    """What makes a random choice repeatable."""
+    """The option that makes a random choice repeatable."""
 
     seed: int
     """The random seed that chooses the questions. By default, 0."""
@@ -111,7 +111,7 @@ class ModelOptions(SessionOptions, total=False):
 
 
 class AnswerOptions(TypedDict, total=False):
-    """Who answers, and how often. With neither `truth` nor `oracle`, the questions appear in the terminal."""
+    """The options that say who answers, and how often. Without `truth` or `oracle`, a person does, in the terminal."""
 
     labels: int | None
     """Answers to reach in all. By default, 100, or 300 with `tplm`."""
@@ -137,7 +137,7 @@ class AuditOptions(ApplyOptions, AnswerOptions, SeedOptions, total=False):
 
 
 def select(wanted: type[Options], options: Mapping[str, object]) -> Options:
-    """The options that belong to one set.
+    """Those of the `options` that belong to the `wanted` set.
 
     >>> select(ListOptions, {"id": "no", "labels": 50})
     {'id': 'no'}

@@ -13,19 +13,29 @@ _MOST_SKIPS_IN_A_ROW = 2000
 
 @dataclass(frozen=True)
 class Question:
-    """Are these two rows the same thing?"""
+    """A pair of rows that a person or an oracle is asked to call duplicates or distinct.
+
+    - `left` and `right` are the rows' values by column, and `left_id` and `right_id` are their ids.
+    - `probability` is the prediction that they are duplicates. It is None in an audit, which must not lead the answer.
+    - `answered` counts the questions answered so far.
+    - `rows` are their positions, counted from 0 through the left list and on through the right.
+    - `earlier_answer` is set if the pair is asked again, because that answer goes against the others.
+    - `movement` is the share of predicted duplicates that the last ten answers changed.
+    - `model_status` is a sentence on the language model, if one is being trained.
+    - `note` is a sentence on how the rows differ, if it is only in columns that are not compared.
+    """
 
     left: Mapping[str, str]
     right: Mapping[str, str]
     left_id: str
     right_id: str
-    probability: float | None  # the prediction that they are; None in an audit, which must not lead the answer
-    answered: int  # questions answered so far
-    rows: tuple[int, int]  # counted from 0, through the left list and on through the right
-    earlier_answer: bool | None = None  # if it is asked again, because that answer goes against the others
-    movement: float | None = None  # the share of predicted duplicates that the last ten answers changed
-    model_status: str | None = None  # a sentence on the language model, if one is being trained
-    note: str | None = None  # a sentence on how the rows differ, if it is only in columns that are not compared
+    probability: float | None
+    answered: int
+    rows: tuple[int, int]
+    earlier_answer: bool | None = None
+    movement: float | None = None
+    model_status: str | None = None
+    note: str | None = None
 
     @property
     def settled(self) -> bool:
@@ -41,7 +51,7 @@ Asked = TypeVar("Asked")
 
 
 class Interview(ABC, Generic[Asked]):
-    """One question at a time, each answered, skipped or taken back."""
+    """A session that asks one question at a time, each of which is answered, skipped or taken back."""
 
     answered: int
     _current: Asked | None = None  # what the last question was about
@@ -56,7 +66,7 @@ class Interview(ABC, Generic[Asked]):
     def _record(self, asked: Asked, duplicate: bool | None) -> None: ...
 
     def answer(self, duplicate: bool | None) -> None:
-        """Answer the current question, or skip it with None. The answer is on disk when this returns."""
+        """Answer the current question: `duplicate` is True, False, or None to skip. It is on disk when this returns."""
         if duplicate not in (True, False, None):
             raise AliasError(f"An answer is True, False or None, not {duplicate!r}.")
         if self._current is None:
@@ -65,7 +75,11 @@ class Interview(ABC, Generic[Asked]):
         self._current = None
 
     def ask(self, oracle: Oracle, labels: int) -> bool:
-        """Put questions to the oracle until there are this many answers, or it says "finish". False if they run out."""
+        """Put questions to the `oracle` until there are `labels` answers in all, or it says "finish".
+
+        The oracle is a function from a `Question` to True, False, None (skip), "undo" or "finish". This returns False
+        if the questions run out first.
+        """
         skips = 0
         while self.answered < labels and skips < _MOST_SKIPS_IN_A_ROW:
             if (question := self.question()) is None:

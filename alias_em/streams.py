@@ -13,7 +13,7 @@ from alias_engine.io.table import Table
 
 
 class _Buffered(Output):
-    """The rows of a stream. Results still come back as the kind of table that the stream would get."""
+    """The rows of a stream, held in memory. Results still come back as the kind of table that the stream would get."""
 
     def __init__(self, stream: Any) -> None:
         super().__init__([stream])

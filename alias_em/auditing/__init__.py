@@ -1,4 +1,4 @@
-"""How good a result is, from answers about a fresh sample of pairs and no ground truth."""
+"""Estimates how good a result is, from answers about a fresh sample of pairs and no ground truth."""
 
 from typing import Any, Unpack
 

@@ -15,7 +15,9 @@ FILE = "audit-answers.json"
 
 
 @dataclass(frozen=True)
-class Given:
+class AuditAnswer:
+    """One answer or skip in an audit, with the values and ids of both rows."""
+
     left: dict[str, str]
     right: dict[str, str]
     duplicate: bool | None  # None for a skip
@@ -30,7 +32,7 @@ class Given:
 
     @property
     def key(self) -> frozenset[str]:
-        """The same for every answer about two rows with these values."""
+        """A key that is the same for every answer about two rows with these values."""
         return frozenset(self.as_label().stored)
 
     def as_label(self) -> Label:
@@ -38,21 +40,21 @@ class Given:
 
 
 class AuditAnswers:
-    """Without a folder, they last as long as this object."""
+    """The file of a project's audit answers. If the project has no folder, they last as long as this object."""
 
     def __init__(self, project: Project) -> None:
         self._project, self._path = project, project.folder and project.folder / FILE
-        self._unsaved: list[Given] = []
+        self._unsaved: list[AuditAnswer] = []
 
-    def all(self) -> list[Given]:
+    def all(self) -> list[AuditAnswer]:
         if not (self._path and self._path.exists()):
             return self._unsaved
         with stored(self._path, FORMAT, "Move it away to begin the audit again.") as content:
-            return [Given(**each) for each in content["answers"]]
+            return [AuditAnswer(**each) for each in content["answers"]]
 
     @contextmanager
-    def changing(self) -> Iterator[list[Given]]:
-        """The answers as they stand, with any from another session. The list is on disk when the block ends."""
+    def changing(self) -> Iterator[list[AuditAnswer]]:
+        """Yield the answers, with any from another session, as a list to edit. It is on disk when the block ends."""
         if not self._path:
             yield self._unsaved
             return

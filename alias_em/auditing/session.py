@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from alias_em.applying.result import Result
-from alias_em.auditing.answers import AuditAnswers, Given
+from alias_em.auditing.answers import AuditAnswer, AuditAnswers
 from alias_em.auditing.strata import stratify
 from alias_em.auditing.survey import Draw, Survey
 from alias_em.data.arguments import Location
@@ -22,9 +22,11 @@ from alias_similarity.runtime.keywords import checks_keywords
 
 @checks_keywords
 class AuditSession(Interview[Draw]):
-    """`question()`, then `answer(...)`, and `finish()` for the figures.
+    """An audit that you drive step by step: `question()`, then `answer(...)`, and `finish()` for the figures.
 
-    The same result and seed draw the same pairs, so a later session goes on from the answers already given.
+    `result` is the `Result` to audit. `project` is the folder for the answers, by default the result's own. `seed`
+    chooses the sample. The same result and seed draw the same pairs, so a later session goes on from the answers
+    already given.
     """
 
     def __init__(self, result: Result, project: Location | Project | None = None, seed: int = 0) -> None:
@@ -32,17 +34,17 @@ class AuditSession(Interview[Draw]):
             raise AliasError("A seed is not negative.")
         self.result = result
         self.project = Project.at(project or result.home)
-        self._stored = AuditAnswers(self.project)
+        self._answer_file = AuditAnswers(self.project)
         self._survey = Survey(stratify(result.run), seed)
-        self._used: list[Given] = []  # beside the survey's answers
-        self._waiting: dict[frozenset[str], list[Given]] = defaultdict(list)
-        for given in self._stored.all():
+        self._used: list[AuditAnswer] = []  # beside the survey's answers
+        self._waiting: dict[frozenset[str], list[AuditAnswer]] = defaultdict(list)
+        for given in self._answer_file.all():
             self._waiting[given.key].append(given)
         self.answered = 0
         self._catch_up()
 
     def question(self) -> Question | None:
-        """None if every pair has been asked. It does not say how the pair came out, so as not to lead the answer."""
+        """The next question, or None if every pair has been asked. To avoid bias, it carries no prediction."""
         self._current = draw = self._catch_up()
         if draw is None:
             return None
@@ -52,7 +54,7 @@ class AuditSession(Interview[Draw]):
 
     def _record(self, draw: Draw, duplicate: bool | None) -> None:
         given = self._given(draw, duplicate)
-        with self._stored.changing() as answers:
+        with self._answer_file.changing() as answers:
             answers.append(given)
         self._use(draw, given)
         self._catch_up()
@@ -60,14 +62,14 @@ class AuditSession(Interview[Draw]):
     def undo(self) -> None:
         """Take back the last answer or skip, so that it is asked again."""
         if self._used:
-            with self._stored.changing() as answers, contextlib.suppress(ValueError):  # another may have undone it
+            with self._answer_file.changing() as answers, contextlib.suppress(ValueError):  # another may have undone it
                 answers.remove(self._used[-1])
             self.answered -= self._used.pop().duplicate is not None
             self._survey.take_back()
         self._current = None
 
     def finish(self) -> Audit:
-        """The figures from the answers so far. They are saved for the report, and more answers may follow."""
+        """Estimate precision and recall from the answers so far, and save them for the report. More may follow."""
         if not self.answered and self._survey.next_draw():
             raise AliasError("No question has been answered, so there is nothing to estimate from.")
         precision, recall, faults = self._survey.estimates()
@@ -82,7 +84,7 @@ class AuditSession(Interview[Draw]):
 
         They then leave the audit, as an answer that has shaped a result cannot also test it.
         """
-        with self._stored.changing() as answers:
+        with self._answer_file.changing() as answers:
             labels = [given.as_label() for given in answers if given.duplicate is not None]
             add_labels(labels, self.project.labels)
             answers.clear()
@@ -90,15 +92,15 @@ class AuditSession(Interview[Draw]):
         return len(labels)
 
     def _catch_up(self) -> Draw | None:
-        """The next pair that has no stored answer."""
+        """Use the saved answers for the pairs that are drawn next, and return the first pair that has none."""
         while (draw := self._survey.next_draw()) and (known := self._waiting.get(self._given(draw).key)):
             self._use(draw, known.pop(0))
         return draw
 
-    def _given(self, draw: Draw, duplicate: bool | None = None) -> Given:
-        return Given.about(self.result.dataset, draw.rows, duplicate)
+    def _given(self, draw: Draw, duplicate: bool | None = None) -> AuditAnswer:
+        return AuditAnswer.about(self.result.dataset, draw.rows, duplicate)
 
-    def _use(self, draw: Draw, given: Given) -> None:
+    def _use(self, draw: Draw, given: AuditAnswer) -> None:
         self._survey.record(draw, given.duplicate)
         self._used.append(given)
         self.answered += given.duplicate is not None
@@ -115,7 +117,10 @@ class AuditSession(Interview[Draw]):
         return sorted(causes, key=lambda cause: (-cause.pairs, -cause.answers, cause.rule))
 
     def _rule_behind(self, draw: Draw) -> str:
-        """A leaf is to blame before `candidates`, which only matters to a pair that the tree would take."""
+        """The name of the rule to blame for an error.
+
+        A leaf is to blame before `candidates`, which only matters to a pair that the tree would take.
+        """
         judge = self.result.run.judge
         batch = judge.batch(*(ids([judge.records.rows.record_of_row[row]]) for row in draw.rows))
         for shortcut in (False, True):

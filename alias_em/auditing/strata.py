@@ -27,6 +27,8 @@ _LIKENESS = [call(name, ALL) for name in ("word_cosine", "ngram_cosine", "word_c
 
 @dataclass(frozen=True, eq=False)
 class Pairs(Parallel):
+    """A weighted sample of pairs of rows."""
+
     left: Ids
     right: Ids
     weights: Array  # how many pairs of rows each stands for
@@ -40,7 +42,7 @@ class Pairs(Parallel):
 
 @dataclass(frozen=True)
 class Strata:
-    """A pair that the user has labelled, and that came out as they said, is in none."""
+    """The pairs that an audit draws from, in strata. Labelled pairs that came out as the user said are left out."""
 
     found: int  # the pairs of rows that share a cluster
     together: list[Pairs]  # those pairs
@@ -76,7 +78,7 @@ class _Clusters:
         self.found = int(self._partners.sum()) // 2
 
     def pairs_within(self) -> Pairs:
-        """All of them or an even sample, the least alike first."""
+        """The pairs of rows that share a cluster, or an even sample of them, the least alike first."""
         before = np.cumsum(self._partners) - self._partners
         drawn = self._random.choice(2 * self.found, min(2 * self.found, _SAMPLED_PAIRS), replace=False)
         left = ids(np.searchsorted(before, drawn, side="right") - 1)
@@ -140,7 +142,7 @@ class _Clusters:
         return rows[near.owners()], records.rows.first_rows[near.items]
 
     def _likeness(self, left: Ids, right: Ids) -> Scores:
-        """The rules' own opinion, and as much again from measures of the whole record, which they may not use."""
+        """How alike pairs of rows are: half by the rules, and half by measures of the whole record."""
         judge, left, right = self._run.judge, self.record_of[left], self.record_of[right]
         batch = judge.batch(left, right)
         own = [judge.probabilities[judge.decide(batch, shortcut=False)], judge.ranks(batch, np.arange(len(left)))]
@@ -152,5 +154,5 @@ class _Clusters:
 
 def _standard(scores: Scores) -> Scores:
     known = np.isfinite(scores)
-    spread = scores[known].std() if known.any() else 0
-    return np.where(known, scores - scores[known].mean(), 0) / spread if spread else np.zeros(len(scores))
+    deviation = scores[known].std() if known.any() else 0
+    return np.where(known, scores - scores[known].mean(), 0) / deviation if deviation else np.zeros(len(scores))

@@ -15,6 +15,8 @@ _SHARE_TOGETHER = 0.6  # of the answers, for precision
 
 @dataclass(frozen=True)
 class Draw:
+    """A pair of rows drawn for an audit's question."""
+
     together: bool  # whether the result has the two rows in one cluster
     stratum: int
     rows: tuple[int, int]
@@ -36,7 +38,7 @@ class _Side:
         return bool((self.drawn < self.lengths).any())
 
     def neediest(self) -> int:
-        """Answers go where the errors seem to be: between Neyman's allocation and their expected number."""
+        """The stratum to draw from next, by a share between Neyman's allocation and the errors expected there."""
         rates = self._rates().likely()
         need = self.sizes * (rates * (1 - rates)) ** 0.75 / (self.asked + 0.5)
         return int(np.where(self.drawn < self.lengths, need, -1).argmax())
@@ -52,6 +54,8 @@ class _Side:
 
 
 class Survey:
+    """An audit's adaptive sample: it draws pairs from the strata, and estimates from their answers."""
+
     def __init__(self, strata: Strata, seed: int) -> None:
         random = np.random.default_rng(seed)
         self.found = strata.found
@@ -62,7 +66,7 @@ class Survey:
         self.answers: list[tuple[Draw, bool | None]] = []  # None for a skip
 
     def next_draw(self) -> Draw | None:
-        """The same until it is answered. None when every pair has been asked."""
+        """The pair to ask about, which stays the same until it is answered. None when every pair has been asked."""
         inside, outside = self._sides[True], self._sides[False]
         if not (inside.is_open or outside.is_open):
             return None
@@ -107,7 +111,7 @@ class Survey:
 
 
 def _estimate(right: Scores, wrong: Scores, side: _Side) -> Estimate:
-    """Where no error was seen, there may be none."""
+    """The median and 95% interval of the share that is right. Where no error was seen, the interval reaches 1."""
     shares = np.where(wrong > 0, right / np.maximum(right + wrong, 1e-9), 1).clip(0, 1)
     low, value, high = np.quantile(shares, [0.025, 0.5, 0.975]).tolist()
     high = high if side.wrong.any() else 1.0

@@ -23,6 +23,8 @@ _FIRST = ("demo", "dedupe", "ui", "learn", "apply", "evaluate", "show", "plan", 
 
 
 class _Commands(click.Group):
+    """The group of commands. It lists the main ones first, and turns an error into a message and an exit status."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(self.commands, key=lambda name: _FIRST.index(name) if name in _FIRST else len(_FIRST))
 
@@ -48,12 +50,13 @@ def main() -> None:
 
 
 def set_up_process() -> None:
+    """Tune BLAS threads and the garbage collector, as only a program that owns its process may."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and take a core from ours
     gc.set_threshold(200_000)  # imports make many objects and no garbage
 
 
 def run() -> None:
-    """The program: `main`, in a process set up for it."""
+    """The entry point of `alias-em`: set the process up, and run the command that its arguments name."""
     set_up_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows would otherwise fail on most letters

@@ -1,4 +1,4 @@
-"""Results on standard output."""
+"""Prints a command's result on standard output, without control characters."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""One record for each cluster."""
+"""Merges the rows of each cluster into one record."""
 
 import contextlib
 from collections.abc import Mapping

@@ -23,7 +23,7 @@ NAMES = ("frequent", "longest", "latest", "priority", "all")
 
 @dataclass(frozen=True)
 class Frequent:
-    """The most frequent informative value of the rows that take precedence, in its most frequent spelling."""
+    """Chooses the most frequent informative value of the rows that take precedence, in its most frequent spelling."""
 
     members: Members
     precedence: Sequence[Array] = ()
@@ -34,7 +34,10 @@ class Frequent:
         return self.precedence
 
     def rows(self, name: str, allowed: Mask | None = None, incumbent: Mask | None = None) -> Array:
-        """Each cluster's row, from those `allowed`. A value needs more votes than the `incumbent` to replace it."""
+        """The row to take a column's value from in each cluster, among those `allowed`.
+
+        A value needs more votes than the `incumbent` to replace it.
+        """
         members = self.members
         merits = [allowed, members.informative(name), members.lengths(name) > 0, *self.preferred([name])]
         merits += [members.votes(name), incumbent, members.agreeing(members.hashes(name)), *members.tie_breaks([name])]
@@ -49,8 +52,8 @@ class Longest(Frequent):
 
 
 @dataclass(frozen=True)
-class Every:
-    """All of a cluster's different values, as one text."""
+class AllValues:
+    """Joins all of a cluster's different values into one text."""
 
     members: Members
 
@@ -62,8 +65,8 @@ class Every:
 
 
 @dataclass(frozen=True)
-class Own:
-    """A user's function, which is not called for a cluster with no informative value."""
+class UserFunction:
+    """Chooses by a user's function, which is not called for a cluster with no informative value."""
 
     members: Members
     function: Callable[[list[Any]], Any]
@@ -85,16 +88,17 @@ class Own:
             raise AliasError(f'Your function {title} must give "{name}" values of one type: {error}') from error
 
 
-def read_choice(choice: Choice, members: Members) -> Frequent | Every | Own:
+def read_choice(choice: Choice, members: Members) -> Frequent | AllValues | UserFunction:
+    """The chooser that a `take` or a `default` names, such as "latest:updated"."""
     if callable(choice):
-        return Own(members, function=choice)
+        return UserFunction(members, function=choice)
     match [part.strip() for part in str(choice).partition(":")[::2]]:
         case ["frequent", ""]:
             return Frequent(members)
         case ["longest", ""]:
             return Longest(members)
         case ["all", ""]:
-            return Every(members)
+            return AllValues(members)
         case ["latest", column] if column:
             return Frequent(members, [members.moments(column)])
         case ["priority", order] if "=" in order:
@@ -107,7 +111,7 @@ def read_choice(choice: Choice, members: Members) -> Frequent | Every | Own:
 
 
 def listed(texts: Texts, owners: Ids, count: int) -> pa.Array:
-    """Each owner's texts as one, in order. Any that holds the separator or a quote is quoted, as in CSV."""
+    """Join the texts of each of `count` owners, in order. Any with the separator or a quote is quoted, as in CSV."""
     grouped = Ragged.of_owners(owners, np.arange(len(owners)), count)
     sql = f"""SELECT if(regexp_matches(value, '["{SEPARATOR}]'), '"' || replace(value, '"', '""') || '"', value)
               FROM input"""
@@ -118,7 +122,7 @@ def listed(texts: Texts, owners: Ids, count: int) -> pa.Array:
 
 
 def _priorities(members: Members, column: str, sources: list[str]) -> Array:
-    """Higher for a source that is named earlier, and 0 for one that is not named."""
+    """Each row's priority: higher for a source that is named earlier, and 0 for one that is not named."""
     held = as_punctuated(members.all_texts(column)).hashes()
     priorities = np.zeros(len(held))
     for place, (source, wanted) in enumerate(zip(sources, as_punctuated(Texts.of(sources)).hashes(), strict=True)):

@@ -45,7 +45,7 @@ class Members:
         return places
 
     def column(self, name: str) -> pa.ChunkedArray:
-        """Of the whole list."""
+        """A column of the whole list, in its own type."""
         table = self.written.table
         return table.arrow.column(table.require(name))
 
@@ -69,7 +69,7 @@ class Members:
         return self._cache.get(("informative", name), lambda: self.all_informative(name)[self.rows])
 
     def folded(self, name: str) -> Hashes:
-        """Equal for values that differ only in case, accents and spacing."""
+        """A hash of each row's value, equal for values that differ only in case, accents and spacing."""
         return self._cache.get(("folded", name), lambda: as_punctuated(self.texts(name)).hashes())
 
     def votes(self, name: str) -> Array:
@@ -77,7 +77,7 @@ class Members:
         return self._cache.get(("votes", name), lambda: self.agreeing(self.folded(name)) * self.informative(name))
 
     def variants(self, name: str) -> Hashes:
-        """Like `folded`, but a typo of the cluster's most frequent value counts as that value. BLANK for none."""
+        """The `folded` hashes, but a typo of the cluster's most frequent value counts as that value. BLANK for none."""
 
         def find() -> Hashes:
             variants = np.where(self.informative(name), self.folded(name), np.uint64(BLANK))
@@ -99,11 +99,12 @@ class Members:
         return self._cache.get(("topic", name), find)
 
     def agreeing(self, hashes: Hashes) -> Array:
+        """How many rows of each row's cluster have the same hash as it."""
         groups = number(combine(self.cluster_of, hashes))[0]
         return np.bincount(groups)[groups]
 
     def moments(self, name: str) -> Scores:
-        """A column of dates, with or without times, or else of numbers. What is neither comes before all."""
+        """Each row's date and time, or else number, in a column. A value that is neither is the earliest."""
         values = self._values(name)
         dates = seconds(name, values.texts, self._schema.date_order.get(name) or date_order(values.texts))
         numbers = parsing.numbers(values.texts)
@@ -127,7 +128,7 @@ class Members:
         return chosen
 
     def best_rows(self, names: Sequence[str], precedence: Sequence[Array]) -> Array:
-        """Among the rows that take precedence, the fullest, and then the one that the others agree with most."""
+        """Each cluster's best row: of those that take precedence, the fullest, then the one most agreed with."""
         votes = in_parallel(self.votes, names)
         merits = [np.sum(each, axis=0) for each in ([each > 0 for each in votes], votes) if each]
         return self.best([*precedence, *merits, *self.tie_breaks(names), *self.tie_breaks(self.written.names)])
@@ -162,6 +163,6 @@ class Members:
         return self._cache.get(("real", name), find)
 
     def _values(self, name: str) -> Values:
-        """Of the whole list."""
+        """A column's distinct values in the whole list."""
         rows = ids(np.arange(len(self.written)))
         return self._cache.get(("values", name), lambda: Values.of(self.all_texts(name), rows, np.ones_like(rows)))

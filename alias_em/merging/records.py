@@ -15,7 +15,11 @@ from alias_similarity.runtime.compiled import in_parallel
 def choose_rows(
     members: Members, names: list[str], usual: Frequent, given: Mapping[str, Array], best: Array
 ) -> dict[str, Array]:
-    """For each of these columns, each cluster's row. Those `given` keep theirs, and lead the columns of their group."""
+    """For each column in `names`, the row that its value comes from in each cluster.
+
+    `usual` is the default way to choose, and `best` is each cluster's best row. Columns whose rows are `given` keep
+    them, and lead the other columns of their group.
+    """
     together = belong_together(members, names, best)
 
     def choose(group: list[int]) -> dict[str, Array]:

@@ -52,7 +52,7 @@ _MOST = 0.8
 
 
 def topic_of(name: str, values: Values) -> Topic | None:
-    """By the column's name, or else by its values, which should hold no placeholders."""
+    """What a column is about, by its name or else by its values, which should hold no placeholders."""
     words = words_of(name)
     for topic, pattern in _WORDS.items():
         if re.search(rf"\b({pattern})\b", words):

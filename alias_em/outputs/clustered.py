@@ -25,7 +25,7 @@ from alias_similarity.runtime.texts import Texts
 
 
 def added_columns(taken: list[str], is_link: bool) -> dict[str, str]:
-    """The name that each added column gets beside the list's own."""
+    """The name that each column added to an output gets, so that it clashes with none that is `taken`."""
     return {name: free_name(name, taken) for name in ["cluster_id", "confidence", *["source"] * is_link]}
 
 
@@ -36,25 +36,26 @@ def renaming_notes(added: dict[str, str]) -> list[str]:
 
 
 class Output:
-    """A table that a command made from some sources."""
+    """A table that a command made. `sources` are its inputs, and `memory` is the limit for writing it."""
 
     def __init__(self, sources: list[Any], memory: str | int | None = None) -> None:
         self.sources, self._memory = sources, memory
 
     def to_arrow(self) -> pa.Table:
+        """The rows as an Arrow table."""
         raise NotImplementedError
 
     @cached_property
     def table(self) -> Any:
-        """As the kind of table that came in, or pandas for a file."""
+        """The rows, as the kind of table that came in, or as a pandas frame if that was a file."""
         return self._like_input(self.to_arrow())
 
     def write(self, path: Location) -> None:
-        """As Parquet or TSV if the name says so, and otherwise as CSV."""
+        """Write the rows to `path`, in the format that its ending names, or else as CSV."""
         self._write(self.to_arrow(), path)
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
-        """So that it can be passed wherever a table can."""
+        """The rows as an Arrow stream, so that this can be passed wherever a table can."""
         return self.to_arrow().__arrow_c_stream__(requested_schema)
 
     def _write(self, table: pa.Table, path: Location) -> None:
@@ -74,7 +75,7 @@ class Output:
 
 
 class Clustered(Output):
-    """Every row, in order and unchanged, with `cluster_id` and `confidence`. A link adds `source`."""
+    """A list with its clusters: every row in order, with `cluster_id`, `confidence` and in a link `source`."""
 
     def __init__(
         self, dataset: Dataset, cluster_ids: Array, confidence: Scores, memory: str | int | None = None
@@ -86,7 +87,7 @@ class Clustered(Output):
 
     @cached_property
     def table(self) -> Any:
-        """As the kind of table that came in, or pandas for a file."""
+        """The rows, as the kind of table that came in, or as a pandas frame if that was a file."""
         sources = self.sources
         if not all(map(is_pandas, sources)):
             return self._like_input(self.to_arrow())
@@ -109,7 +110,7 @@ class Clustered(Output):
 
 
 class Written:
-    """What `apply` wrote, read back and parted into the list's own columns and the added ones."""
+    """An output of `apply`, read back from a file or a table, and parted into the list's columns and the added ones."""
 
     def __init__(self, output: Any, encoding: str | None = None) -> None:
         self.table = table = Table.read(output, encoding, title="the output")
@@ -132,7 +133,7 @@ class Written:
         self.names = list(renamed.values())
 
     def texts(self, name: str) -> Texts:
-        """Of any length: a column that is too long to compare can still be merged, or known again."""
+        """A column's trimmed values, of any length: one too long to compare can still be merged, or known again."""
         return Texts.trimmed(self.table.text(name))
 
     @cached_property
@@ -157,7 +158,7 @@ class Written:
 
     @cached_property
     def confidence(self) -> Scores:
-        """NaN for a row alone."""
+        """Each row's confidence, which is NaN for a row alone."""
         if self._confidence_column is None:
             return np.full(len(self), np.nan)
         sql = "SELECT coalesce(try_cast(value AS DOUBLE), 'nan'::DOUBLE) FROM input"
@@ -165,7 +166,7 @@ class Written:
 
     @staticmethod
     def _last(name: str, names: list[str]) -> str | None:
-        """An added column comes after any of the list's own that made it take a suffix."""
+        """The last column with this name and any suffix. An added column comes after the list's own of that name."""
         return next((each for each in reversed(names) if re.fullmatch(rf"{name}(_\d+)?", each)), None)
 
 

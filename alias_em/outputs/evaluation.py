@@ -19,7 +19,12 @@ from alias_similarity.runtime.keywords import checks_keywords
 
 @dataclass(frozen=True)
 class Evaluation:
-    """How many of the pairs found are right, and how many of the true pairs are found."""
+    """A result's score against the truth, pair by pair.
+
+    Of the `predicted_pairs`, `correct_pairs` are among the `true_pairs`. `precision` is their share of the predicted,
+    `recall` their share of the true, and `f1` the harmonic mean of those. Of all the `rows`, the `rows_without_truth`
+    are left out.
+    """
 
     precision: float
     recall: float
@@ -28,7 +33,7 @@ class Evaluation:
     predicted_pairs: int
     correct_pairs: int
     rows: int
-    rows_without_truth: int  # these are left out
+    rows_without_truth: int
 
     def __str__(self) -> str:
         correct = self.correct_pairs

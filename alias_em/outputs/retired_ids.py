@@ -37,14 +37,14 @@ def highest_id(output: Written) -> int:
 
 
 def save_highest_id(output: Path, cluster_ids: Array, highest: int) -> None:
-    """Earlier entries stay, for the copies of earlier outputs."""
+    """Record the `highest` id ever given, beside an output file. Entries for copies of earlier outputs stay."""
     path, digest = _beside(output), _digest(cluster_ids)
     entries = _read(path)
     store(path, FORMAT, {"highest_cluster_id": entries | {digest: max(highest, entries.get(digest, 0))}})
 
 
 def with_highest_id(table: Any, highest: int) -> Any:
-    """The table, with the id in its metadata. Parquet keeps that of Arrow."""
+    """The table or frame, with the `highest` id ever given in its metadata. Parquet keeps that of Arrow."""
     if isinstance(table, pa.Table):
         return table.replace_schema_metadata({**(table.schema.metadata or {}), _KEY.encode(): str(highest)})
     with contextlib.suppress(AttributeError):  # a DuckDB relation has no room for it
@@ -62,7 +62,7 @@ def _beside(output: Path) -> Path:
 
 
 def _is_ours(path: Path) -> bool:
-    """Another program's file may have such a name, and another user's may be closed to this one."""
+    """Whether a file is a readable one of alias-em's. Another program's or user's may have such a name."""
     with contextlib.suppress(OSError), path.open("rb") as file:
         return b'"highest_cluster_id"' in file.read(100)
     return False
@@ -76,5 +76,5 @@ def _read(path: Path) -> dict[str, int]:
 
 
 def _digest(cluster_ids: Array) -> str:
-    """The same in any order of the rows. Should two lists share one, the only harm is some unused ids."""
+    """A hash of the cluster ids in any order. Should two lists share one, the only harm is some unused ids."""
     return f"{int(combine(cluster_ids).sum(dtype=np.uint64)):016x}"

@@ -29,7 +29,7 @@ _LISTED, _IDS_LISTED = 5, 8
 @checks_keywords
 @dataclass(frozen=True, repr=False)
 class Changes:
-    """What became of the earlier clusters."""
+    """What became of an earlier output's clusters: how many ids were kept, and which clusters merged or split."""
 
     kept: int  # ids in use both then and now
     new: int
@@ -50,11 +50,12 @@ class Changes:
         return "\n".join(lines)
 
     def write(self, path: Location) -> None:
+        """Write the merges and splits to `path`, in the format that its ending names, or else as CSV."""
         check_outputs([path], self.sources)
         write_file(self.to_arrow(), Path(path))
 
     def to_arrow(self) -> pa.Table:
-        """`change`, `old_cluster_id` and `new_cluster_id`: a row for each part of a merge or a split."""
+        """A table of `change`, `old_cluster_id` and `new_cluster_id`: a row for each part of a merge or a split."""
         moves = [(old, now) for now, parts in self.merges.items() for old in parts]
         kinds = ["merge"] * len(moves)
         moves += [(old, now) for old, parts in self.splits.items() for now in parts]
@@ -114,7 +115,7 @@ def earlier_ids(now: Written, before: Written, compared: Sequence[str], id_colum
 
 
 def _hashes(name: str, *outputs: Written) -> Hashes:
-    """Of a column in two tables, of which one may hold as text what the other holds as floats or dates."""
+    """Hashes of a column in two outputs, of which one may hold as text what the other holds as floats or dates."""
     texts = [each.texts(name) for each in outputs]
     has_floats = any(pa.types.is_floating(each.table.arrow.column(each.table.require(name)).type) for each in outputs)
     if has_floats or any(map(may_vary, texts)):
@@ -146,7 +147,8 @@ def _grouped(keys: Array, values: Array) -> dict[int, list[int]]:
 
 
 def _listed(numbers: list[int]) -> str:
-    """
+    """Numbers as a phrase, cut short if they are many.
+
     >>> _listed([3, 5, 8])
     '3, 5 and 8'
     """

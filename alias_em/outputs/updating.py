@@ -47,20 +47,23 @@ def as_earlier(output: Any) -> EarlierOutput:
 
 @checks_keywords
 class Updatable(Clustered):
-    """Every row, in order and unchanged, with `cluster_id` and `confidence`. A link adds `source`."""
+    """A list with its clusters that may carry on from an earlier output, whose retired ids it remembers."""
 
     _lineage = Lineage()
 
     @cached_property
     def table(self) -> Any:
-        """As the kind of table that came in, or pandas for a file."""
+        """The rows, as the kind of table that came in, or as a pandas frame if that was a file."""
         return self._marked(super().table)
 
     def to_arrow(self) -> pa.Table:
         return self._marked(super().to_arrow())
 
     def write(self, path: Location) -> None:
-        """In the format that `path` names. An earlier output is replaced only if it is still as it was read."""
+        """Write the rows to `path`, in the format that its ending names, or else as CSV.
+
+        An earlier output is replaced only if it is still as it was read.
+        """
         check_outputs([path], self.sources)
         target, stamps = Path(path).resolve(), self._lineage.stamps
         read_from = [each for each in stamps if each == target or _is_same(each, target)]
@@ -87,7 +90,10 @@ class Updatable(Clustered):
 
 @contextmanager
 def locked(output: Location, say: Callable[[str], None] = lambda message: None) -> Iterator[None]:
-    """Keep other runs from updating an output, and wait for any that is. One thread may hold it twice."""
+    """Keep other runs from updating an output, and wait for any that is. One thread may hold it twice.
+
+    `say` is called with a message if there is a wait.
+    """
     from filelock import FileLock, Timeout
 
     target = Path(output).resolve()

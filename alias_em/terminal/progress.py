@@ -16,7 +16,7 @@ def reporter_for(quiet: bool) -> Reporter:
 
 @contextmanager
 def reporting_to(reporter: Reporter) -> Iterator[None]:
-    """Work begun in this thread reports to an interface other than the terminal."""
+    """Send the messages and progress of work begun in this thread to this reporter, and not to the terminal."""
     token = _chosen.set(reporter)
     try:
         yield

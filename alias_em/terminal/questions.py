@@ -17,6 +17,8 @@ _KEYS = {word[0]: word for word in _WORDS}
 
 
 class TerminalOracle:
+    """An oracle that shows each question in the terminal, and waits for a key. `labels` is the total that it shows."""
+
     def __init__(self, labels: int) -> None:
         self._labels = labels
         self._console = Console(stderr=True, highlight=False, markup=False)
@@ -49,7 +51,7 @@ class TerminalOracle:
         return _WORDS[_KEYS[key]]
 
     def _next_key(self) -> str:
-        """From a pipe or a notebook, a line is a word such as `yes`, or a run of keys."""
+        """The next key pressed. From a pipe or a notebook, a line is a word such as `yes`, or a run of keys."""
         try:
             if sys.stdin.isatty() or (input_was_read() and sys.stderr.isatty()):  # click then opens the terminal
                 return click.getchar().lower()

@@ -15,7 +15,7 @@ _DIFFERENT = "bold underline yellow"
 
 
 def side_by_side(left: Mapping[str, str], right: Mapping[str, str], left_id: str, right_id: str) -> Table:
-    """The middle column marks a difference too, for a terminal without colour."""
+    """A table of two rows, with differences marked by colour and, for a terminal without it, by a middle column."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     table.add_column("", style="dim", overflow="fold")
     for title in (left_id, "", right_id):
@@ -32,12 +32,13 @@ def side_by_side(left: Mapping[str, str], right: Mapping[str, str], left_id: str
 
 
 def shown(value: str) -> str:
+    """A value as one printable line, cut short if it is long."""
     text = " ".join(printable(value[: 4 * _LONGEST]).split())
     return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…"
 
 
 def marked(a: str, b: str) -> tuple[Text, Text]:
-    """By character where the values are close, as after a typo, and otherwise by word."""
+    """Two values with their differences styled: by character if they are close, as after a typo, or else by word."""
     close = SequenceMatcher(None, a.lower(), b.lower(), autojunk=False).ratio() >= 0.75
     pieces = [list(value) if close else re.findall(r"\w+|\W", value) for value in (a, b)]
     first, second = ([piece.lower() for piece in each] for each in pieces)

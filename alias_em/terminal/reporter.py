@@ -15,7 +15,7 @@ _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def printable(text: str) -> str:
-    """Without the characters through which a cell could move the cursor or recolour the terminal."""
+    """The text without the characters through which a cell could move the cursor or recolour the terminal."""
     return _CONTROL.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
 
 
@@ -32,7 +32,7 @@ class _TerminalReporter(Reporter):
 
     @contextmanager
     def step(self, title: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
-        """A bar in a terminal. In a log, a line for a step that proves long."""
+        """Show a step's progress as a bar in a terminal, or as one line in a log if the step proves long."""
         if not sys.stderr.isatty():
             timer = threading.Timer(_LONG_STEP_SECONDS, self.say, [f"{title}..."])
             timer.start()

@@ -26,7 +26,7 @@ _READ_FIRST_TOKEN = ("bert", "roberta", "xlm-roberta", "electra")
 
 
 class PairClassifier:
-    """Each `train` goes on from the weights that the last one left."""
+    """A transformer that scores pairs of rows. `model` is a hub name or a folder, and `seed` draws a new head."""
 
     def __init__(self, model: str, device: Device, seed: int = 0) -> None:
         torch.manual_seed(seed)  # a new head is random
@@ -57,7 +57,7 @@ class PairClassifier:
         self._adapt(frozen_share)
 
     def train(self, pairs: Sequence[RowPair], duplicate: Sequence[bool], seed: int) -> None:
-        """One pass over the pairs, among which one may occur several times."""
+        """Train for one pass over the pairs, from the current weights. A pair may occur several times."""
         if not self._centred:
             self._centre(pairs[:_CENTRING_PAIRS])
         encoded = list(map(self._encode, pairs))
@@ -110,7 +110,7 @@ class PairClassifier:
         return list(scores.nan_to_num(0.0).tolist())
 
     def save(self, folder: str) -> None:
-        """A folder of safetensors and JSON that needs no download."""
+        """Save the model as a folder of safetensors and JSON, which loads with no download."""
         self._network.save_pretrained(folder)
         self._tokenizer.save_pretrained(folder)
         save_file(self._own.state_dict(), Path(folder, _OWN_WEIGHTS))
@@ -133,13 +133,13 @@ class PairClassifier:
             last.register_forward_hook(lambda _, given, made: (made[0][:, :1], *made[1:]))
 
     def _centre(self, pairs: Sequence[RowPair]) -> None:
-        """A head trained for another task starts out sure and wrong, and the first steps would go on undoing that."""
+        """Centre the scores on these pairs. A head trained for another task starts out sure and wrong."""
         self._centred = True
         scores = np.array(self.score(pairs))
         self._own["centring"].copy_(torch.tensor([scores.mean(), 1 / max(scores.std(), 1)]))
 
     def _encode(self, pair: RowPair) -> torch.Tensor:
-        """One column per token: its id, its segment, its mark, and 1 for the attention mask."""
+        """A pair as a tensor with one column per token: its id, its segment, its mark, and 1 for the attention mask."""
         sides, frame, done = self._reader(pair), self._frame, set()
         rows: list[list[int]] = [[], [], []]
         for token, segment, side in zip(frame["input_ids"], frame["token_type_ids"], frame.sequence_ids(), strict=True):

@@ -22,6 +22,8 @@ _CONVINCING = 2.0  # the gain in log-likelihood that a useless model reaches abo
 
 @dataclass(frozen=True)
 class Fusion:
+    """Combines the committee's probabilities with the model's log-odds, by a weight that held-out answers chose."""
+
     weight: float  # the model's; the committee has the rest
     checks: int  # the held-out answers that chose it
 
@@ -39,7 +41,10 @@ class Fusion:
 
 
 def cross_validate(learner: Learner, answers: Mapping[Pair, bool], held_out: Mapping[Pair, float]) -> Fusion:
-    """`held_out` is the model's score for answers that it had not seen. The committee's come from folds."""
+    """Weigh the model against the committee, on answers that neither was trained on.
+
+    `held_out` is the model's score for answers that it had not seen. The committee's come from folds.
+    """
     pairs, committee = list(held_out), np.zeros(len(held_out))
     if len(pairs) < FEWEST_CHECKS:
         return Fusion(0.0, len(pairs))
@@ -53,7 +58,10 @@ def cross_validate(learner: Learner, answers: Mapping[Pair, bool], held_out: Map
 
 
 def choose_weight(committee: Scores, model_log_odds: Scores, duplicate: Mask) -> Fusion:
-    """Each weight is judged at its best scale, or noise would seem to help by making the committee less sure."""
+    """The model's weight that best predicts the answers in `duplicate`, or 0 if its gain could be chance.
+
+    Each weight is judged at its best scale, or noise would seem to help by making the committee less sure.
+    """
     sign = np.where(duplicate, 1, -1)
     margins = np.outer(1 - _WEIGHTS, sign * _log_odds(committee)) + np.outer(_WEIGHTS, sign * model_log_odds)
     losses = np.min([np.logaddexp(0, -scale * margins).sum(axis=1) for scale in _SCALES], axis=0)

@@ -31,6 +31,8 @@ _LONGEST_SHORTLIST = 3000
 
 @dataclass(frozen=True)
 class Schedule:
+    """When the language model is trained, and how many pairs it may score."""
+
     rounds: Sequence[int]  # the numbers of answers at which the model is trained; the first ends the opening
     pair_budget: int  # for the unsure leaves
     shortlist: int  # how many of their pairs the model scores in a round
@@ -43,7 +45,7 @@ class Schedule:
 
 @dataclass(frozen=True, eq=False)
 class Advice:
-    """What one round found."""
+    """What one round of training found: the model's weight, and its scores for pairs to ask about."""
 
     answers: int
     fusion: Fusion
@@ -53,6 +55,8 @@ class Advice:
 
 
 class ModelLoop(Loop):
+    """A labelling loop that also trains a language model, and picks questions by the strategies of a `plan`."""
+
     def __init__(
         self, learner: Learner, per_round: int, seed: int, student: Pupil, plan: StrategyPair, schedule: Schedule
     ) -> None:

@@ -22,7 +22,7 @@ _DECIMALS = 3  # the digits after these depend on which pairs shared a batch
 
 
 class ModelProcess:
-    """For one thread at a time. Without a `model`, it is the device's default."""
+    """A `PairClassifier` in a child process, for one thread at a time. A `model` of None is the device's default."""
 
     def __init__(self, model: str | None, seed: int = 0) -> None:
         command = [sys.executable, "-P", "-m", "alias_em.tplm.worker"]  # -P: the current folder's files are not run
@@ -44,7 +44,7 @@ class ModelProcess:
         self._call("train", pairs, duplicate, seed)
 
     def score(self, pairs: Sequence[RowPair]) -> Scores:
-        """Log-odds."""
+        """The log-odds that each pair is a duplicate."""
         return np.array(self._call("score", pairs), np.float64).round(_DECIMALS)
 
     def save(self, folder: Path) -> None:

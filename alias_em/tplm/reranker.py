@@ -44,7 +44,7 @@ def has_reranker(project: Project) -> bool:
 
 
 def saved_model(project: Project) -> tuple[Path, Memory] | None:
-    """The model to go on training, if the project has a whole one."""
+    """The folder of the project's model and a record of its training, or None if it has no whole one."""
     if project.folder is None or not has_reranker(project):
         return None
     folder = project.folder / _FOLDER
@@ -54,7 +54,7 @@ def saved_model(project: Project) -> tuple[Path, Memory] | None:
 
 
 def save_reranker(project_folder: Path, student: Student, learner: Learner, fusion: Fusion) -> Path:
-    """The earlier one stays until the new one is whole."""
+    """Save the model, the committee and their fusion in a project. The earlier ones stay until these are whole."""
     assert learner.committee
     folder, records = project_folder / _FOLDER, learner.pool.records
     settings = {
@@ -80,13 +80,15 @@ def save_reranker(project_folder: Path, student: Student, learner: Learner, fusi
 
 
 class Reranker:
+    """A project's saved model and committee, loaded to score pairs of `records`. `functions` are the user's own."""
+
     def __init__(self, project: Project, records: Records, functions: Sequence[Similarity], reporter: Reporter) -> None:
         if project.folder is None or not has_reranker(project):
             place = f"The project {project.folder} has no" if project.folder else "--rerank needs a --project with a"
             raise AliasError(f"{place} trained language model. Run `learn --tplm` first.")
         self._folder, self._records, self._reporter = project.folder / _FOLDER, records, reporter
-        with _reading(self._folder), np.load(self._folder / _COMMITTEE) as stored:
-            settings, arrays = _settings(self._folder), dict(stored)
+        with _reading(self._folder), np.load(self._folder / _COMMITTEE) as archive:
+            settings, arrays = _settings(self._folder), dict(archive)
             if (settings["columns"], settings["link"]) != (_columns(records), records.rows.sources.is_link):
                 raise AliasError(f"{self._folder} was trained on other columns or kinds than these rules'. {_RETRAIN}")
             self.fusion, self._pretrained = Fusion(**settings["fusion"]), settings["model"]
@@ -100,7 +102,7 @@ class Reranker:
         return "language model" if self.fusion.weight else "committee"
 
     @property
-    def opinion(self) -> SecondOpinion:
+    def scorer(self) -> SecondOpinion:
         return SecondOpinion(self.name, self.probabilities)
 
     def probabilities(self, left: Ids, right: Ids) -> Scores:
@@ -140,7 +142,7 @@ class Reranker:
         return self._model.score([rows_of(self._records, pair) for pair in zip(left, right, strict=True)])
 
     def _log_odds(self, left: Ids, right: Ids) -> Scores:
-        """A first few pairs are timed, to tell the user how long the rest will take."""
+        """The model's log-odds for pairs. The first few are timed, to tell the user how long the rest will take."""
         fingerprints, log_odds = self._records.rows.fingerprints, np.empty(len(left))
         order = np.argsort(fingerprints[left] + fingerprints[right])  # so that the batches follow no row order
         timed, rest = order[:_TIMED_PAIRS], order[_TIMED_PAIRS:]

@@ -80,7 +80,7 @@ class ModelSession(Session):
         return question and replace(question, model_status=self.model_status)
 
     def finish(self) -> Rules:
-        """Also train the model on the last answers, and save it. The rules are saved first."""
+        """Save the rules and return them, after also training the model on the last answers and saving it."""
         rules, answers = super().finish(), latest_answers(self._history)
         if not (isinstance(loop := self._loop, ModelLoop) and any(answers.values())):
             self._reporter.say("Without a duplicate to learn from, no language model is trained.")

@@ -39,7 +39,7 @@ class Pupil(Protocol):
 
 @dataclass
 class Memory:
-    """What a model has seen. A pair goes by a hash of its values, so that it outlives a re-sorted list."""
+    """The answers that a model has seen, each under a hash of its pair's values, which outlives a re-sorted list."""
 
     pretrained: str
     taught: dict[str, bool] = field(default_factory=dict)
@@ -51,6 +51,8 @@ class Memory:
 
 
 class Student:
+    """Trains a model on new answers, and remembers which it has seen. `rows` gives the values of a pair."""
+
     def __init__(
         self, model: ModelProcess, rows: Callable[[Pair], RowPair], seed: int, memory: Memory | None = None
     ) -> None:
@@ -58,7 +60,7 @@ class Student:
         self.memory = memory or Memory(model.name)
 
     def learn(self, answers: Answers, machine_labels: Answers) -> None:
-        """Go on from the current weights. If that leaves one score for every pair, start again, once."""
+        """Train on any new answers, from the current weights. If all pairs then score alike, start again, once."""
         if self._study(answers, machine_labels, self._seed) and self._is_flat(answers):
             self.memory = Memory(self.memory.pretrained)
             self.model.load(self.memory.pretrained, self._seed + 1)
@@ -79,7 +81,7 @@ class Student:
         return hashlib.blake2b(json.dumps(self._rows(pair), sort_keys=True).encode(), digest_size=8).hexdigest()
 
     def _study(self, answers: Answers, machine_labels: Answers, seed: int) -> bool:
-        """Whether there was anything new."""
+        """Train on the answers that the model has not seen, and return whether there were any."""
         memory, random = self.memory, np.random.default_rng([seed, len(answers)])
         keys, labels = {pair: self.key(pair) for pair in answers}, {**machine_labels, **answers}
 

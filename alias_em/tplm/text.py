@@ -34,7 +34,7 @@ class _Record:
 
 
 class PairReader:
-    """Each distinct word is tokenised once, and each record is cut once."""
+    """Turns a pair of rows into the model's tokens. Each distinct word is tokenised once, and each record cut once."""
 
     def __init__(self, tokenise: Callable[[str], Sequence[int]], tokens_per_record: int) -> None:
         self._tokenise, self._budget = tokenise, tokens_per_record

@@ -59,6 +59,7 @@ class _Offer:
 
 
 def mark_unsure(rules: RuleSet, learner: Learner, answers: Mapping[Pair, bool], budget: int, seed: int) -> RuleSet:
+    """The rules with their most error-prone leaves, or bands of them, made unsure, up to a `budget` of pairs."""
     records, sample = learner.pool.records, _Sample.of(rules, learner, seed)
     nodes: list[Node] = []
     offers: list[_Offer] = []
@@ -90,7 +91,7 @@ def in_unsure_leaves(rules: RuleSet, pool: Pool) -> Mask:
 
 
 def _offers(place: int, leaf: Leaf, total: Measure | None, sample: _Sample) -> Iterator[_Offer]:
-    """The whole leaf, and ever wider bands of it by the weighted sum, in case it is not worth reading whole."""
+    """The ways to make a leaf unsure: whole, or in ever wider bands by the weighted sum `total`."""
     inside, duplicate = sample.reached == place, leaf.verdict == "duplicate"
     if not inside.any():
         return
@@ -109,7 +110,7 @@ def _offers(place: int, leaf: Leaf, total: Measure | None, sample: _Sample) -> I
 
 
 def _afford(offers: list[_Offer], budget: float) -> dict[int, _Offer]:
-    """For each leaf, the widest that is reached in this order. A wider one costs only the difference."""
+    """The widest offer for each leaf that the budget reaches, in this order. A wider one costs only the difference."""
     taken: dict[int, _Offer] = {}
     for offer in offers:
         if 0 < (more := offer.pairs - (taken[offer.place].pairs if offer.place in taken else 0)) <= budget:

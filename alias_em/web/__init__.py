@@ -22,7 +22,7 @@ def ui(
     wait: bool = True,
     **options: Unpack[ModelOptions],
 ) -> Server:
-    """Serve the page on this machine and print its address.
+    """Serve a page for labelling, editing rules and browsing results on this machine, and print its address.
 
     `data` is the list, and `right` a second one to link it with. `port` is any free one by default. `browser` opens
     the page. This returns at Ctrl-C; without `wait`, as in a notebook, it returns at once: stop the server with

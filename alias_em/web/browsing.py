@@ -32,6 +32,8 @@ class Cluster:
 
 
 class Browser:
+    """Pages through a result's clusters, and saves corrections to them as answers in the project."""
+
     def __init__(self, result: Result, project: Project) -> None:
         self._result, self._project = result, project
         clusters = result.run.clusters
@@ -130,7 +132,7 @@ def _between(pairs: Iterable[RowPair], these: set[int], those: set[int]) -> list
 
 
 def _rows_holding(dataset: Dataset, search: str) -> Array:
-    """Every word, in any column and any letter case."""
+    """Which rows hold every word of a search, in any column and any letter case."""
     found = np.ones(len(dataset), np.bool_)
     for word in search.split():
         holds, parts = functools.partial(pc.match_substring, pattern=word, ignore_case=True), []

@@ -1,4 +1,4 @@
-"""The calls of the Data and Label views."""
+"""What the page's Data and Label views can ask of the server."""
 
 from dataclasses import asdict
 from typing import Any
@@ -78,11 +78,11 @@ def question(bench: Workbench) -> dict[str, Any]:
             for name in ("probability", "earlier_answer", "movement", "settled", "model_status", "note")
         }
         found = opinion(learner, asked.rows) if learner and not asked.note else PairVotes({}, [], [])
-        return {"pair": pair_json(asked), **own, **progress, **_opinion_json(found)}
+        return {"pair": pair_json(asked), **own, **progress, **_votes_json(found)}
 
 
 def answer(bench: Workbench, rows: tuple[int, int], duplicate: bool | None) -> dict[str, Any]:
-    """The answer is for the rows that this tab showed, even if another tab has moved the questions on."""
+    """Answer for the `rows` that this tab showed, even if another has moved on, and return the next question."""
     with bench.session_lock:
         session = bench.session
         session.refresh()
@@ -96,6 +96,7 @@ def answer(bench: Workbench, rows: tuple[int, int], duplicate: bool | None) -> d
 
 
 def undo(bench: Workbench, answered: int) -> dict[str, Any]:
+    """Take back the last answer, if there are still as many as this tab saw `answered`."""
     with bench.session_lock:
         bench.session.refresh()
         if bench.session.answered != answered:
@@ -125,7 +126,7 @@ def learn(bench: Workbench) -> None:
     bench.learning.start("Drawing the rules", bench.learn)
 
 
-def _opinion_json(found: PairVotes) -> dict[str, Any]:
+def _votes_json(found: PairVotes) -> dict[str, Any]:
     scores = [
         {
             "group": field_words(call.fields[0]),

@@ -9,6 +9,8 @@ from alias_em.terminal.records import marked, shown
 
 
 class Shown(Protocol):
+    """Any pair of rows that the page can show, such as a question or an explanation."""
+
     @property
     def left(self) -> Mapping[str, str]: ...
     @property
@@ -20,7 +22,7 @@ class Shown(Protocol):
 
 
 def pair_json(pair: Shown) -> dict[str, Any]:
-    """Each value is a list of pieces, each with whether it differs from the other side."""
+    """A pair of rows as JSON. Each value is a list of pieces, each with whether it differs from the other side."""
     fields = []
     for name, left in pair.left.items():
         right = pair.right[name]

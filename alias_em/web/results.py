@@ -1,4 +1,4 @@
-"""The calls of the Results and Audit views, and the downloads."""
+"""What the page's Results and Audit views can ask of the server, and the downloads."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The calls of the Rules view. A draft lives in its own tab, and comes with each call as text."""
+"""What the page's Rules view can ask of the server. A draft lives in its own tab, and comes with each call as text."""
 
 from dataclasses import asdict
 from typing import Any, Literal
@@ -31,7 +31,7 @@ Edit = Literal["set_threshold", "set_function", "flip", "prune", "split", "pin",
 
 
 def saved(bench: Workbench) -> dict[str, Any]:
-    """`proposal` is learned rules that wait for the user's word, as they would undo a hand edit."""
+    """The project's rules and their versions. `proposal` is a learned version that waits, as it undoes an edit."""
     rules, versions = bench.project.rules(), bench.project.versions()
     waiting = versions[-1].number if versions and versions[-1].how == "proposed" else None
     listed = [{**asdict(each), "rules": None, "text": each.rules.text} for each in reversed(versions)]
@@ -58,6 +58,7 @@ def describe(bench: Workbench, text: str) -> dict[str, Any]:
 
 
 def inspect(bench: Workbench, text: str, path: str, part: int = 0) -> dict[str, Any]:
+    """A histogram and example pairs for the node at `path`. `part` counts the comparisons in its condition."""
     draft = _draft(bench, text)
     comparison = None if isinstance(draft.node(path)[1], Leaf) else draft.comparison(path, part)[2]
     with bench.editor_lock:
@@ -83,7 +84,7 @@ def suggest(bench: Workbench, text: str, path: str) -> list[dict[str, Any]]:
 
 
 def functions(bench: Workbench) -> list[dict[str, Any]]:
-    """What a condition can be made of without typing."""
+    """The measures that the page offers for building a condition without typing."""
     session = bench.session
     facts = [call(name, Column(column)) for column in session.kinds for name in ("same", "missing")]
     return [_measure_json(each) for each in dict.fromkeys([*facts, *default_calls(session.records, session.functions)])]
@@ -100,6 +101,11 @@ def edit(
     on: bool = True,
     setting: Literal["always", "never"] = "always",
 ) -> str:
+    """The rules' `text` after one `action` on the node at `path`, or on the comparison numbered `part` in it.
+
+    `code` is a condition or a function. `on` is whether to pin, or to prune to a duplicate. `setting` is the list that
+    "remove" takes a condition from.
+    """
     draft = _draft(bench, text)
     with bench.editor_lock:
         return {
@@ -121,6 +127,7 @@ def preview(bench: Workbench, text: str, before: str) -> dict[str, Any]:
 
 
 def save(bench: Workbench, text: str, begun_from: str) -> dict[str, Any]:
+    """Save the rules' `text`, which is an edit of the text `begun_from`."""
     with bench.editor_lock:
         bench.editor.save(_draft(bench, text, begun_from))
     return saved(bench)
@@ -132,7 +139,7 @@ def restore(bench: Workbench, version: int) -> dict[str, Any]:
 
 
 def _draft(bench: Workbench, text: str, begun_from: str | None = None) -> Draft:
-    """Always as text, so that nothing that the page sends can name a file."""
+    """A draft from text that the page sent. It is never taken for a path, so the page cannot name a file."""
     draft = Draft(text, "rules.txt", tuple(bench.session.functions), begun_from)
     if draft.parsed.link and not bench.session.dataset.is_link:
         raise AliasError("These rules link two lists, and this project has one. Take out the `link` line.")

@@ -1,4 +1,4 @@
-"""HTTP: who may ask, and how a request becomes a call."""
+"""The page's HTTP server: who may ask, and how a request becomes a call."""
 
 import json
 import secrets
@@ -52,6 +52,8 @@ def listen(port: int) -> socket.socket:
 
 
 class Server:
+    """Serves the page from a thread of its own. `url` is its address, with the token that it demands."""
+
     def __init__(self, workbench: Workbench, listener: socket.socket) -> None:
         port, self._token = listener.getsockname()[1], secrets.token_urlsafe(24)
         self.url = f"http://{_HOST}:{port}/?token={self._token}"
@@ -81,10 +83,12 @@ class Server:
         self._thread.start()
 
     def wait(self) -> None:
+        """Block until the server stops."""
         while self._thread.is_alive():
             self._thread.join(0.5)  # on Windows, Ctrl-C cannot interrupt a join without a timeout
 
     def close(self) -> None:
+        """Stop the server, and cancel any work that it has begun."""
         self._server.should_exit = True
         self._workbench.close()
         self._thread.join(5)
@@ -108,7 +112,7 @@ class Server:
         await (PlainTextResponse(objection, 403) if objection else self._app)(scope, receive, send_with_headers)
 
     def _objection(self, request: Request) -> str | None:
-        """The page's own scripts and styles hold no data, and are all that needs no token."""
+        """Why a request is refused, or None. Only the page's scripts and styles, which hold no data, need no token."""
         host, origin = request.headers.get("host"), request.headers.get("origin")
         token = request.headers.get("x-token") or request.query_params.get("token", "")
         if host not in self._hosts or origin not in (None, f"http://{host}"):

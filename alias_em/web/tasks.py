@@ -16,7 +16,7 @@ class _CancelledError(Exception):
 
 
 class Task(Reporter):
-    """One piece of work at a time. Cancelling takes effect when the work next reports."""
+    """Runs one piece of work at a time in a thread. Cancelling takes effect when the work next reports."""
 
     def __init__(self) -> None:
         self._lock, self._cancelled = threading.Lock(), threading.Event()

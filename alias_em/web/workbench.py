@@ -27,6 +27,8 @@ _REMEMBERED = ("kinds", "ignore", "within", "right_columns", "seed_pairs")  # by
 
 @dataclass
 class Outcome:
+    """The page's latest run of the rules, and any audit of it."""
+
     result: Result
     browser: Browser
     labels: list[Label]  # as they stood when it ran
@@ -35,6 +37,8 @@ class Outcome:
 
 
 class Workbench:
+    """The session, the editor and the latest result that all of a server's tabs share."""
+
     def __init__(self, data: Any, right: Any, options: dict[str, Any]) -> None:
         self._lists, self._options = (data, right), dict(options)
         self._folder = self._options.pop("project", None) or default_folder(data) or UNNAMED
@@ -76,7 +80,7 @@ class Workbench:
         return bool(self._options.get("tplm"))
 
     def use_model(self, on: bool) -> None:
-        """Only the command line can name a model. The page gets that one, the project's own, or the default."""
+        """Turn the language model on or off. It is the one that `ui` was given, the project's own, or the default."""
         model = on and self._model
         self.reopen(tplm=model)
         self._options["tplm"] = model
