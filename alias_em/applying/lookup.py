@@ -26,10 +26,10 @@ from alias_engine.matching.batch import Batch
 from alias_engine.matching.judge import Judge
 from alias_engine.matching.search import judge_pairs
 from alias_engine.planning.lookup_keys import Key, Postings, keys_for
+from alias_similarity.columns.placeholders import is_placeholder
 from alias_similarity.errors import AliasError, unknown
 from alias_similarity.fields import Column, quoted
 from alias_similarity.records.distinct_rows import DistinctRows
-from alias_similarity.records.placeholders import is_placeholder
 from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Ids, Ragged, ids
 from alias_similarity.runtime.compiled import in_parallel

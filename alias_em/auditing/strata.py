@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from alias_em.learning.features import call
 from alias_em.learning.neighbours import Neighbourhoods
 from alias_engine.execution import Run
 from alias_engine.labels import pair_keys
@@ -12,6 +11,7 @@ from alias_similarity.fields import ALL
 from alias_similarity.runtime.arrays import Array, Ids, Parallel, Ragged, Scores, ids
 from alias_similarity.runtime.compiled import in_parallel
 from alias_similarity.runtime.hashing import combine, number
+from alias_similarity.similarity import call
 
 DRAWN_ROWS = 20_000  # a longer list is searched for missed duplicates from the clusters of this many rows
 _SEARCHERS_PER_CLUSTER = 8

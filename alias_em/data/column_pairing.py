@@ -6,8 +6,8 @@ import numpy as np
 
 from alias_engine.io.column_names import plain_name
 from alias_engine.io.table import Table
-from alias_similarity.kinds.normalise import as_words
-from alias_similarity.records.inference import numbers_the_rows
+from alias_similarity.columns.inference import numbers_the_rows
+from alias_similarity.text.normalise import as_words
 
 _SAMPLE_ROWS = 20_000
 _LEAST_OVERLAP = 0.3

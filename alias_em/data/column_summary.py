@@ -32,7 +32,7 @@ def report_columns(dataset: Dataset, records: Records) -> list[ColumnReport]:
             filled[sampled] = (records.values(Column(name)).codes >= 0)[records.rows.record_of_row[sampled]]
         rows = np.flatnonzero(filled)
         examples = list(dict.fromkeys(texts.take(rows[:: len(rows) // _LOOKED_AT + 1]).strings()))[:_EXAMPLES]
-        kind, share = schema.kinds.get(name), len(rows) / max(len(filled), 1)
+        kind, share = str(schema.kinds.get(name, "")) or None, len(rows) / max(len(filled), 1)
         note = column_note(dataset, name) if kind is None else schema.date_order.get(name, "")
         reports.append(ColumnReport(name, kind, name in dataset.columns, note, share, examples, placeholders))
     return reports

@@ -14,10 +14,11 @@ from alias_engine.io.column_names import usable_names
 from alias_engine.io.formats.cells import LITERAL
 from alias_engine.io.table import Table
 from alias_engine.language.rules import RuleSet
+from alias_similarity.columns.inference import date_order, infer_kind, numbers_the_rows
 from alias_similarity.errors import AliasError, unknown
-from alias_similarity.kinds.kind import Kind
+from alias_similarity.kind import Kind
+from alias_similarity.kinds.date import DATE
 from alias_similarity.records.distinct_rows import DistinctRows
-from alias_similarity.records.inference import date_order, infer_kind, numbers_the_rows
 from alias_similarity.records.records import Records
 from alias_similarity.records.sources import Sources
 from alias_similarity.runtime.arrays import Array, Hashes
@@ -180,10 +181,10 @@ class Dataset:
         given = with_placeholders(rules, rules.schema, rows)
 
         def kind(name: str) -> Kind:
-            return given.kinds.get(name) or infer_kind(rows.written(name), given.treat_as_missing.get(name, ()))
+            return given.kinds.get(name) or infer_kind(name, rows.written(name), given.treat_as_missing.get(name, ()))
 
         kinds = dict(zip(rows.columns, in_parallel(kind, rows.columns), strict=True))
-        self._check_date_orders(dates := [name for name in kinds if kinds[name] is Kind.DATE])
+        self._check_date_orders(dates := [name for name in kinds if kinds[name] == DATE])
         orders = {name: given.date_order.get(name) or date_order(rows.written(name).texts) for name in dates}
         known = {name: order for name, order in {**given.date_order, **orders}.items() if order and name in kinds}
         return Records(rows, replace(given, kinds={name: kinds[name] for name in names}, date_order=known), kinds)

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from alias_engine.language.checksums import was_listed
 from alias_engine.language.rules import RuleSet
+from alias_similarity.columns.placeholders import placeholders_in
 from alias_similarity.fields import quoted
-from alias_similarity.kinds.kind import Schema
-from alias_similarity.kinds.normalise import as_bare
+from alias_similarity.kind import Schema
 from alias_similarity.records.distinct_rows import DistinctRows
-from alias_similarity.records.placeholders import placeholders_in
 from alias_similarity.runtime.texts import Texts
+from alias_similarity.text.normalise import as_bare
 
 
 def with_placeholders(rules: RuleSet, schema: Schema, rows: DistinctRows, lone: bool = False) -> Schema:

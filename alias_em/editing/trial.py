@@ -14,7 +14,7 @@ from alias_engine.io.table import Table
 from alias_engine.labels import Labels
 from alias_engine.language.rules import RuleSet
 from alias_engine.matching.batch import Batch
-from alias_similarity.kinds.kind import Schema
+from alias_similarity.kind import Schema
 from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Array, Mask
 

@@ -12,7 +12,8 @@ from alias_engine.language.rules import Comparison, Condition, Leaf, RuleSet
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import Column
 from alias_similarity.functions import BUILT_INS
-from alias_similarity.kinds.kind import Kind, Schema
+from alias_similarity.kind import Schema
+from alias_similarity.kinds import kind_named
 from alias_similarity.similarity import Call, Similarity
 
 
@@ -33,7 +34,7 @@ def starting_point(project: Project, given: Settings, functions: Sequence[Simila
         link=(pending.link or earlier.link or given.link) if given.link == "one-to-one" else given.link,
         function_files=given.function_files or stored.function_files,
     )
-    kinds = {**earlier.schema.kinds, **{name: Kind.named(kind) for name, kind in settings.kinds.items()}}
+    kinds = {**earlier.schema.kinds, **{name: kind_named(kind) for name, kind in settings.kinds.items()}}
     if earlier.schema.kinds:  # a column taken out of the file stays out
         settings.ignore.extend(name for name in stored.columns if name not in [*kinds, *settings.ignore])
     within = (

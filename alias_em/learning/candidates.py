@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from alias_em.learning.features import call, places, telling_columns
+from alias_em.learning.features import places, telling_columns
 from alias_engine.language.rules import And, Comparison, Condition
 from alias_engine.matching.batch import Batch
 from alias_engine.planning.planner import signatures
@@ -10,11 +10,11 @@ from alias_engine.planning.requirements import Alike
 from alias_similarity.fields import ALL, Column, Derived, Field, columns_of
 from alias_similarity.functions.capped_keys import COST_OF_DIVIDING
 from alias_similarity.functions.equality import SharedBy
-from alias_similarity.kinds.kind import Kind
 from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Ids, Mask, Scores, ids
 from alias_similarity.runtime.compiled import in_parallel
 from alias_similarity.runtime.hashing import combine, number
+from alias_similarity.similarity import call
 
 MOST_KEYS = 14
 _MOST_COLUMNS = 12
@@ -175,8 +175,8 @@ def _possible_keys(records: Records) -> list[Alike]:
     texts: list[Field] = []
     for name in telling_columns(records)[:_MOST_COLUMNS]:
         column, kind = Column(name), records.schema.kinds[name]
-        equal += [column, *(Derived(how, column, length) for how, length in _SHORTENINGS.get(kind, []))]
-        texts += [column] if kind in (Kind.SHORT_TEXT, Kind.LONG_TEXT) else []
+        equal += kind.keys(column)
+        texts += [column] if kind.has_rare_words else []
     several = [("rare_words", field, *choice) for field in texts for choice in ((1, 1), (3, 1), (3, 2), (6, 2))]
     if records.size_of_list <= _LONG_LIST or len(texts) * 2 >= len(records.schema.kinds) or len(equal) < 10:
         several += [("rare_words", ALL, *choice) for choice in ((3, 1), (6, 1), (4, 2), (7, 2))]
@@ -190,15 +190,6 @@ def _possible_keys(records: Records) -> list[Alike]:
         *(Alike(call(name, field, option=count), shared) for name, field, count, shared in several),
         *(Alike(call("km_apart", place), reach) for place in places(records) for reach in (0.1, 1, 10)),
     ]
-
-
-_SHORTENINGS: dict[Kind, list[tuple[str, int]]] = {
-    Kind.NAME: [("prefix", 1), ("prefix", 3), ("suffix", 3)],
-    Kind.SHORT_TEXT: [("prefix", 5), ("suffix", 8)],
-    Kind.LONG_TEXT: [("prefix", 12)],
-    Kind.CODE: [("prefix", 4), ("suffix", 4)],
-    Kind.DATE: [("prefix", 4), ("suffix", 5)],
-}
 
 
 def _is_equality(part: Alike) -> bool:

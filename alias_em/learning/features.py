@@ -6,21 +6,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from alias_similarity.columns.inference import sample_of
 from alias_similarity.errors import AliasError, unknown
-from alias_similarity.fields import ALL, Across, Column, Derived, Field, Joined
+from alias_similarity.fields import ALL, Across, Column, Field, Joined
 from alias_similarity.functions import BUILT_INS
-from alias_similarity.kinds.kind import TEXT_KINDS, Kind
-from alias_similarity.records.inference import sample_of
+from alias_similarity.kinds.coordinates import COORDINATES
+from alias_similarity.kinds.date import DATE
+from alias_similarity.kinds.number import NUMBER
 from alias_similarity.records.records import Records
 from alias_similarity.runtime.compiled import in_parallel
-from alias_similarity.similarity import Call, Similarity
+from alias_similarity.similarity import Call, Similarity, call
 
 MOST_COLUMNS = 40
 _MOST_SWAPS = 4
-
-
-def call(name: str, *fields: Field, option: int | None = None) -> Call:
-    return Call(BUILT_INS[name], fields, option)
 
 
 def telling_columns(records: Records) -> list[str]:
@@ -44,18 +42,13 @@ def default_calls(records: Records, own: Sequence[Similarity]) -> list[Call]:
     kinds = records.schema.kinds
     telling = telling_columns(records)
     columns = [name for name in kinds if name in telling]
-    similarities = [*BUILT_INS.values(), *own]
-    calls = [Call(each, (ALL,)) for each in similarities if each.whole_record]
+    calls = [Call(each, (ALL,)) for each in BUILT_INS.values() if each.whole_record]
     for name in columns:
-        sample = sample_of(records.rows.written(name))
-        calls += [
-            Call(each, (Column(name),))
-            for each in similarities
-            if kinds[name] in each.default_for and each.suits(sample)
-        ]
-        if kinds[name] is Kind.NAME:
-            calls += [call("same", Derived(code, Column(name))) for code in ("soundex", "metaphone")]
-    for pair in _swappable(records, [name for name in columns if kinds[name] in TEXT_KINDS]):
+        kind = kinds[name]
+        calls += kind.calls(Column(name), sample_of(records.rows.written(name)))
+        if kind.is_text or (kind.is_code and kind != DATE):
+            calls += [Call(each, (Column(name),)) for each in own if not each.own_columns]
+    for pair in _swappable(records, [name for name in columns if kinds[name].is_text]):
         calls += [call("edit", Across(pair)), call("word_cosine", Joined(pair)), call("ngram_cosine", Joined(pair))]
     calls += [call("km_apart", place) for place in places(records) if isinstance(place, Joined)]
     for each in own:
@@ -82,10 +75,10 @@ def _swappable(records: Records, names: list[str]) -> list[tuple[Field, Field]]:
 def places(records: Records) -> list[Field]:
     """Columns of coordinates, and latitudes with their longitudes, which only a name tells from other numbers."""
     kinds = records.schema.kinds
-    numbers = [name for name, kind in kinds.items() if kind is Kind.NUMBER]
+    numbers = [name for name, kind in kinds.items() if kind == NUMBER]
     patterns = (r"(?<![a-z])lat(itude)?(?![a-z])", r"(?<![a-z])(lon|lng|long|longitude)(?![a-z])")
     axes = [[Column(name) for name in numbers if re.search(pattern, name.lower())] for pattern in patterns]
     return [
-        *(Column(name) for name in kinds if kinds[name] is Kind.COORDINATES),
+        *(Column(name) for name in kinds if kinds[name] == COORDINATES),
         *map(Joined, zip(*axes, strict=False)),
     ]

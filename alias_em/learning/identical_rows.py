@@ -8,20 +8,19 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from alias_em.data.dataset import Dataset
-from alias_em.learning.features import call
 from alias_em.learning.transitivity import Pair
 from alias_em.learning.weighted_sum import short
 from alias_em.project.row_finder import left_out_columns, marks
 from alias_engine.language.printer import format_condition
 from alias_engine.language.rules import And, Comparison, Condition, Not, RuleSet, comparisons
 from alias_engine.matching.judge import Judge
+from alias_similarity.columns.inference import sample_of
 from alias_similarity.fields import ALL, Column
-from alias_similarity.kinds.kind import Kind
-from alias_similarity.kinds.moments import have_times
-from alias_similarity.records.inference import sample_of
+from alias_similarity.kinds.date import DATE
 from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Array, Ids, ids
-from alias_similarity.similarity import Call
+from alias_similarity.similarity import Call, call
+from alias_similarity.text.moments import have_times
 
 _SAME, _RARITY = Comparison(call("same", ALL)), call("shared_rarity", ALL)
 _DUE_AT = (0, 30)  # answers in all
@@ -79,7 +78,7 @@ class IdenticalRows:
 
     def _same(self, *more: Condition) -> Condition:
         """`same` compares dates by their day, so any times of day are named too."""
-        dates = [name for name, kind in self._records.schema.kinds.items() if kind is Kind.DATE]
+        dates = [name for name, kind in self._records.schema.kinds.items() if kind == DATE]
         timed = [name for name in dates if have_times(sample_of(self._records.rows.sampled(name)))]
         parts = [*(Not(Comparison(call("seconds_apart", Column(name)), ">", 0)) for name in timed), *more]
         return And((_SAME, *parts)) if parts else _SAME

@@ -8,7 +8,6 @@ import numpy as np
 
 from alias_em.learning.candidates import KeyChooser
 from alias_em.learning.committee import TREES, Committee, Features, Scale
-from alias_em.learning.features import call
 from alias_em.learning.one_thread import one_blas_thread
 from alias_em.learning.pool import Pool
 from alias_em.learning.transitivity import Pair, inferred
@@ -18,6 +17,7 @@ from alias_engine.language.rules import RuleSet
 from alias_similarity.fields import ALL
 from alias_similarity.runtime.arrays import Array, Ids, Mask, Scores
 from alias_similarity.runtime.compiled import Once
+from alias_similarity.similarity import call
 
 _INFERRED_WEIGHT, _MOST_INFERRED = 0.5, 5000
 _GIVEN_EXAMPLES, _GIVEN_WEIGHT = 20, 0.1

@@ -7,7 +7,7 @@ import itertools
 
 import numpy as np
 
-from alias_em.learning.features import call, telling_columns
+from alias_em.learning.features import telling_columns
 from alias_engine.language.rules import Condition
 from alias_engine.matching.pairs import merged
 from alias_engine.planning.groups import Groups
@@ -18,6 +18,7 @@ from alias_similarity.records.records import Records
 from alias_similarity.records.tokens import WORDS, tokenise
 from alias_similarity.runtime.arrays import Array, Ids, Ragged, Scores, ids
 from alias_similarity.runtime.compiled import in_parallel, kernel
+from alias_similarity.similarity import call
 
 LARGEST_GROUP = 1000
 _PAIRED_COLUMNS = 8

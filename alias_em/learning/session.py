@@ -127,7 +127,7 @@ class Session(Interview[RowPair]):
     @property
     def kinds(self) -> dict[str, str]:
         """The kind of each column that is compared."""
-        return {name: kind.value for name, kind in self._base.schema.kinds.items()}
+        return {name: kind.name for name, kind in self._base.schema.kinds.items()}
 
     @property
     def records(self) -> Records:

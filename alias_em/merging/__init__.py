@@ -20,7 +20,7 @@ from alias_em.project.folder import Project
 from alias_engine.io.column_names import free_name, respelt
 from alias_engine.io.table import Table
 from alias_similarity.errors import AliasError
-from alias_similarity.kinds.kind import Schema
+from alias_similarity.kind import Schema
 from alias_similarity.runtime.compiled import in_parallel
 from alias_similarity.runtime.database import to_arrow
 from alias_similarity.runtime.keywords import checks_keywords

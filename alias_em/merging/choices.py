@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 
 from alias_em.merging.members import Members
 from alias_similarity.errors import AliasError, unknown
-from alias_similarity.kinds.normalise import as_punctuated
 from alias_similarity.runtime.arrays import Array, Ids, Mask, Ragged
 from alias_similarity.runtime.database import query, to_arrow
 from alias_similarity.runtime.hashing import combine, number
 from alias_similarity.runtime.texts import Texts
+from alias_similarity.text.normalise import as_punctuated
 
 Choice = str | Callable[[list[Any]], Any]
 SEPARATOR = "|"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from alias_em.merging.members import BLANK, Members
-from alias_em.merging.topics import Topic, words_of
+from alias_similarity.kind import Topic, words_of
 from alias_similarity.runtime.arrays import Array, Mask
 from alias_similarity.runtime.compiled import in_parallel
 

@@ -6,21 +6,21 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from alias_em.merging.topics import Topic, topic_of
+from alias_em.merging.topics import topic_of
 from alias_em.merging.typos import are_typos
 from alias_em.outputs.clustered import Written
+from alias_similarity.columns.inference import date_order, numbers_the_rows
+from alias_similarity.columns.placeholders import placeholders_in
 from alias_similarity.errors import AliasError
-from alias_similarity.kinds import parsing
-from alias_similarity.kinds.kind import Schema
-from alias_similarity.kinds.moments import seconds
-from alias_similarity.kinds.normalise import as_punctuated, as_words
-from alias_similarity.records.inference import date_order, numbers_the_rows
-from alias_similarity.records.placeholders import placeholders_in
+from alias_similarity.kind import Schema, Topic
 from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Array, Hashes, Ids, Mask, Scores, ids
 from alias_similarity.runtime.compiled import Once, in_parallel
 from alias_similarity.runtime.hashing import combine, number
 from alias_similarity.runtime.texts import Texts
+from alias_similarity.text import parsing
+from alias_similarity.text.moments import seconds
+from alias_similarity.text.normalise import as_punctuated, as_words
 
 BLANK = 0  # the variant of a row with no informative value
 _LONG = 30  # rows: in fewer, house numbers may count 1, 2, 3 by chance

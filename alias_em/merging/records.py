@@ -7,7 +7,7 @@ import numpy as np
 from alias_em.merging.choices import Frequent
 from alias_em.merging.dependencies import belong_together, groups_of
 from alias_em.merging.members import BLANK, Members
-from alias_em.merging.topics import Topic
+from alias_similarity.kind import Topic
 from alias_similarity.runtime.arrays import Array, Mask
 from alias_similarity.runtime.compiled import in_parallel
 

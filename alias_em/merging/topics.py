@@ -1,32 +1,10 @@
 """What a column is about, where its name or its values say so. Most say nothing, and merging does not need them to."""
 
 import re
-from enum import Enum, auto
 
-from alias_similarity.kinds.kind import Kind
-from alias_similarity.kinds.normalise import as_words
-from alias_similarity.records.inference import infer_kind, sample_of
+from alias_similarity.columns.inference import infer_kind, sample_of
+from alias_similarity.kind import Topic, words_of
 from alias_similarity.records.values import Values
-from alias_similarity.runtime.texts import Texts
-
-
-class Topic(Enum):
-    NAME = auto()
-    PLACE = auto()
-    MONEY = auto()
-    EMAIL = auto()
-    PHONE = auto()
-    WEBSITE = auto()
-    BIRTH = auto()
-    DATE = auto()
-    IDENTIFIER = auto()  # such as a tax number, which is whole whatever other numbers there are
-    BOOKKEEPING = auto()  # about the row itself, such as when it was saved
-
-    @property
-    def is_self_contained(self) -> bool:
-        """Whether a value is whole as it stands. A street is not: a column of no known topic may be its city."""
-        return self not in (Topic.NAME, Topic.PLACE, Topic.MONEY)
-
 
 # The first that fits decides: "email address" is no place, and "street name" no name.
 _WORDS = {
@@ -62,16 +40,7 @@ def topic_of(name: str, values: Values) -> Topic | None:
     for topic, pattern in _SHAPES.items():
         if _mostly(pattern, sample):
             return topic
-    return Topic.DATE if infer_kind(values) is Kind.DATE else None
-
-
-def words_of(name: str) -> str:
-    """A column's name as plain words.
-
-    >>> words_of("billingAddress_2")
-    'billing address'
-    """
-    return as_words(Texts.of([re.sub(r"(?<=[a-z])(?=[A-Z])|\d+", " ", name)])).strings()[0]
+    return infer_kind(name, values).topic
 
 
 def _mostly(pattern: str, texts: list[str]) -> bool:

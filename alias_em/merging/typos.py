@@ -6,9 +6,9 @@ import pyarrow.compute as pc
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
-from alias_similarity.kinds.normalise import as_words
 from alias_similarity.runtime.arrays import Mask
 from alias_similarity.runtime.texts import Texts
+from alias_similarity.text.normalise import as_words
 
 _LONG_WORD = r"([\p{Latin}\p{Greek}\p{Cyrillic}])[\p{Latin}\p{Greek}\p{Cyrillic}]{3,}"
 

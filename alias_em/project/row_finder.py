@@ -18,8 +18,7 @@ from alias_similarity.records.distinct_rows import DistinctRows, fingerprint
 from alias_similarity.runtime.arrays import Array, Hashes, Mask, Ragged, ids
 from alias_similarity.runtime.compiled import Once
 from alias_similarity.runtime.database import to_arrow
-from alias_similarity.runtime.hash_index import HashIndex
-from alias_similarity.runtime.hashing import combine
+from alias_similarity.runtime.hashing import HashIndex, combine
 from alias_similarity.runtime.texts import Texts
 
 ABSENT = "is not in this list"

@@ -18,12 +18,12 @@ from alias_engine.matching.search import Matches
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import ALL, Column, quoted
 from alias_similarity.functions import BUILT_INS
-from alias_similarity.kinds.normalise import as_bare
 from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Ids, Mask, Scores, ids
 from alias_similarity.runtime.hashing import combine
 from alias_similarity.runtime.texts import Texts
 from alias_similarity.similarity import Call
+from alias_similarity.text.normalise import as_bare
 
 _OVERLAP = Call(BUILT_INS["word_jaccard"], (ALL,))
 _SAMPLED_RECORDS, _SAMPLED_PAIRS, _WEAK_SHARE = 10_000, 4000, 0.03

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from alias_similarity.fields import Column
-from alias_similarity.kinds.kind import Kind, Schema
+from alias_similarity.kind import Kind, Schema
 from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.records.frequencies import Subject, Tally
 from alias_similarity.records.records import Records

@@ -23,7 +23,7 @@ from alias_similarity.records.frequencies import Subject, Tally
 from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Hashes, Ids, ids
 from alias_similarity.runtime.database import to_arrow
-from alias_similarity.runtime.hash_index import HashIndex
+from alias_similarity.runtime.hashing import HashIndex
 
 _NEIGHBOURS = 12
 

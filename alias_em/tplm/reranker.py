@@ -161,7 +161,7 @@ class Reranker:
 
 
 def _columns(records: Records) -> dict[str, str]:
-    return {name: kind.value for name, kind in records.schema.kinds.items()}
+    return {name: kind.name for name, kind in records.schema.kinds.items()}
 
 
 def _settings(folder: Path) -> dict[str, Any]:

@@ -25,7 +25,7 @@ from alias_em.web.pairs import pair_json, pairs_json
 from alias_em.web.workbench import Workbench
 from alias_engine.language.rules import DUPLICATE_FROM, Leaf, Node
 from alias_similarity.fields import Column
-from alias_similarity.kinds.kind import Kind
+from alias_similarity.kinds import KINDS, kind_named
 
 _ANSWERS_PER_PAGE = 20
 
@@ -49,12 +49,14 @@ def columns(bench: Workbench) -> dict[str, Any]:
     session = bench.session
     reports = report_columns(session.dataset, session.records)
     listed = [{**asdict(each), "examples": list(map(shown, each.examples))} for each in reports]
-    return {"columns": listed, "kinds": list(Kind), "paired": session.dataset.right_columns}
+    return {"columns": listed, "kinds": [kind.name for kind in KINDS], "paired": session.dataset.right_columns}
 
 
-def set_columns(bench: Workbench, kinds: dict[str, Kind], ignore: list[str]) -> None:
+def set_columns(bench: Workbench, kinds: dict[str, str], ignore: list[str]) -> None:
+    names = {column: kind_named(kind).name for column, kind in kinds.items()}
+
     def reopen() -> None:
-        bench.reopen(kinds={name: kind.value for name, kind in kinds.items()}, ignore=ignore)
+        bench.reopen(kinds=names, ignore=ignore)
         bench.prepare()
 
     bench.learning.start("Reading", reopen)

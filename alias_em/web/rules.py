@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any, Literal
 
 from alias_em.editing import Diff
-from alias_em.learning.features import call, default_calls
+from alias_em.learning.features import default_calls
 from alias_em.rules.draft import Draft, parts_of
 from alias_em.rules.drawing import svg
 from alias_em.rules.nodes import walk
@@ -25,6 +25,7 @@ from alias_engine.language.printer import format_condition, format_measure
 from alias_engine.language.rules import DUPLICATE_FROM, Condition, Leaf, Measure, Node, Sum
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import Column
+from alias_similarity.similarity import call
 
 _EXAMPLES = 6
 Edit = Literal["set_threshold", "set_function", "flip", "prune", "split", "pin", "always", "never", "remove"]

@@ -8,9 +8,9 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from alias_similarity.fields import Across, Field
-from alias_similarity.kinds.kind import Form, Kind
 from alias_similarity.runtime.arrays import Ids, Ragged, Scores
 from alias_similarity.runtime.compiled import kernel
+from alias_similarity.text.forms import Form
 
 # Scores are rounded, so that 1 - 0.2 meets a threshold of 0.8. An index allows for that with SLACK.
 DECIMALS = 9
@@ -48,9 +48,8 @@ class Similarity:
     prepare: Callable[..., Scorer]  # from each field's Values, then the option if there is one
     cost: float  # rough nanoseconds per pair
     phrase: str = field(default="", compare=False)  # in plain words, with {} for the fields; by default, its name
-    default_for: tuple[Kind, ...] = ()  # the learner tries it on each column of these kinds
-    suits: Callable[[list[str]], bool] = lambda sample: True  # ... if it passes a sample of the values as written
-    whole_record: bool = False  # ... and on ALL
+    suits: Callable[[list[str]], bool] = lambda sample: True  # whether to try it on a column with values like these
+    whole_record: bool = False  # the learner tries it on ALL
     form: Form | None = None  # None: as the column's kind says
     # "columns" is several, where ALL is each of its columns. With "records", `prepare` gets those and the fields.
     arity: Literal["one", "several", "columns", "records"] = "one"
@@ -102,6 +101,11 @@ def _round(scores: Scores) -> None:
 
 REGISTRY: dict[str, Similarity] = {}
 Prepare = TypeVar("Prepare", bound=Callable[..., Scorer])
+
+
+def call(name: str, *fields: Field, option: int | None = None) -> Call:
+    """A call of the built-in similarity with this name."""
+    return Call(REGISTRY[name], fields, option)
 
 
 def builtin(name: str, wording: str, **traits: Any) -> Callable[[Prepare], Prepare]:

@@ -5,7 +5,6 @@ import pytest
 from scipy.special import expit
 
 from alias_em.learning.candidates import KeyChooser
-from alias_em.learning.features import call
 from alias_em.learning.tree import MOST_LEAVES, fit_tree
 from alias_em.learning.weighted_sum import fit_sum
 from alias_engine.language.parser import parse_rules
@@ -14,6 +13,7 @@ from alias_engine.language.rules import Leaf, Or, RuleSet, as_key, paths
 from alias_engine.matching.batch import Batch
 from alias_similarity.fields import Column
 from alias_similarity.runtime.arrays import ids
+from alias_similarity.similarity import call
 from tests.helpers import records_of, rule, table
 
 NAME, CITY, NOTE = (call("edit", Column(name)) for name in ("name", "city", "note"))

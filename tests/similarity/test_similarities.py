@@ -8,13 +8,12 @@ from rapidfuzz.distance import OSA, JaroWinkler
 
 import alias_em
 from alias_similarity.functions import BUILT_INS
-from alias_similarity.kinds.kind import Kind
-from alias_similarity.kinds.normalise import as_code, as_words
-from alias_similarity.kinds.parsing import as_date, as_number
 from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import ids
 from alias_similarity.runtime.texts import Texts
 from alias_similarity.similarity import Scorer, builtin
+from alias_similarity.text.normalise import as_code, as_words
+from alias_similarity.text.parsing import as_date, as_number
 from tests.helpers import rule, score, table
 
 
@@ -271,7 +270,7 @@ def test_a_total_similarity_scores_every_pair_of_values(name, texts):
 def test_one_definition_gives_a_similarity_to_learning_applying_and_the_drawing(people, monkeypatch):
     monkeypatch.setitem(BUILT_INS, "same_length", None)  # so that it is taken out again
 
-    @builtin("same_length", "as long", phrase="equally long {}", cost=5, yes_no=True, default_for=(Kind.NAME,))
+    @builtin("same_length", "as long", phrase="equally long {}", cost=5, yes_no=True, whole_record=True)
     class SameLength(Scorer):
         def __init__(self, values):
             self.lengths = values.per_record(values.texts.lengths().astype(float))
@@ -280,7 +279,7 @@ def test_one_definition_gives_a_similarity_to_learning_applying_and_the_drawing(
             return 1 - np.sign(abs(self.lengths[left] - self.lengths[right]))
 
     session = alias_em.Session(people[0], id="id", quiet=True)
-    assert 'same_length("surname")' in map(str, session.learner.pool.calls)
+    assert "same_length(ALL)" in map(str, session.learner.pool.calls)
     rules = alias_em.Rules(rule('same_length("a")'))
     assert alias_em.apply(table(a=["ab", "xyz", "cd"]), rules=rules, quiet=True).cluster_ids.tolist() == [1, 2, 1]
     assert "Equally long a" in rules.svg()

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 from alias_engine.language.printer import format_condition, format_rules, format_term
 from alias_engine.language.rules import And, Condition, Leaf, RuleSet, Sum, comparisons, paths
-from alias_similarity.kinds.normalise import as_bare
 from alias_similarity.records.records import Records
 from alias_similarity.runtime.texts import Texts
+from alias_similarity.text.normalise import as_bare
 
 
 def checksums(rules: RuleSet, records: Records) -> tuple[str, ...]:

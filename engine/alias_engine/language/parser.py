@@ -24,9 +24,10 @@ from alias_engine.language.rules import (
 )
 from alias_similarity.errors import AliasError, unknown
 from alias_similarity.functions import BUILT_INS
-from alias_similarity.kinds.kind import Kind, Schema
-from alias_similarity.kinds.parsing import DATE_ORDERS
+from alias_similarity.kind import Kind, Schema
+from alias_similarity.kinds import kind_named
 from alias_similarity.similarity import Similarity
+from alias_similarity.text.parsing import DATE_ORDERS
 
 T = TypeVar("T")
 MOST_CHARACTERS = 200_000
@@ -193,7 +194,7 @@ def _choice(node: ast.expr, what: str, choices: Sequence[str]) -> str:
 
 def _kind(node: ast.expr) -> Kind:
     try:
-        return Kind.named(read_text(node))
+        return kind_named(read_text(node))
     except AliasError as error:
         raise MistakeError(node, str(error)) from None
 

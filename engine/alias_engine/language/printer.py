@@ -51,7 +51,7 @@ def format_settings(rules: RuleSet) -> dict[str, str]:
     settings = {
         "format": f"format = {rules.format}",
         "link": rules.link and f"link = {quoted(rules.link)}",
-        "columns": _by_column("columns", {name: quoted(kind) for name, kind in schema.kinds.items()}),
+        "columns": _by_column("columns", {name: quoted(kind.name) for name, kind in schema.kinds.items()}),
         "right_columns": _by_column("right_columns", right_columns),
         "date_order": _by_column("date_order", {name: quoted(order) for name, order in schema.date_order.items()}),
         "treat_as_missing": _by_column("treat_as_missing", missing),

@@ -9,7 +9,7 @@ from typing import Literal
 from alias_similarity.fields import Field, columns_of, has_whole_record
 from alias_similarity.functions import BUILT_INS
 from alias_similarity.functions.capped_keys import CAPPED_KEY
-from alias_similarity.kinds.kind import Schema
+from alias_similarity.kind import Schema
 from alias_similarity.similarity import Call
 
 FORMAT = 2  # it adds `treat_as_value` and `learned_on`

@@ -12,8 +12,7 @@ from alias_similarity.functions import BUILT_INS
 from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Hashes, Ids, Ragged, ids
 from alias_similarity.runtime.compiled import in_parallel
-from alias_similarity.runtime.hash_index import HashIndex
-from alias_similarity.runtime.hashing import combine, number
+from alias_similarity.runtime.hashing import HashIndex, combine, number
 from alias_similarity.similarity import Call
 
 Portable = Callable[[Records, Ids], Ragged]

@@ -13,7 +13,6 @@ from rapidfuzz.distance import OSA, JaroWinkler
 from rapidfuzz.process import cpdist
 
 from alias_similarity.functions.character_indexes import edit_signers, jaro_winkler_signers
-from alias_similarity.kinds.kind import TEXT_KINDS, Kind
 from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Array, Ids, Scores
 from alias_similarity.runtime.compiled import kernel
@@ -53,7 +52,6 @@ class _ByCharacter(Scorer):
     total=True,
     cost=90,
     ratio=True,
-    default_for=(*TEXT_KINDS, Kind.CODE, Kind.NUMBER, Kind.DATE),
     suits=lambda sample: not all(re.fullmatch(r"\D?-?[\d,]*[.]\d+", text) for text in sample[:20]),  # not amounts
 )
 class Edit(_ByCharacter):
@@ -71,7 +69,6 @@ class Edit(_ByCharacter):
     total=True,
     cost=90,
     ratio=True,
-    default_for=(Kind.NAME,),
 )
 class JaroWinklerSimilarity(_ByCharacter):
     reference = JaroWinkler.similarity

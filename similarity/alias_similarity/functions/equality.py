@@ -4,7 +4,6 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from alias_similarity.kinds.kind import Kind
 from alias_similarity.records.values import Values, contents, frozen_tally, rarity_in_bits
 from alias_similarity.runtime.arrays import Array, Hashes, Ids, Mask, Ragged, Scores, ids, offsets_of
 from alias_similarity.runtime.compiled import kernel
@@ -25,7 +24,6 @@ CONFLICT_SHARE = 0.5
     cost=5,
     arity="several",
     yes_no=True,
-    default_for=tuple(Kind),
 )
 class Same(Scorer):
     def __init__(self, *fields: Values) -> None:
@@ -60,7 +58,6 @@ class Same(Scorer):
     needs_equal=True,
     cost=8,
     arity="several",
-    default_for=tuple(Kind),
 )
 class Rarity(Same):
     @cached_property

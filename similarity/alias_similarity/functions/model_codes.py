@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from alias_similarity.kinds.kind import Form, Kind
 from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Array, Ids, Ragged, Scores, offsets_of
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.texts import SPACE
 from alias_similarity.similarity import Scorer, builtin
+from alias_similarity.text.forms import Form
 
 _SHORTEST, _LONGEST, _MOST_CODES = 4, 40, 32
 
@@ -19,7 +19,6 @@ _SHORTEST, _LONGEST, _MOST_CODES = 4, 40, 32
     cost=250,
     ratio=True,
     form=Form.UNPUNCTUATED,
-    default_for=(Kind.LONG_TEXT,),
     whole_record=True,
     by_tokens=True,
 )

@@ -8,7 +8,6 @@ from nicknames import NickNamer
 from alias_similarity.fields import TRANSFORMS
 from alias_similarity.functions.characters import JaroWinklerSimilarity
 from alias_similarity.functions.token_sets import Containment
-from alias_similarity.kinds.kind import Kind
 from alias_similarity.records.tokens import WORDS
 from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Array, Ids, Scores
@@ -41,7 +40,6 @@ def _formal_forms(values: Values) -> Values:
     total=True,
     cost=40,
     yes_no=True,
-    default_for=(Kind.NAME,),
     suits=_are_given_names,
 )
 class Nickname(Containment):
@@ -59,7 +57,6 @@ class Nickname(Containment):
     total=True,
     cost=150,
     ratio=True,
-    default_for=(Kind.NAME, Kind.SHORT_TEXT),
 )
 class Abbreviation(Scorer):
     def __init__(self, values: Values) -> None:
@@ -80,7 +77,6 @@ class Abbreviation(Scorer):
     total=True,
     cost=120,
     ratio=True,
-    default_for=(Kind.NAME,),
 )
 class NameLikeness(Scorer):
     _UNRELATED, _SHORT_FORM = 0.6, 0.75

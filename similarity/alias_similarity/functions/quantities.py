@@ -4,14 +4,14 @@ import re
 
 import numpy as np
 
-from alias_similarity.kinds import parsing
-from alias_similarity.kinds.kind import Form, Kind
-from alias_similarity.kinds.moments import have_times
 from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Array, Hashes, Ids, Ragged, Scores
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.hashing import combine
 from alias_similarity.similarity import SLACK, Scorer, Signer, builtin
+from alias_similarity.text import parsing
+from alias_similarity.text.forms import Form
+from alias_similarity.text.moments import have_times
 
 EARTH_RADIUS_KM = 6371.0088
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -42,7 +42,7 @@ class _Gap(Scorer):
         return [lambda records: cells([self._quantities[records]], bound)]
 
 
-_NUMERIC = {"cost": 8, "distance": True, "form": Form.WRITTEN, "default_for": (Kind.NUMBER,)}
+_NUMERIC = {"cost": 8, "distance": True, "form": Form.WRITTEN}
 
 
 @builtin("difference", "absolute difference of two numbers", phrase="difference in {}", **_NUMERIC)
@@ -57,7 +57,6 @@ def difference(values: Values) -> Scorer:
     cost=8,
     distance=True,
     form=Form.DATE,
-    default_for=(Kind.DATE,),
 )
 def days_apart(values: Values) -> Scorer:
     return _Gap(values.per_record(values.parsed(parsing.days)))
@@ -70,7 +69,6 @@ def days_apart(values: Values) -> Scorer:
     cost=8,
     distance=True,
     form=Form.MOMENT,
-    default_for=(Kind.DATE,),
     suits=have_times,
 )
 def seconds_apart(values: Values) -> Scorer:
@@ -113,7 +111,6 @@ def _hold_ranges(sample: list[str]) -> bool:
     cost=15,
     ratio=True,
     form=Form.WRITTEN,
-    default_for=(Kind.SHORT_TEXT, Kind.CODE),
     suits=_hold_ranges,
 )
 class RangeOverlap(Scorer):
@@ -133,7 +130,6 @@ class RangeOverlap(Scorer):
     cost=40,
     distance=True,
     form=Form.WRITTEN,
-    default_for=(Kind.COORDINATES,),
 )
 class KilometresApart(Scorer):
     """Places are points in space, so that neither the poles nor the date line is a special case."""

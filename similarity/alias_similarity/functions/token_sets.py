@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from alias_similarity.kinds.kind import TEXT_KINDS, Kind
 from alias_similarity.records.tokens import NUMBERS, WORDS, Tokens, tokenise
 from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Ids, Mask, Ragged, Scores
@@ -84,17 +83,10 @@ class Containment(_SetScorer):
         return np.minimum(left, right)
 
 
-_PHRASES = (Kind.SHORT_TEXT, Kind.LONG_TEXT)
-for _ratio, _wording, _phrase, _word_kinds, _ngram_kinds in [
-    (Jaccard, "{0}s in both / {0}s in either", "{0}s shared in {{}}", _PHRASES, ()),
-    (Cosine, "cosine of the {0}s, weighted by rarity", "{0} match of {{}}", TEXT_KINDS, TEXT_KINDS),
-    (
-        Containment,
-        "share of the lighter value's {0}s that the other has, weighted by rarity",
-        "{0}s contained in {{}}",
-        _PHRASES,
-        _PHRASES,
-    ),
+for _ratio, _wording, _phrase in [
+    (Jaccard, "{0}s in both / {0}s in either", "{0}s shared in {{}}"),
+    (Cosine, "cosine of the {0}s, weighted by rarity", "{0} match of {{}}"),
+    (Containment, "share of the lighter value's {0}s that the other has, weighted by rarity", "{0}s contained in {{}}"),
 ]:
     _name, _traits = _ratio.__name__.lower(), {"ratio": True, "total": True, "whole_record": True, "by_tokens": True}
     builtin(
@@ -102,7 +94,6 @@ for _ratio, _wording, _phrase, _word_kinds, _ngram_kinds in [
         _wording.format("word"),
         phrase=_phrase.format("word"),
         cost=80,
-        default_for=_word_kinds,
         **_traits,
     )(partial(_ratio, unit=WORDS))
     builtin(
@@ -110,13 +101,12 @@ for _ratio, _wording, _phrase, _word_kinds, _ngram_kinds in [
         _wording.format("n-gram"),
         phrase=_phrase.format("letter group"),
         cost=250,
-        default_for=_ngram_kinds,
         option=3,
         **_traits,
     )(_ratio)
 
 
-_ON_NUMBERS = {"cost": 60, "ratio": True, "default_for": _PHRASES, "whole_record": True, "by_tokens": True}
+_ON_NUMBERS = {"cost": 60, "ratio": True, "whole_record": True, "by_tokens": True}
 
 
 @builtin("shared_numbers", "numbers in both / numbers in either", phrase="numbers shared in {}", **_ON_NUMBERS)

@@ -4,7 +4,6 @@ import numpy as np
 
 from alias_similarity.functions.character_indexes import edit_signers
 from alias_similarity.functions.equality import Same
-from alias_similarity.kinds.kind import Kind
 from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Array, Ids, Scores
 from alias_similarity.runtime.compiled import kernel
@@ -21,7 +20,6 @@ _SHORTEST, _HYPHEN, _BLOCK = 4, 45, 64
     total=True,
     cost=35,
     ratio=True,
-    default_for=(Kind.NAME, Kind.CODE, Kind.DATE),
 )
 class NearlySame(Scorer):
     def __init__(self, values: Values) -> None:

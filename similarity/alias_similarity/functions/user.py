@@ -16,12 +16,12 @@ from rapidfuzz.process import cpdist
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import SLICES, TRANSFORMS
 from alias_similarity.functions import BUILT_INS
-from alias_similarity.kinds.kind import TEXT_KINDS, Form, Kind
 from alias_similarity.records.values import Values, contents
 from alias_similarity.runtime.arrays import Array, Ids, Ragged, Scores, offsets_of
 from alias_similarity.runtime.hashing import combine, number
 from alias_similarity.runtime.keywords import checks_keywords
 from alias_similarity.similarity import Scorer, Signer, Similarity
+from alias_similarity.text.forms import Form
 
 Function = Callable[..., Any]
 Key = Callable[[Any], Hashable]
@@ -82,7 +82,6 @@ def similarity(
         (function.__doc__ or name).strip().partition("\n")[0],
         functools.partial(scorer, name, function, key),
         cost=scorer.cost,
-        default_for=() if names else (*TEXT_KINDS, Kind.CODE),
         form=Form.WRITTEN if as_written else Form.PUNCTUATED,
         arity="several",
         missing_by_pair=True,

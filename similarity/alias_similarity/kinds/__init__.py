@@ -1,1 +1,38 @@
-"""The kinds of value that a column can hold, and how each is normalised and parsed."""
+"""The built-in kinds of value, one to a file."""
+
+from collections.abc import Iterable
+
+import alias_similarity.functions  # noqa: F401  (kinds name the similarities that this registers)
+from alias_similarity.errors import AliasError, unknown
+from alias_similarity.kind import ColumnSample, Kind
+from alias_similarity.kinds.code import CODE
+from alias_similarity.kinds.coordinates import COORDINATES
+from alias_similarity.kinds.date import DATE
+from alias_similarity.kinds.long_text import LONG_TEXT
+from alias_similarity.kinds.name import NAME
+from alias_similarity.kinds.number import NUMBER
+from alias_similarity.kinds.short_text import SHORT_TEXT
+
+# A column is of the first kind that recognises it.
+KINDS = (
+    COORDINATES,
+    DATE,
+    NUMBER,
+    CODE,
+    LONG_TEXT,
+    NAME,
+    SHORT_TEXT,
+)
+
+
+def kind_named(name: str, own: Iterable[Kind] = ()) -> Kind:
+    """`own` are the user's kinds."""
+    kinds = {kind.name: kind for kind in (*KINDS, *own)}
+    if (kind := kinds.get(name.lower().replace("_", " ").replace("-", " "))) is None:
+        raise AliasError(unknown("kind of column", name, kinds))
+    return kind
+
+
+def kind_of(sample: ColumnSample, own: Iterable[Kind] = ()) -> Kind:
+    """The first kind that recognises the column. The user's own are asked first."""
+    return next(kind for kind in (*own, *KINDS) if kind.recognises(sample)) if sample.texts else SHORT_TEXT

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from alias_similarity.fields import Field
-from alias_similarity.kinds.kind import Form
 from alias_similarity.runtime.arrays import Hashes, Scores
-from alias_similarity.runtime.hash_index import HashIndex
+from alias_similarity.runtime.hashing import HashIndex
+from alias_similarity.text.forms import Form
 
 FieldInForm = tuple[Field, Form | None, bool]
 _MANY = 5000  # hashes at once: such a question is one of few

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from alias_similarity.fields import ALL, Across, Column, Derived, Field, Joined, SourceList, WholeRecord, columns_of
-from alias_similarity.kinds.kind import Form, Kind, Schema
+from alias_similarity.kind import Kind, Schema
 from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.records.frequencies import Subject, Tally
 from alias_similarity.records.values import Frequencies, Values
@@ -15,6 +15,7 @@ from alias_similarity.runtime.arrays import Hashes, Ids, Ragged, Scores, ids
 from alias_similarity.runtime.compiled import Once
 from alias_similarity.runtime.texts import Texts
 from alias_similarity.similarity import Call, Scorer, Signer, rounded
+from alias_similarity.text.forms import Form
 
 _READS_TEXT, _USUAL_BYTES = 40, 16
 
@@ -141,7 +142,9 @@ class Records(Frequencies):
 
     def _normaliser(self, name: str, form: Form | None) -> tuple[Callable[[Texts], Texts], Hashes]:
         """With the hashes of what counts as blank once it has run."""
-        normalise = partial((form or self.kinds[name].form).apply, date_order=self.schema.date_order.get(name))
+        normalise = partial(
+            form.apply if form else self.kinds[name].normalise, date_order=self.schema.date_order.get(name)
+        )
         blanks = Texts.of(() if form else self.schema.treat_as_missing.get(name, ()))
         return normalise, np.unique(Texts.of([""]).followed_by(normalise(blanks) if blanks else blanks).hashes())
 

@@ -9,14 +9,13 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from alias_similarity.fields import Across, Field
-from alias_similarity.kinds.kind import Form
 from alias_similarity.records.frequencies import FieldInForm, Subject, Tally
 from alias_similarity.runtime.arrays import Array, Hashes, Ids, Mask, Scores, ids
 from alias_similarity.runtime.compiled import Once, kernel
-from alias_similarity.runtime.hash_index import HashIndex
-from alias_similarity.runtime.hashing import combine, number
+from alias_similarity.runtime.hashing import HashIndex, combine, number
 from alias_similarity.runtime.spill import spill
 from alias_similarity.runtime.texts import Texts
+from alias_similarity.text.forms import Form
 
 T = TypeVar("T")
 Parsed = TypeVar("Parsed", Texts, Scores)

@@ -1,4 +1,4 @@
-"""64-bit hashes, and dense numbers for the distinct ones."""
+"""64-bit hashes, and the hash table that numbers and finds them."""
 
 import numpy as np
 
@@ -37,7 +37,14 @@ class Numbering:
     def add(self, hashes: Hashes) -> Ids:
         self.reserve(len(hashes))
         numbers = np.empty(len(hashes), np.int32)
-        self.count, _ = _number(hashes, self._slots, self._hashes, self.count, numbers)
+        self.count, _ = _number(hashes, self._slots, self._hashes, self.count, True, numbers)
+        return numbers
+
+    def find(self, hashes: Hashes) -> Ids:
+        """The number of each hash, or -1 for one that was never added."""
+        self.reserve(0)
+        numbers = np.empty(len(hashes), np.int32)
+        _number(hashes, self._slots, self._hashes, self.count, False, numbers)
         return numbers
 
     def seen(self) -> Hashes:
@@ -47,7 +54,22 @@ class Numbering:
 
 def number(hashes: Hashes) -> tuple[Ids, Ids]:
     """Each hash's number, and the first position at which each number occurs."""
-    numbering = Numbering()
+    return _number_all(Numbering(), hashes)
+
+
+class HashIndex:
+    """Where in an array each of some hashes is."""
+
+    def __init__(self, hashes: Hashes) -> None:
+        self._numbering = Numbering()
+        self._firsts = np.append(_number_all(self._numbering, hashes)[1], np.int32(-1))
+
+    def of(self, wanted: Hashes) -> Ids:
+        """The first place of each, or -1."""
+        return self._firsts.take(self._numbering.find(wanted))
+
+
+def _number_all(numbering: Numbering, hashes: Hashes) -> tuple[Ids, Ids]:
     numbers = [numbering.add(hashes[:_BATCH])]
     if numbering.count > _BATCH / 2:  # few repeats; otherwise a table that grows as needed stays in the cache
         numbering.reserve(len(hashes) - _BATCH)
@@ -73,7 +95,7 @@ def _fold_in(hashes: Hashes, part: Array) -> None:
 
 
 @kernel
-def _number(hashes: Hashes, slots: Ids, seen: Hashes, count: int, numbers: Ids) -> tuple[int, np.uint64]:
+def _number(hashes: Hashes, slots: Ids, seen: Hashes, count: int, adding: bool, numbers: Ids) -> tuple[int, np.uint64]:
     """Open addressing. A slot holds a number plus one, so that zero is free.
 
     Each block is read once without branches first, so that its cache misses overlap. `touched` is returned only
@@ -89,7 +111,7 @@ def _number(hashes: Hashes, slots: Ids, seen: Hashes, count: int, numbers: Ids) 
             slot = value & mask
             while slots[slot] != 0 and seen[np.uint32(slots[slot] - 1)] != value:
                 slot = (slot + np.uint64(1)) & mask
-            if slots[slot] == 0:
+            if adding and slots[slot] == 0:
                 seen[count] = value
                 count += 1
                 slots[slot] = count

@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from alias_similarity.kinds.normalise import as_parts, as_punctuated, as_words
 from alias_similarity.runtime.arrays import Mask, Scores
 from alias_similarity.runtime.database import query, to_arrow, to_numpy
 from alias_similarity.runtime.texts import Texts
+from alias_similarity.text.normalise import as_parts, as_punctuated, as_words
 
 DateOrder = Literal["day-first", "month-first"]
 DATE_ORDERS: tuple[DateOrder, ...] = ("day-first", "month-first")

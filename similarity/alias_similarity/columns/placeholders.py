@@ -4,10 +4,11 @@ import re
 
 import numpy as np
 
-from alias_similarity.kinds.kind import Kind
-from alias_similarity.kinds.normalise import as_bare
-from alias_similarity.records.inference import kind_of, sample_of
+from alias_similarity.columns.inference import infer_kind, sample_of
+from alias_similarity.kind import Kind
+from alias_similarity.kinds.number import NUMBER
 from alias_similarity.records.values import Values
+from alias_similarity.text.normalise import as_bare
 
 # The first two are matched against a value with its case, spaces and punctuation removed.
 _SURE = re.compile(
@@ -39,8 +40,8 @@ def placeholders_in(written: Values, kind: Kind | None = None, lone: bool = Fals
     if not (found or outstanding):
         return ()
     rest = [text for text in sample_of(written) if text not in found]
-    kind = kind or kind_of(rest, len(written.texts), written.rows)
-    if kind in (Kind.CODE, Kind.DATE) and len(written.texts) >= written.rows / 4:
+    kind = kind or infer_kind("", written, found)
+    if kind.is_code and len(written.texts) >= written.rows / 4:
         found |= {text for text in outstanding if _lacks_the_form(text, rest)}
     return tuple(sorted(text for text in found if not _fits_in(text, kind, rest)))
 
@@ -65,7 +66,7 @@ def _fits_in(text: str, kind: Kind, column: list[str]) -> bool:
         return _share(r"[A-Z][A-Z\d]{0,3}", column) >= 0.8
     if re.fullmatch(r"[a-z]{2}", text):
         return _share(r"[a-z]{2}", column) >= 0.8
-    return kind is Kind.NUMBER and bool(re.fullmatch(r"[^\w#]*\d[\d.,' ]*", text))
+    return kind == NUMBER and bool(re.fullmatch(r"[^\w#]*\d[\d.,' ]*", text))
 
 
 def _share(pattern: str, texts: list[str]) -> float:

@@ -5,11 +5,11 @@ import re
 import numpy as np
 
 from alias_similarity.errors import AliasError
-from alias_similarity.kinds import parsing
 from alias_similarity.runtime.arrays import Mask, Scores
 from alias_similarity.runtime.database import query, to_arrow, to_numpy
 from alias_similarity.runtime.hashing import number
 from alias_similarity.runtime.texts import Texts
+from alias_similarity.text import parsing
 
 _SECONDS_PER_DAY, _SECONDS_PER_HOUR = 86_400, 3600
 _CLOCK = r"(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?"

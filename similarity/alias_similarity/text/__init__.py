@@ -1,0 +1,1 @@
+"""Normalising and parsing many texts at once."""
