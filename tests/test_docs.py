@@ -13,19 +13,24 @@ import pytest
 import alias_em
 from alias_em.cli.main import main
 from alias_similarity.functions import BUILT_INS
-from tests.helpers import rule
 from tests.reference import reference
 
 ROOT = Path(__file__).parents[1]
 DEMO = ROOT / "alias_em" / "demo"
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
-FROM_THE_START = ["tutorial.md", "rules.md", "similarities.md", "learning.md", "scale.md"]
-AFTER_THE_TUTORIAL = ["editing.md", "linking.md", "audit.md", "merging.md", "keeping-current.md", "files.md"]
+FROM_THE_START = ["tutorial.md", "similarities.md", "learning.md"]
+AFTER_THE_TUTORIAL = ["rules.md", "linking.md", "audit.md", "merging.md", "keeping-current.md", "files.md", "scale.md"]
 KEYS = "yynn f\n"  # for an example that asks a person
 
 
 def blocks(page):
     return re.findall(r"^```([^\n]*)\n(.*?)^```", PAGES[page].read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def sections(path):
+    """A page's headings, as a link spells them after `#`."""
+    headings = re.findall(r"^#+ (.+)", path.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 def command_lines(block):
@@ -65,9 +70,7 @@ def after_the_tutorial(tmp_path_factory):
             shop.execute("CREATE TABLE customers AS SELECT *, true AS active FROM 'customers.csv'")
         result = alias_em.dedupe("customers.csv", id="id", truth="truth.csv", labels=30, ignore=["updated", "spent"])
         result.write("out.csv")
-        for name in ("rules.txt", "old.txt"):
-            result.rules.save(name)
-        Path("new.txt").write_text(rule('same("email")'))
+        result.rules.save("rules.txt")
     return folder
 
 
@@ -95,8 +98,10 @@ def test_every_command_shown_parses_and_every_link_leads_somewhere(page):
             assert main.commands[name].make_context(name, words)
         if language.startswith("python"):
             compile(block, page, "exec")
-    for target in re.findall(r"\]\(([^)#:]+)[)#]", PAGES[page].read_text(encoding="utf-8")):
-        assert (PAGES[page].parent / target).exists()
+    for name, section in re.findall(r"\]\(([^)#:]+)#?([^):]*)\)", PAGES[page].read_text(encoding="utf-8")):
+        target = PAGES[page].parent / name
+        assert target.exists()
+        assert not section or section in sections(target)
 
 
 def test_the_reference_is_current():
