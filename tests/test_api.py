@@ -40,7 +40,7 @@ def test_a_function_documents_its_arguments(name):
 
 @pytest.mark.parametrize(("taker", "options"), [(Job, JobOptions), (alias_em.Session, SessionOptions)])
 def test_the_declared_options_are_those_that_are_taken(taker, options):
-    assert set(keywords_of(taker.__init__)) == {"data", "right", *options.__annotations__}
+    assert set(keywords_of(taker.__init__)) - {"read_sample"} == {"data", "right", *options.__annotations__}
 
 
 def test_mypy_catches_a_wrong_option():

@@ -1,6 +1,6 @@
 """One list, or two to be linked, with the user's ids and the columns that can be compared."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Any
@@ -28,6 +28,8 @@ from alias_similarity.runtime.hashing import number, warm_up
 from alias_similarity.runtime.texts import Texts
 
 SIDES = ("left", "right")
+TableReader = Callable[[Any, Any, str | None], list[Table]]
+"""Reads a list, and a second one unless that is None, in an encoding."""
 
 
 class Dataset:

@@ -17,26 +17,28 @@ from alias_similarity.kinds import kind_named
 from alias_similarity.similarity import Call, Similarity
 
 
-def starting_point(project: Project, given: Settings, functions: Sequence[Similarity]) -> tuple[RuleSet, Settings]:
+def base_rules_and_settings(
+    project: Project, given: Settings, functions: Sequence[Similarity]
+) -> tuple[RuleSet, Settings]:
     """Rules that hold all that the user decided and nothing learned, and the settings to remember."""
-    stored = project.settings
+    saved = project.settings
     # A rules file outranks the settings that it came from, unless learning has begun again since.
     current = project.rules()
     earlier = project.parse(current, functions) if current else RuleSet(Leaf("distinct", 0))
-    pending = Settings() if current and stored.finished else stored
+    pending = Settings() if current and saved.finished else saved
     settings = replace(
         given,
-        id=given.id or stored.id,
-        ignore=list(dict.fromkeys([*(name for name in stored.ignore if name not in given.kinds), *given.ignore])),
+        id=given.id or saved.id,
+        ignore=list(dict.fromkeys([*(name for name in saved.ignore if name not in given.kinds), *given.ignore])),
         kinds=pending.kinds | given.kinds,
         within=given.within or pending.within,
         right_columns=pending.right_columns | given.right_columns,
         link=(pending.link or earlier.link or given.link) if given.link == "one-to-one" else given.link,
-        function_files=given.function_files or stored.function_files,
+        function_files=given.function_files or saved.function_files,
     )
     kinds = {**earlier.schema.kinds, **{name: kind_named(kind) for name, kind in settings.kinds.items()}}
     if earlier.schema.kinds:  # a column taken out of the file stays out
-        settings.ignore.extend(name for name in stored.columns if name not in [*kinds, *settings.ignore])
+        settings.ignore.extend(name for name in saved.columns if name not in [*kinds, *settings.ignore])
     within = (
         Comparison(Call(BUILT_INS["same"], tuple(map(Column, settings.within)))) if settings.within else earlier.within
     )

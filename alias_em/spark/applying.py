@@ -15,16 +15,15 @@ from alias_em.project.answers import find_answers
 from alias_em.project.label_store import Label
 from alias_em.rules.drift import PairCounts, check_columns, check_pairs
 from alias_em.rules.text import Rules
-from alias_em.spark import files
 from alias_em.spark.answers import PartColumns
 from alias_em.spark.census import Counts, ListSummary, picked, repeated, row_numbers
-from alias_em.spark.connection import session_for, translated
+from alias_em.spark.connection import translated
 from alias_em.spark.distributed_list import DistributedList, gathered
+from alias_em.spark.reader import SparkReader
 from alias_em.spark.result import SparkResult
 from alias_em.spark.routing import worth_sending
 from alias_em.spark.tasks import ALONE, Work
 from alias_engine.clustering.linkage import components
-from alias_engine.io.table import Table
 from alias_similarity.errors import AliasError
 from alias_similarity.records.frequencies import Tally
 from alias_similarity.runtime.arrays import Array, Hashes, ids
@@ -35,39 +34,21 @@ from alias_similarity.runtime.texts import Texts
 Answers = dict[tuple[int, int], bool]
 
 
-def spread_out(data: Any, right: Any, master: str | None) -> DistributedList:
-    spark = session_for(master, data, right)
-    return DistributedList([files.read(spark, each) for each in (data, right) if each is not None])
-
-
-class _SampleJob(Job):
-    """The rules are checked against a sample of the list, which also shows how its columns are to be read."""
-
-    def __init__(self, data: Any, right: Any, master: str | None, **options: Unpack[JobOptions]) -> None:
-        self._master = master
-        super().__init__(data, right, **options)
-
-    def _read(self, data: Any, right: Any, encoding: str | None) -> list[Table]:
-        self.spread = spread_out(data, right, self._master)
-        return self.spread.sample_tables()
-
-    def _find_answers(self) -> None:
-        """They are looked for in the whole list."""
-
-
 def apply(data: Any, right: Any, master: str | None, **options: Unpack[JobOptions]) -> SparkResult:
     with translated():
         options["functions"] = functions = as_functions(options.get("functions"))
-        job = _SampleJob(data, right, master, **options)
+        reader = SparkReader(master)
+        # The rules are checked against a sample, which also shows how the columns are to be read.
+        job = Job(data, right, read_sample=reader.read_sample, **options)
         check_columns(job.rules, job.records, job.dataset.title)
-        spread, step = job.spread, job.reporter.step
+        spread, step = reader.lists, job.reporter.step
         layout, labels = PartColumns.of(job.dataset, job.records.rows, spread.sources), job.project.labels.all()
         # The left-out columns serve only to find the answers' rows.
         wide = spread.parts(layout.compared, layout.id_column, layout.left_out if labels else {})
         parts = wide.map(lambda part: part.select(range(2 + len(layout.compared))))
         try:
             with step("Counting"):
-                work = _counted(job, parts, cloudpickle.dumps([*job.text.functions, *functions]))
+                work = _counted(job, spread, parts, cloudpickle.dumps([*job.text.functions, *functions]))
                 answers, ties, notes = _answers(labels, layout, wide, work)
             with step("Comparing"):
                 component, compared = _connected(spread, parts, work, ties)
@@ -84,9 +65,8 @@ def apply(data: Any, right: Any, master: str | None, **options: Unpack[JobOption
     return SparkResult(spread, job.text, found, compared, pairs, [*job.notes, *notes])
 
 
-def _counted(job: _SampleJob, parts: Any, functions: bytes) -> Any:
+def _counted(job: Job, spread: DistributedList, parts: Any, functions: bytes) -> Any:
     """The broadcast `Work`. Ids are counted with the frequencies, as each must occur once in its list."""
-    spread = job.spread
     brief = ListSummary.of(job.records, job.dataset.sources, spread.rows, spread.sources)
     subjects, before, sources = brief.subjects(job.rules.calls()), spread.context.broadcast(brief), spread.sources
     column, title = job.dataset.id_column, job.dataset.title

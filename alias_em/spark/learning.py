@@ -10,50 +10,50 @@ import pyarrow as pa
 from alias_em.learning.features import default_calls
 from alias_em.learning.neighbours import Neighbourhoods
 from alias_em.learning.pool import MOST_ANCHORS
+from alias_em.learning.preparation import Lists, Prepared
 from alias_em.learning.session import Session
 from alias_em.options import SessionOptions
-from alias_em.project.label_store import Label
+from alias_em.project.label_store import Label, LabelStore
 from alias_em.spark.answers import PartColumns
-from alias_em.spark.applying import spread_out
 from alias_em.spark.census import Census, Counts, ListSummary, Repeats, picked, repeated, row_numbers
 from alias_em.spark.connection import translated
-from alias_engine.io.table import Table
+from alias_em.spark.reader import SparkReader
 from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.records.frequencies import Subject, Tally
 from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Hashes, Ids, ids
 from alias_similarity.runtime.database import to_arrow
 from alias_similarity.runtime.hashing import HashIndex
+from alias_similarity.similarity import Similarity
 
 _NEIGHBOURS = 12
 
 
 class SampledSession(Session):
-    """It starts from an even sample, which shows the columns' kinds, and then fetches the anchors' neighbours."""
+    """A `Session` on lists in Spark, which learns from an even sample and its nearest neighbours."""
 
     def __init__(
         self, data: Any, right: Any = None, *, master: str | None = None, **options: Unpack[SessionOptions]
     ) -> None:
-        self._master = master
+        reader = SparkReader(master)
         with translated():
-            super().__init__(data, right, **options)
+            super().__init__(Lists(data, right, reader.read_sample, partial(_with_neighbours, reader)), **options)
 
-    def _read(self, data: Any, right: Any, encoding: str | None) -> list[Table]:
-        self._spread = spread_out(data, right, self._master)
-        return self._spread.sample_tables()
 
-    def _infer_records(self) -> Records:
-        spread, even = self._spread, super()._infer_records()
-        layout, brief = (
-            PartColumns.of(self.dataset, even.rows, spread.sources),
-            ListSummary.of(even, self.dataset.sources, spread.rows, spread.sources),
-        )
-        parts = spread.parts(layout.compared, layout.id_column, layout.left_out)
-        in_order = even.rows.fingerprints[np.random.default_rng(self._seed).permutation(len(even))]
-        self.dataset = layout.dataset(_grouped_sample(parts, brief, layout, in_order, self.project.labels.all()))
-        census = _Fetching(brief, parts, self.dataset.distinct_rows(layout.compared))
-        census.fetch(brief.subjects(default_calls(even, self._functions)))
-        return _Grouped(census, in_order, round(spread.rows * len(even) / max(even.row_count, 1)))
+def _with_neighbours(
+    reader: SparkReader, read: Prepared, labels: LabelStore, functions: Sequence[Similarity], seed: int
+) -> Prepared:
+    """A `Sampling` that adds the answered rows and the anchors' neighbours to the even sample that was read."""
+    spread, even = reader.lists, read.records
+    layout = PartColumns.of(read.dataset, even.rows, spread.sources)
+    brief = ListSummary.of(even, read.dataset.sources, spread.rows, spread.sources)
+    parts = spread.parts(layout.compared, layout.id_column, layout.left_out)
+    in_order = even.rows.fingerprints[np.random.default_rng(seed).permutation(len(even))]
+    dataset = layout.dataset(_grouped_sample(parts, brief, layout, in_order, labels.all()))
+    census = _Fetching(brief, parts, dataset.distinct_rows(layout.compared))
+    census.fetch(brief.subjects(default_calls(even, functions)))
+    size = round(spread.rows * len(even) / max(even.row_count, 1))
+    return Prepared(dataset, _Grouped(census, in_order, size), read.base)
 
 
 def _grouped_sample(parts: Any, brief: ListSummary, layout: PartColumns, even: Hashes, labels: list[Label]) -> pa.Table:

@@ -7,7 +7,7 @@ from typing import Any, Unpack, cast
 from alias_em.data.arguments import Location
 from alias_em.data.locations import default_folder
 from alias_em.learning.committee import FINAL_TREES
-from alias_em.learning.loop import Loop, latest_answers
+from alias_em.learning.loop import latest_answers
 from alias_em.learning.session import Session
 from alias_em.learning.strategies import DEFAULT_PLAN, PLANS
 from alias_em.options import SessionOptions
@@ -50,7 +50,7 @@ class ModelSession(Session):
         options["project"] = project = Project.at(options.get("project") or default_folder(data))
         if project.folder is None:
             raise AliasError("A trained language model is kept in a project. Name a folder with project=.")
-        self._folder, self._plan, self._wait = project.folder, PLANS[strategy], wait
+        self._folder = project.folder
         name, memory = None if isinstance(tplm, bool) else str(tplm), None
         if (saved := saved_model(project)) and name in (None, saved[1].pretrained):
             name, memory = str(saved[0].resolve()), saved[1]
@@ -63,12 +63,15 @@ class ModelSession(Session):
         except BaseException:
             self.close()
             raise
-        self._student = Student(model, functools.partial(rows_of, self._records), self._seed, memory)
+        self._student = Student(model, functools.partial(rows_of, self.records), self._trainer.seed, memory)
+        self._trainer.make_loop = functools.partial(
+            ModelLoop, student=self._student, plan=PLANS[strategy], schedule=Schedule.of(ROUNDS, model, wait)
+        )
         self._reporter.say(f"Fine-tuning {self._student.memory.pretrained} on {model.device}.")
 
     @property
     def model_status(self) -> str:
-        loop = cast(ModelLoop | None, self._loop)
+        loop = cast(ModelLoop | None, self._trainer.loop)
         if loop and loop.training:
             return "The language model is training in the background."
         if loop and loop.advice:
@@ -81,12 +84,12 @@ class ModelSession(Session):
 
     def finish(self) -> Rules:
         """Save the rules and return them, after also training the model on the last answers and saving it."""
-        rules, answers = super().finish(), latest_answers(self._history)
-        if not (isinstance(loop := self._loop, ModelLoop) and any(answers.values())):
+        rules, answers = super().finish(), latest_answers(self._answers.history)
+        if not (isinstance(loop := self._trainer.loop, ModelLoop) and any(answers.values())):
             self._reporter.say("Without a duplicate to learn from, no language model is trained.")
             return rules
         with self._reporter.step("Training the language model"):
-            fusion = loop.conclude(self._history)
+            fusion = loop.conclude(self._answers.history)
             loop.learner.train(answers, FINAL_TREES)
             folder = save_reranker(self._folder, self._student, loop.learner, fusion)
         self._reporter.say(f"{fusion} It is saved in {folder}, for `apply --rerank`.")
@@ -97,10 +100,6 @@ class ModelSession(Session):
         self._model.close()
 
     def add_functions(self, functions: Any) -> None:
-        if isinstance(loop := vars(self).get("_loop"), ModelLoop):
-            loop.settle(self._history)  # the new loop shares the model's process
+        if self._trainer.has_begun and isinstance(loop := self._trainer.loop, ModelLoop):
+            loop.settle(self._answers.history)  # the new loop shares the model's process
         super().add_functions(functions)
-
-    def _new_loop(self, functions: list[Any]) -> Loop | None:
-        plain, schedule = super()._new_loop(functions), Schedule.of(ROUNDS, self._model, self._wait)
-        return plain and ModelLoop(plain.learner, self._per_round, self._seed, self._student, self._plan, schedule)

@@ -156,7 +156,7 @@ def test_hand_written_rules_in_a_project_are_applied_not_relearned():
 
 def test_a_very_long_list_is_learned_from_a_sample_that_keeps_earlier_answers(people, monkeypatch):
     alias_em.learn(people[0], id="id", truth=people[1], labels=20, project="P")
-    monkeypatch.setattr("alias_em.learning.session.MOST_RECORDS", 350)
+    monkeypatch.setattr("alias_em.learning.preparation.MOST_RECORDS", 350)
     session = alias_em.Session(people[0], project="P")
     assert session.answered == 20
     assert 300 < len(session.records) < 420
