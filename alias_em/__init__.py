@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from alias_em.web import ui
     from alias_similarity.errors import AliasError
     from alias_similarity.functions.user import similarity
+    from alias_similarity.kinds.user import kind
 
 __all__ = [
     "AliasError",
@@ -40,6 +41,7 @@ __all__ = [
     "diff",
     "evaluate",
     "explain",
+    "kind",
     "labels",
     "learn",
     "merge",
@@ -67,6 +69,7 @@ _HOMES = {
     "audit": "alias_em.auditing",
     "diff": "alias_em.editing",
     "evaluate": "alias_em.outputs.evaluation",
+    "kind": "alias_similarity.kinds.user",
     "merge": "alias_em.merging",
     "similarity": "alias_similarity.functions.user",
     "ui": "alias_em.web",

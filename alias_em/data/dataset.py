@@ -26,6 +26,7 @@ from alias_similarity.runtime.compiled import in_parallel, meanwhile
 from alias_similarity.runtime.database import query, to_arrow
 from alias_similarity.runtime.hashing import number, warm_up
 from alias_similarity.runtime.texts import Texts
+from alias_similarity.text.alphabets import mixes_alphabets
 
 SIDES = ("left", "right")
 TableReader = Callable[[Any, Any, str | None], list[Table]]
@@ -160,12 +161,18 @@ class Dataset:
                 raise AliasError(f"{self.title}: {unknown('column to compare named', name, self.columns)}")
         names = self._default_columns(keep=given.kinds)
         rows = self.distinct_rows([*names, *base.columns()])
-        return self._records(base, rows, names)
+        return self._records(base, rows, names, learning=True)
 
     def records_for(self, rules: RuleSet) -> Records:
         """Records as the rules read them. What they leave out is inferred, and new placeholders are blank too."""
         given, used = rules.schema, used_columns(rules)
-        for name in [*given.kinds, *given.date_order, *given.treat_as_missing, *rules.columns()]:
+        for name in [
+            *given.kinds,
+            *given.date_order,
+            *given.treat_as_missing,
+            *given.mixed_alphabets,
+            *rules.columns(),
+        ]:
             if name == self.id_column or (name in self.ignore and name in [*given.kinds, *rules.columns()]):
                 cause = (
                     f'The rules compare "{name}", but {"--id" if name == self.id_column else "--ignore"} leaves it out.'
@@ -178,18 +185,28 @@ class Dataset:
         names = [name for name in given.kinds if name in self.columns] or self._default_columns(keep=rules.columns())
         return self._records(rules, self.distinct_rows([*names, *rules.columns()]), names)
 
-    def _records(self, rules: RuleSet, rows: DistinctRows, names: list[str]) -> Records:
+    def _records(self, rules: RuleSet, rows: DistinctRows, names: list[str], learning: bool = False) -> Records:
         """`ALL` stands for the columns in `names`."""
         given = with_placeholders(rules, rules.schema, rows)
 
         def kind(name: str) -> Kind:
-            return given.kinds.get(name) or infer_kind(name, rows.written(name), given.treat_as_missing.get(name, ()))
+            blanks = given.treat_as_missing.get(name, ())
+            return given.kinds.get(name) or infer_kind(name, rows.written(name), blanks, rules.own_kinds)
 
         kinds = dict(zip(rows.columns, in_parallel(kind, rows.columns), strict=True))
         self._check_date_orders(dates := [name for name in kinds if kinds[name] == DATE])
         orders = {name: given.date_order.get(name) or date_order(rows.written(name).texts) for name in dates}
         known = {name: order for name, order in {**given.date_order, **orders}.items() if order and name in kinds}
-        return Records(rows, replace(given, kinds={name: kinds[name] for name in names}, date_order=known), kinds)
+
+        def is_mixed(name: str) -> bool:
+            # Rules that name one of the first format's kinds keep what it meant: one alphabet at a time.
+            is_open = learning or name not in given.kinds or kinds[name].since_format > 1
+            return name in given.mixed_alphabets or (
+                is_open and kinds[name].is_text and mixes_alphabets(rows.columns[name])
+            )
+
+        compared, mixed = {name: kinds[name] for name in names}, tuple(filter(is_mixed, kinds))
+        return Records(rows, replace(given, kinds=compared, date_order=known, mixed_alphabets=mixed), kinds)
 
     def _check_date_orders(self, names: Iterable[str]) -> None:
         """A column has one order, so one of two lists that differ would have its days and months swapped."""

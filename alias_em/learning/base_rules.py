@@ -14,6 +14,7 @@ from alias_similarity.fields import Column
 from alias_similarity.functions import BUILT_INS
 from alias_similarity.kind import Schema
 from alias_similarity.kinds import kind_named
+from alias_similarity.kinds.user import own_kinds
 from alias_similarity.similarity import Call, Similarity
 
 
@@ -36,7 +37,8 @@ def base_rules_and_settings(
         link=(pending.link or earlier.link or given.link) if given.link == "one-to-one" else given.link,
         function_files=given.function_files or saved.function_files,
     )
-    kinds = {**earlier.schema.kinds, **{name: kind_named(kind) for name, kind in settings.kinds.items()}}
+    own = own_kinds(functions)
+    kinds = {**earlier.schema.kinds, **{name: kind_named(kind, own) for name, kind in settings.kinds.items()}}
     if earlier.schema.kinds:  # a column taken out of the file stays out
         settings.ignore.extend(name for name in saved.columns if name not in [*kinds, *settings.ignore])
     within = (
@@ -49,6 +51,7 @@ def base_rules_and_settings(
             earlier.schema,
             kinds={name: kind for name, kind in kinds.items() if name not in (*settings.ignore, settings.id)},
         ),
+        own_kinds=own,
         candidates=None,
         rank_by=None,
         within=within,

@@ -14,7 +14,8 @@ from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Ids, Mask, Scores, ids
 from alias_similarity.runtime.compiled import in_parallel
 from alias_similarity.runtime.hashing import combine, number
-from alias_similarity.similarity import call
+from alias_similarity.similarity import Call, call
+from alias_similarity.text.forms import Form
 
 MOST_KEYS = 14
 _MOST_COLUMNS = 12
@@ -109,7 +110,7 @@ class KeyChooser:
         calls = {
             key: call("shared_by", *(part.call.fields[0] for part in key)) for key in reaches if _is_equality(key[-1])
         }
-        counted = in_parallel(lambda each: SharedBy(*map(self._records.values, each.fields)).holders, calls.values())
+        counted = in_parallel(self._holders, calls.values())
         for (key, shared_by), holders in zip(calls.items(), counted, strict=True):
             own = worth * (reaches[key] & ~_reached_by_others(reaches, key))
             records = np.bincount(holders, minlength=caps[-1] + 1)
@@ -118,6 +119,9 @@ class KeyChooser:
             cap = max(caps, key=lambda cap: own[holders[left] <= cap].sum() - pairs[cap])
             conditions[key], reaches[key] = Comparison(shared_by, "<=", cap), reaches[key] & (holders[left] <= cap)
         return tuple(conditions.values())
+
+    def _holders(self, shared_by: Call) -> Ids:
+        return SharedBy(*(self._records.values(field, Form.IDENTITY) for field in shared_by.fields)).holders
 
     def _best_key(self, reaches: dict[Alike, Mask], worth: Scores) -> tuple[tuple[Alike, ...], float, float]:
         """A beam search over keys of up to three parts."""
@@ -183,7 +187,11 @@ def _possible_keys(records: Records) -> list[Alike]:
     if records.size_of_list <= _LONG_LIST:
         several += [("rare_words", ALL, 12, 2), ("rare_words", ALL, 12, 1)]
         several += [("rare_ngrams", field, count, 1) for field in (*texts[:3], ALL) for count in (8, 24)]
-    hot = [field for field in equal if isinstance(field, Column) and records.values(field).counts.max() > _CAPS[3]]
+    hot = [
+        field
+        for field in equal
+        if isinstance(field, Column) and records.values(field, Form.IDENTITY).counts.max() > _CAPS[3]
+    ]
     return [
         *(Alike(call("same", field), 1.0) for field in equal),
         *(Alike(call("shared_by", field), _CAPS[1]) for field in hot),

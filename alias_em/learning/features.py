@@ -13,6 +13,7 @@ from alias_similarity.functions import BUILT_INS
 from alias_similarity.kinds.coordinates import COORDINATES
 from alias_similarity.kinds.date import DATE
 from alias_similarity.kinds.number import NUMBER
+from alias_similarity.kinds.user import own_kinds
 from alias_similarity.records.records import Records
 from alias_similarity.runtime.compiled import in_parallel
 from alias_similarity.similarity import Call, Similarity, call
@@ -47,7 +48,7 @@ def default_calls(records: Records, own: Sequence[Similarity]) -> list[Call]:
         kind = kinds[name]
         calls += kind.calls(Column(name), sample_of(records.rows.written(name)))
         if kind.is_text or (kind.is_code and kind != DATE):
-            calls += [Call(each, (Column(name),)) for each in own if not each.own_columns]
+            calls += [Call(each, (Column(name),)) for each in own if not (each.own_columns or own_kinds([each]))]
     for pair in _swappable(records, [name for name in columns if kinds[name].is_text]):
         calls += [call("edit", Across(pair)), call("word_cosine", Joined(pair)), call("ngram_cosine", Joined(pair))]
     calls += [call("km_apart", place) for place in places(records) if isinstance(place, Joined)]
@@ -56,7 +57,9 @@ def default_calls(records: Records, own: Sequence[Similarity]) -> list[Call]:
             if name not in records.rows.columns:
                 raise AliasError(f"Your function {each.name}: {unknown('compared column', name, kinds)}")
         calls += [Call(each, tuple(map(Column, each.own_columns)))] if each.own_columns else []
-    return calls
+    # A built-in function whose name the user has taken could not be written in the rules.
+    taken = {each.name for each in own}
+    return [each for each in calls if each.similarity in own or each.similarity.name not in taken]
 
 
 def _swappable(records: Records, names: list[str]) -> list[tuple[Field, Field]]:

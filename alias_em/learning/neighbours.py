@@ -19,6 +19,7 @@ from alias_similarity.records.tokens import WORDS, tokenise
 from alias_similarity.runtime.arrays import Array, Ids, Ragged, Scores, ids
 from alias_similarity.runtime.compiled import in_parallel, kernel
 from alias_similarity.similarity import call
+from alias_similarity.text.forms import Form
 
 LARGEST_GROUP = 1000
 _PAIRED_COLUMNS = 8
@@ -39,7 +40,7 @@ class Neighbourhoods:
         keys: list[tuple[Column, ...]] = [(column,) for column in columns]
         if len(records) > _LONG_LIST:  # where few single values are rare
             keys += itertools.combinations(columns[:_PAIRED_COLUMNS], 2)
-        words = records.values(ALL, distinct=False).prepared(tokenise, WORDS)
+        words = records.values(ALL, Form.LATIN, distinct=False).prepared(tokenise, WORDS)
         few_words = len(words.sets.items) < 5 * len(words.sets)
         sources: list[tuple[int | tuple[Column, ...], float]]
         sources = [(WORDS, 1.0), *([(_GRAM, 0.25)] if few_words or len(records) <= _LONG_LIST else [])]
@@ -90,8 +91,8 @@ class Neighbourhoods:
     def _groups(self, source: int | tuple[Column, ...]) -> Groups:
         records = self._records
         if isinstance(source, int):
-            tokens = records.values(ALL, distinct=False).prepared(tokenise, source)
-            keys = tokens.signatures(tokens.sets.take(records.values(ALL, distinct=False).codes))
+            tokens = records.values(ALL, Form.LATIN, distinct=False).prepared(tokenise, source)
+            keys = tokens.signatures(tokens.sets.take(records.values(ALL, Form.LATIN, distinct=False).codes))
         else:
             keys = signatures(Alike(call("same", *source), 1.0), records, self._everyone)
         if len(self._anchors) < len(records):

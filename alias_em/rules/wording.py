@@ -13,17 +13,9 @@ from alias_engine.language.rules import (
     Or,
     Sum,
 )
-from alias_similarity.fields import Across, Column, Derived, Field, Joined
+from alias_similarity.fields import TRANSFORMS, Across, Column, Derived, Field, Joined
 from alias_similarity.similarity import Call
 
-_PARTS = {
-    "soundex": "sound of {}",
-    "metaphone": "pronunciation of {}",
-    "initials": "initials of {}",
-    "first_word": "first word of {}",
-    "last_word": "last word of {}",
-    "sorted_words": "{} in any word order",
-}
 _OPERATORS: dict[Operator, str] = {
     ">=": "at least",
     ">": "over",
@@ -46,7 +38,7 @@ def field_words(field: Field) -> str:
             end = "first" if transform == "prefix" else "last"
             return f"{end} {f'{length} characters' if length > 1 else 'character'} of {field_words(source)}"
         case Derived(transform, source):
-            return _PARTS.get(transform, f"{transform} of {{}}").format(field_words(source))
+            return TRANSFORMS[transform].wording.format(field_words(source))
     return "the whole row"
 
 

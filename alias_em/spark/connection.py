@@ -54,7 +54,7 @@ def translated() -> Iterator[None]:
             raise AliasError(own[-1]) from None
         if re.search(r"No module named '(alias_\w+)'", text):
             raise AliasError(
-                "alias-em is not installed in the Python of Spark's workers. See docs/spark.md."
+                "alias-em is not installed in the Python of Spark's workers. See docs/scale.md."
             ) from error
         causes = re.findall(r"^(?:Caused by: |: )?[\w.$]+(?:Error|Exception): (.+)", text, re.MULTILINE)
         raise AliasError(f"Spark failed: {(causes or [text])[-1].splitlines()[0][:400]}") from error

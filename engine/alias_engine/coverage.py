@@ -35,6 +35,7 @@ from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Ids, Mask, ids
 from alias_similarity.runtime.hashing import combine
 from alias_similarity.similarity import Call
+from alias_similarity.text.forms import Form
 
 _WHOLE_LIST, _SAMPLE_RECORDS = 10_000, 8_000
 _SAMPLE_PAIRS = 20_000
@@ -125,7 +126,7 @@ def _sample(demand: Demand, records: Records, drawn: Ids) -> tuple[Ids, Ids]:
     """Pairs that may meet the demand. A long list is sampled, each record with those that share its rare value."""
     members = drawn
     if demand and len(drawn) < len(records) and isinstance(field := demand[0].call.fields[0], Column):
-        values = records.values(field)
+        values = records.values(field, Form.IDENTITY)
         wanted = np.zeros(len(values.texts) + 1, np.bool_)
         wanted[values.codes[drawn[: len(drawn) // 4]]] = True
         wanted &= np.append(values.counts <= 10, False)

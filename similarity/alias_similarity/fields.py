@@ -54,6 +54,15 @@ class Across:
 
 
 @dataclass(frozen=True)
+class Transform:
+    """A function from each value of a field to a new one."""
+
+    wording: str  # with {} for the field
+    apply: Callable[[Texts], Texts]
+    reads_written: bool = False  # it gets values as written, and not as normalised
+
+
+@dataclass(frozen=True)
 class Derived:
     transform: str
     source: "Field"
@@ -63,7 +72,11 @@ class Derived:
         return f"{self.transform}({self.source}{'' if self.length is None else f', {self.length}'})"
 
     def apply(self, texts: Texts) -> Texts:
-        return SLICES[self.transform](texts, self.length) if self.length else TRANSFORMS[self.transform](texts)
+        return SLICES[self.transform](texts, self.length) if self.length else TRANSFORMS[self.transform].apply(texts)
+
+    @property
+    def reads_written(self) -> bool:
+        return not self.length and TRANSFORMS[self.transform].reads_written
 
 
 Field = Column | WholeRecord | SourceList | Joined | Across | Derived
@@ -96,7 +109,7 @@ def _slice(texts: Texts, start: int, stop: int | None) -> Texts:
 
 
 def _each(change: Callable[[str], str]) -> Callable[[Texts], Texts]:
-    return lambda texts: Texts.of(map(change, texts.strings()))
+    return lambda texts: texts.map(change)
 
 
 def _phonetic(encode: Callable[[str], str]) -> Callable[[Texts], Texts]:
@@ -108,11 +121,20 @@ SLICES: dict[str, Callable[[Texts, int], Texts]] = {
     "prefix": lambda texts, length: _slice(texts, 0, length),
     "suffix": lambda texts, length: _slice(texts, -length, None),
 }
-TRANSFORMS: dict[str, Callable[[Texts], Texts]] = {
-    "soundex": _phonetic(jellyfish.soundex),
-    "metaphone": _phonetic(jellyfish.metaphone),
-    "initials": _each(lambda text: "".join(word[0] for word in text.split())),
-    "first_word": _each(lambda text: text.partition(" ")[0]),
-    "last_word": _each(lambda text: text.rpartition(" ")[2]),
-    "sorted_words": _each(lambda text: " ".join(sorted(text.split()))),
+TRANSFORMS = {
+    "soundex": Transform("sound of {}", _phonetic(jellyfish.soundex)),
+    "metaphone": Transform("pronunciation of {}", _phonetic(jellyfish.metaphone)),
+    "initials": Transform("initials of {}", _each(lambda text: "".join(word[0] for word in text.split()))),
+    "first_word": Transform("first word of {}", _each(lambda text: text.partition(" ")[0])),
+    "last_word": Transform("last word of {}", _each(lambda text: text.rpartition(" ")[2])),
+    "sorted_words": Transform("{} in any word order", _each(lambda text: " ".join(sorted(text.split())))),
 }
+
+
+def part(name: str, wording: str, extract: Callable[[Texts], Texts]) -> Callable[[Field], Derived]:
+    """Let rules name a part of a value, as in `house_number("address")`. Returns the maker of that field.
+
+    `extract` gets values as written, whatever their column's kind, and gives a blank for one that lacks the part.
+    """
+    TRANSFORMS[name] = Transform(wording, extract, reads_written=True)
+    return lambda source: Derived(name, source)

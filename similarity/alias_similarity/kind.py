@@ -70,10 +70,14 @@ class Kind:
     form: Form | Callable[[Texts], Texts]  # from values as written to values as compared
     functions: tuple[str, ...]  # the built-in similarities that the learner tries on it, where they suit its values
     comparisons: Callable[[Field], list[Call]] = lambda column: []  # ... and calls on what is derived from it
+    # Two values are the same if their identities are equal, and no detail that both of them have differs.
+    identity: Callable[[Texts], Texts] | None = None  # from values as compared; by default, those themselves
+    details: tuple[Callable[[Texts], Texts], ...] = ()  # from values as written; blank where a value does not say
     shortenings: tuple[tuple[str, int], ...] = ()  # its ends that may serve as keys, such as ("prefix", 3)
     topic: Topic | None = None
     is_text: bool = False  # it is made of words, so that it can be joined or swapped with another such column
     is_code: bool = False  # it has a set shape, so that a word in its place stands for a blank
+    since_format: int = 2  # of the rules
 
     def __str__(self) -> str:
         return self.name
@@ -113,6 +117,7 @@ class Schema:
     date_order: Mapping[str, DateOrder] = field(default_factory=dict)
     treat_as_missing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     treat_as_value: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # real, though they look like blanks
+    mixed_alphabets: tuple[str, ...] = ()  # the columns whose values are compared across alphabets
 
 
 def words_of(name: str) -> str:

@@ -61,6 +61,7 @@ class Similarity:
     total: bool = False  # it has a score whenever neither value is blank
     missing_by_pair: bool = False  # two records that each have a score with themselves may have none together
     needs_equal: bool = False  # a pair meets a positive threshold only if its values are equal
+    gives_way: bool = False  # a user's function may have its name, and is then called in its place
     own_columns: tuple[str, ...] = ()  # the columns that a user's function was written for
 
     @property

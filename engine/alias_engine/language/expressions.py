@@ -18,7 +18,6 @@ _OPERATORS: dict[type, tuple[Operator, Operator]] = {  # as written, and with it
     ast.Eq: ("==", "=="),
     ast.NotEq: ("!=", "!="),
 }
-_FIELD_FUNCTIONS = ("joined", "across", *SLICES, *TRANSFORMS)
 
 
 class UnknownFunctionError(AliasError):
@@ -31,6 +30,10 @@ class MistakeError(Exception):
     def __init__(self, node: ast.expr | ast.stmt, message: str, kind: type[AliasError] = AliasError) -> None:
         super().__init__(message)
         self.line, self.kind = node.lineno, kind
+
+
+def _field_functions() -> list[str]:
+    return ["joined", "across", *SLICES, *TRANSFORMS]
 
 
 def is_number(node: ast.expr) -> bool:
@@ -130,10 +133,10 @@ class Expressions:
         if not (call := read_call(node)):
             raise MistakeError(node, 'Expected a function of columns here, as in edit("name") or same("zip").')
         name, arguments = call
-        if name in _FIELD_FUNCTIONS:  # soundex("name") on its own means same(soundex("name"))
+        if name in _field_functions() and name not in self.functions:  # soundex("a") alone is same(soundex("a"))
             return Call(self.functions["same"], (self._field(node, outermost=True),))
         if name not in self.functions:
-            message = unknown("function", name, [*self.functions, *_FIELD_FUNCTIONS])
+            message = unknown("function", name, [*self.functions, *_field_functions()])
             raise MistakeError(
                 node, f"{message} If it is your own, pass its file with --functions.", UnknownFunctionError
             )
@@ -161,12 +164,12 @@ class Expressions:
                 return Derived(name, self._field(source), self._whole_number(length))
             case name, [source] if name in TRANSFORMS:
                 return Derived(name, self._field(source))
-            case name, _ if name in _FIELD_FUNCTIONS:
+            case name, _ if name in _field_functions():
                 usage = '"a", 3' if name in SLICES else '"a"' if name in TRANSFORMS else '"a", "b"'
                 alone = ", as a function's only argument" if name == "across" else ""
                 raise MistakeError(node, f"Write {name}({usage}){alone}.")
             case name, _:
-                raise MistakeError(node, unknown("function of one column", name, _FIELD_FUNCTIONS))
+                raise MistakeError(node, unknown("function of one column", name, _field_functions()))
         raise AssertionError
 
     def _whole_number(self, node: ast.expr) -> int:

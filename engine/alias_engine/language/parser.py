@@ -8,7 +8,15 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from alias_engine.language import format_1
-from alias_engine.language.expressions import Expressions, MistakeError, is_number, read_call, read_number, read_text
+from alias_engine.language.expressions import (
+    Expressions,
+    MistakeError,
+    UnknownFunctionError,
+    is_number,
+    read_call,
+    read_number,
+    read_text,
+)
 from alias_engine.language.rules import (
     DUPLICATE_FROM,
     FORMAT,
@@ -26,6 +34,7 @@ from alias_similarity.errors import AliasError, unknown
 from alias_similarity.functions import BUILT_INS
 from alias_similarity.kind import Kind, Schema
 from alias_similarity.kinds import kind_named
+from alias_similarity.kinds.user import own_kinds
 from alias_similarity.similarity import Similarity
 from alias_similarity.text.parsing import DATE_ORDERS
 
@@ -33,7 +42,7 @@ T = TypeVar("T")
 MOST_CHARACTERS = 200_000
 MOST_DEPTH = 120
 _MISSPELT_FROM = 0.55  # the likeness to a setting's name at which an unused sum is taken for that setting
-_SCHEMA = ("columns", "date_order", "treat_as_missing", "treat_as_value")
+_SCHEMA = ("date_order", "treat_as_missing", "treat_as_value", "mixed_alphabets")
 _VERDICTS = ("duplicate", "unsure", "distinct")
 
 
@@ -108,10 +117,11 @@ class _Parser(Expressions):
         statements = syntax_of(text).body
         readers: dict[str, Callable[[ast.expr], Any]] = {
             "format": _format,
-            "columns": lambda node: self._by_column(node, _kind),
+            "columns": lambda node: self._by_column(node, self._kind),
             "date_order": lambda node: self._by_column(node, lambda order: _choice(order, "date order", DATE_ORDERS)),
             "treat_as_missing": lambda node: self._by_column(node, _texts),
             "treat_as_value": lambda node: self._by_column(node, _texts),
+            "mixed_alphabets": lambda node: tuple(map(self.column, _items(node))),
             "learned_on": _learned_on,
             "link": lambda node: _choice(node, "way to link", LINK_MODES),
             "right_columns": lambda node: self._by_column(node, read_text),
@@ -141,8 +151,11 @@ class _Parser(Expressions):
             raise SyntaxError("rules begin with a line such as: format = 1")
         if not tree:
             raise MistakeError(statements[-1], "The tree is missing. Add, for example, if same(...): duplicate() ...")
-        schema = Schema(*(settings.pop(name, {}) for name in _SCHEMA))
+        schema = Schema(
+            settings.pop("columns", {}), **{name: settings.pop(name) for name in _SCHEMA if name in settings}
+        )
         settings["has_support"] = format == 1 and bool(format_1.LEARNED_LEAF_COMMENT.search(text))
+        settings["own_kinds"] = own_kinds(self.functions.values())
         rules = RuleSet(self._node(tree), schema, origin=origin, column_lines=self.column_lines, **settings)
         # A misspelt `within = same("zip")` reads as a sum, and must not pass for one.
         for statement in statements:
@@ -168,6 +181,13 @@ class _Parser(Expressions):
             raise MistakeError(block[1], "The lines above have already decided every pair. Did you mean elif?")
         return node
 
+    def _kind(self, node: ast.expr) -> Kind:
+        try:
+            return kind_named(read_text(node), own_kinds(self.functions.values()))
+        except AliasError as error:
+            message = f"{error} If it is your own, pass its file with --functions."
+            raise MistakeError(node, message, UnknownFunctionError) from None
+
     def _conditions(self, node: ast.expr) -> tuple[Condition, ...]:
         return tuple(map(self.condition, _items(node)))
 
@@ -190,13 +210,6 @@ def _choice(node: ast.expr, what: str, choices: Sequence[str]) -> str:
     if (text := read_text(node)) not in choices:
         raise MistakeError(node, unknown(what, text, choices))
     return text
-
-
-def _kind(node: ast.expr) -> Kind:
-    try:
-        return kind_named(read_text(node))
-    except AliasError as error:
-        raise MistakeError(node, str(error)) from None
 
 
 def _format(node: ast.expr) -> int:

@@ -48,6 +48,7 @@ def format_settings(rules: RuleSet) -> dict[str, str]:
         for each in (schema.treat_as_missing, schema.treat_as_value)
     )
     right_columns = {name: quoted(other) for name, other in rules.right_columns.items()}
+    mixed = list(map(quoted, schema.mixed_alphabets))
     settings = {
         "format": f"format = {rules.format}",
         "link": rules.link and f"link = {quoted(rules.link)}",
@@ -56,6 +57,7 @@ def format_settings(rules: RuleSet) -> dict[str, str]:
         "date_order": _by_column("date_order", {name: quoted(order) for name, order in schema.date_order.items()}),
         "treat_as_missing": _by_column("treat_as_missing", missing),
         "treat_as_value": _by_column("treat_as_value", real),
+        "mixed_alphabets": _bracketed("mixed_alphabets = [", mixed, "]", pack=True) if mixed else None,
         **{each.name: _sum(each) for each in rules.measures() if isinstance(each, Sum) and each.name != "rank_by"},
         "within": rules.within and f"within = {format_condition(rules.within)}",
         "candidates": None if candidates is None else _listed("candidates", candidates),

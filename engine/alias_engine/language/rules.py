@@ -9,10 +9,10 @@ from typing import Literal
 from alias_similarity.fields import Field, columns_of, has_whole_record
 from alias_similarity.functions import BUILT_INS
 from alias_similarity.functions.capped_keys import CAPPED_KEY
-from alias_similarity.kind import Schema
+from alias_similarity.kind import Kind, Schema
 from alias_similarity.similarity import Call
 
-FORMAT = 2  # it adds `treat_as_value` and `learned_on`
+FORMAT = 2  # it adds settings, such as `learned_on`, and kinds, such as "phone"
 DUPLICATE_FROM = 0.5  # the probability at which a pair is a duplicate
 MOST_TERMS = 8
 
@@ -130,6 +130,7 @@ class RuleSet:
     right_columns: Mapping[str, str] = field(default_factory=dict)
     learned_on: LearnedOn | None = None
     has_support: bool = field(default=False, compare=False)  # in format 1, whether a comment shows that it was learned
+    own_kinds: tuple[Kind, ...] = field(default=(), compare=False)  # the user's, for columns that have none yet
     # Where the rules came from, for messages.
     origin: str = field(default="the rules", compare=False)
     column_lines: Mapping[str, int] = field(default_factory=dict, compare=False)
@@ -137,7 +138,10 @@ class RuleSet:
     @property
     def format(self) -> int:
         """The lowest version of the file format that can hold these rules."""
-        return FORMAT if self.learned_on or self.schema.treat_as_value else 1
+        schema = self.schema
+        if self.learned_on or schema.treat_as_value or schema.mixed_alphabets:
+            return FORMAT
+        return max((kind.since_format for kind in schema.kinds.values()), default=1)
 
     @property
     def is_learned(self) -> bool:

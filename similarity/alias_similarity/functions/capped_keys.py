@@ -12,6 +12,7 @@ from alias_similarity.records.values import contents
 from alias_similarity.runtime.arrays import Array, Hashes, Ids, Ragged, Scores, ids, offsets_of
 from alias_similarity.runtime.hashing import combine
 from alias_similarity.similarity import REGISTRY, Call, Scorer, Signer, Similarity
+from alias_similarity.text.forms import Form
 
 if TYPE_CHECKING:
     from alias_similarity.records.records import Records
@@ -30,7 +31,7 @@ class CappedKey(Scorer):
     """
 
     def __init__(self, records: "Records", fields: tuple[Field, ...], cap: int) -> None:
-        self._key, self._cap = [records.values(field) for field in fields], cap
+        self._key, self._cap = [records.values(field, Form.IDENTITY) for field in fields], cap
         self._same = Same(*self._key)
         self._shared_by = cast(SharedBy, records.scorer(Call(REGISTRY["shared_by"], fields)))
         self._holders = holders = self._shared_by.holders

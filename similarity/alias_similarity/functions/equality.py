@@ -10,6 +10,7 @@ from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.hashing import combine, number
 from alias_similarity.runtime.spill import spill
 from alias_similarity.similarity import SLACK, Scorer, Signer, builtin
+from alias_similarity.text.forms import Form
 
 # A conflict tells less against a pair than an agreement tells for it: duplicates often hold a typo.
 CONFLICT_SHARE = 0.5
@@ -21,6 +22,7 @@ CONFLICT_SHARE = 0.5
     phrase="same {}",
     total=True,
     needs_equal=True,
+    form=Form.IDENTITY,
     cost=5,
     arity="several",
     yes_no=True,
@@ -33,6 +35,8 @@ class Same(Scorer):
         scores = np.ones(len(left))
         for values in self._fields:
             _keep_equal(values.codes, left, right, scores)
+            if values.details:
+                scores[values.told_apart(left, right)] *= 0
         return scores
 
     def signers(self, bound: float) -> list[Signer]:
@@ -56,6 +60,7 @@ class Same(Scorer):
     phrase="rarity of a shared {}",
     total=True,
     needs_equal=True,
+    form=Form.IDENTITY,
     cost=8,
     arity="several",
 )
@@ -91,6 +96,7 @@ def _count_together(*fields: Values) -> tuple[Hashes, Scores]:
     phrase="rows that share their {}",
     missing_by_pair=True,
     needs_equal=True,
+    form=Form.IDENTITY,
     cost=8,
     arity="several",
     distance=True,
@@ -153,7 +159,7 @@ class _Tally(Scorer):
 
     def __init__(self, fields: tuple[Values, ...], gains: list[Scores], losses: list[Scores]) -> None:
         # One table for all columns, and a record's codes side by side: a pair then reads two cache lines.
-        self._starts = np.cumsum([0, *map(len, gains)])
+        self._fields, self._starts = fields, np.cumsum([0, *map(len, gains)])
         self._codes = np.empty((len(fields[0].codes), len(fields)), np.int32)
         for block in (slice(start, start + 8192) for start in range(0, len(self._codes), 8192)):  # within the cache
             for column, values in enumerate(fields):
@@ -164,6 +170,11 @@ class _Tally(Scorer):
     def score(self, left: Ids, right: Ids) -> Scores:
         scores = np.empty(len(left))
         _tally(self._codes, self._starts, self._gains, self._losses, left, right, scores)
+        for start, values in zip(self._starts, self._fields, strict=False):
+            if values.details:
+                pairs = values.told_apart(left, right)
+                places = start + values.codes[left[pairs]]
+                scores[pairs] += self._losses[places].astype(np.float64) - self._gains[places]
         return scores
 
 
@@ -171,7 +182,7 @@ def _constant(fields: tuple[Values, ...], amount: float) -> list[Scores]:
     return [np.broadcast_to(amount, len(values.texts)) for values in fields]
 
 
-_TALLY = {"cost": 30, "arity": "columns", "whole_record": True}
+_TALLY = {"cost": 30, "arity": "columns", "whole_record": True, "form": Form.IDENTITY}
 
 
 @builtin(

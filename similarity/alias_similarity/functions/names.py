@@ -29,7 +29,7 @@ def _are_given_names(sample: list[str]) -> bool:
 
 
 def _formal_forms(values: Values) -> Values:
-    formal, first_words = _formal_names(), values.map(TRANSFORMS["first_word"])
+    formal, first_words = _formal_names(), values.map(TRANSFORMS["first_word"].apply)
     return first_words.map(lambda names: Texts.of(formal.get(name, name) for name in names.strings()))
 
 

@@ -25,7 +25,7 @@ from alias_similarity.text.forms import Form
 
 Function = Callable[..., Any]
 Key = Callable[[Any], Hashable]
-_RESERVED = {*BUILT_INS, *SLICES, *TRANSFORMS, "joined", "across", "duplicate", "unsure", "distinct"}
+_KEYWORDS = ("joined", "across", "duplicate", "unsure", "distinct", *SLICES)
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,7 @@ def similarity(
         )
     function, *names = columns
     name = name or getattr(function, "__name__", "")
-    if not name or not name.isidentifier() or keyword.iskeyword(name) or name in _RESERVED:
-        raise AliasError(f'Rules cannot call a function named "{name}". Pass name="..." to similarity().')
+    check_name(name, "similarity")
     if not all(isinstance(column, str) for column in names):
         raise AliasError(f'Give {name} its columns by name, as in @similarity("first_name", "surname").')
     scorer: type[_PythonScorer] = _PythonScorer
@@ -91,6 +90,17 @@ def similarity(
     )
 
 
+def check_name(name: str, maker: str) -> None:
+    """Refuse a name by which rules could not call a user's function. `maker` is the decorator that takes it."""
+    taken = [
+        *_KEYWORDS,
+        *(each.name for each in BUILT_INS.values() if not each.gives_way),
+        *(each for each in TRANSFORMS if not TRANSFORMS[each].reads_written),
+    ]
+    if not name.isidentifier() or keyword.iskeyword(name) or name in taken:
+        raise AliasError(f'Rules cannot call a function named "{name}". Pass name="..." to {maker}().')
+
+
 def run_file(path: Path) -> dict[str, Any]:
     """Run a Python file that the user named, and return its names."""
     if not path.is_file():
@@ -105,7 +115,7 @@ def run_file(path: Path) -> dict[str, Any]:
 
 def load_functions(path: Path) -> list[Similarity]:
     if not (found := [value for value in run_file(path).values() if isinstance(value, UserSimilarity)]):
-        raise AliasError(f"{path} defines no similarity. Put @alias_em.similarity above each function.")
+        raise AliasError(f"{path} defines no similarity. Put @alias_em.similarity or @alias_em.kind above a function.")
     return list(dict.fromkeys(found))
 
 

@@ -19,4 +19,5 @@ CODE = Kind(
     functions=("edit", "nearly_same", "range_overlap"),
     shortenings=(("prefix", 4), ("suffix", 4)),
     is_code=True,
+    since_format=1,
 )

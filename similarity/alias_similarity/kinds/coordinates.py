@@ -10,4 +10,5 @@ COORDINATES = Kind(
     recognises=lambda sample: sample.share(rf"(?=.*\.\d.*\.\d){parsing.COORDINATES}") >= 0.8,
     form=Form.WRITTEN,
     functions=("km_apart",),
+    since_format=1,
 )

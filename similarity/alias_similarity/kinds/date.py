@@ -24,4 +24,5 @@ DATE = Kind(
     shortenings=(("prefix", 4), ("suffix", 5)),
     topic=Topic.DATE,
     is_code=True,
+    since_format=1,
 )

@@ -12,4 +12,5 @@ LONG_TEXT = Kind(
     functions=(*PHRASE_FUNCTIONS, "model_codes"),
     shortenings=(("prefix", 12),),
     is_text=True,
+    since_format=1,
 )

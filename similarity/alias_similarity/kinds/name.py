@@ -35,4 +35,5 @@ NAME = Kind(
     comparisons=_by_sound,
     shortenings=(("prefix", 1), ("prefix", 3), ("suffix", 3)),
     is_text=True,
+    since_format=1,
 )

@@ -25,4 +25,5 @@ NUMBER = Kind(
     recognises=_holds_amounts,
     form=Form.NUMBER,
     functions=("edit", "difference", "relative_difference"),
+    since_format=1,
 )

@@ -22,4 +22,5 @@ SHORT_TEXT = Kind(
     functions=(*PHRASE_FUNCTIONS, "abbreviation", "range_overlap"),
     shortenings=(("prefix", 5), ("suffix", 8)),
     is_text=True,
+    since_format=1,
 )

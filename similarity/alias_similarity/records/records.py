@@ -1,20 +1,32 @@
 """A list's distinct records, with each field and scorer prepared on first use."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from alias_similarity.fields import ALL, Across, Column, Derived, Field, Joined, SourceList, WholeRecord, columns_of
+from alias_similarity.fields import (
+    ALL,
+    Across,
+    Column,
+    Derived,
+    Field,
+    Joined,
+    SourceList,
+    WholeRecord,
+    columns_of,
+    has_whole_record,
+)
 from alias_similarity.kind import Kind, Schema
 from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.records.frequencies import Subject, Tally
 from alias_similarity.records.values import Frequencies, Values
-from alias_similarity.runtime.arrays import Hashes, Ids, Ragged, Scores, ids
+from alias_similarity.records.wrappers import ByAlphabet, Crosswise
+from alias_similarity.runtime.arrays import Array, Hashes, Ids, Scores, ids
 from alias_similarity.runtime.compiled import Once
 from alias_similarity.runtime.texts import Texts
-from alias_similarity.similarity import Call, Scorer, Signer, rounded
+from alias_similarity.similarity import Call, Scorer, rounded
+from alias_similarity.text.alphabets import alphabets_of, romanise
 from alias_similarity.text.forms import Form
 
 _READS_TEXT, _USUAL_BYTES = 40, 16
@@ -84,17 +96,25 @@ class Records(Frequencies):
 
     def values(self, field: Field, form: Form | None = None, distinct: bool = True) -> Values:
         """Joined texts are nearly all different, so they are made `distinct` only for those who need that."""
-        if isinstance(field, Column) and form is self.kinds[field.name].form:
-            form = None
-        distinct = distinct or not isinstance(field, Joined | WholeRecord)
+        form, distinct = self._plainest(field, form), distinct or not isinstance(field, Joined | WholeRecord)
 
         def derive() -> Values:
             values = self._derive(field, form, distinct)
             if self._frequencies is None:
                 return values
-            return Values(values.texts, values.codes, values.weights, (self._frequencies, (field, form, distinct)))
+            frozen = self._frequencies, (field, form, distinct)
+            return Values(values.texts, values.codes, values.weights, frozen, values.details)
 
         return self._cache.get((field, form, distinct), derive)
+
+    def _plainest(self, field: Field, form: Form | None) -> Form | None:
+        """The simplest form that gives the same values, so that they are prepared once."""
+        kind = self.kinds[field.name] if isinstance(field, Column) else None
+        if form is Form.IDENTITY and kind and (kind.identity or kind.details):
+            return form
+        if form in (Form.IDENTITY, Form.LATIN) and not self._in_mixed_alphabets([field]):
+            return None
+        return None if kind and form is kind.form else form
 
     def _prepare(self, call: Call) -> Scorer:
         similarity = call.similarity
@@ -102,21 +122,48 @@ class Records(Frequencies):
             return similarity.prepare(self, call.fields, call.option)
         fields = self._spread(call.fields) if similarity.arity == "columns" else call.fields
         options = [] if similarity.option is None else [call.option or similarity.option]
-        scorer = similarity.prepare(
-            *(self.values(field, similarity.form, not similarity.by_tokens) for field in fields), *options
-        )
-        return scorer if call.is_straight else _Crosswise(scorer, len(self), similarity.distance)
+
+        def in_form(form: Form | None) -> Scorer:
+            return similarity.prepare(*(self.values(each, form, not similarity.by_tokens) for each in fields), *options)
+
+        scorer = in_form(similarity.form)
+        if similarity.form is None and self._in_mixed_alphabets(fields):
+            scorer = ByAlphabet(scorer, in_form(Form.LATIN), self._alphabets(fields))
+        return scorer if call.is_straight else Crosswise(scorer, len(self), similarity.distance)
+
+    def _in_mixed_alphabets(self, fields: Sequence[Field]) -> list[str]:
+        """The columns of these fields that mix alphabets."""
+        named = {name for field in fields for name in columns_of(field)}
+        whole = self.schema.kinds if any(map(has_whole_record, fields)) else ()
+        return [name for name in self.schema.mixed_alphabets if name in named or name in whole]
+
+    def _alphabets(self, fields: Sequence[Field]) -> Array:
+        """For each record, a number for the alphabets that these fields are in."""
+        if isinstance(fields[0], Across):
+            return np.concatenate([self._alphabets([part]) for part in fields[0].parts])
+        found = np.zeros(len(self), np.uint8)
+        for name in self._in_mixed_alphabets(fields):
+            found |= self.values(Column(name), Form.WRITTEN).prepared(_alphabet_of_each)
+        return found
 
     def _spread(self, fields: Sequence[Field]) -> list[Field]:
         return [part for field in fields for part in (map(Column, self.schema.kinds) if field == ALL else [field])]
 
     def _derive(self, field: Field, form: Form | None, distinct: bool) -> Values:
+        if form is Form.IDENTITY:
+            return self._identity(field)
         match field:
+            case Column() if form is Form.LATIN:
+                return self.values(field).map(romanise)
             case Column(name):
                 return self._normalise(name, form)
             case SourceList():
                 sources = self.rows.sources.source_of(np.arange(len(self)))
                 return Values.of(Texts.of(["left", "right"]), sources, self.rows.weights)
+            case Derived(source=source) if field.reads_written:
+                if form is Form.LATIN:
+                    return self.values(field).map(romanise)
+                return self.values(source, Form.WRITTEN).map(field.apply)
             case Derived(source=source):
                 return self.values(source, form).map(field.apply)
             case Across((first, second)):
@@ -127,6 +174,24 @@ class Records(Frequencies):
             return self.values(field, form, distinct=False).map(lambda texts: texts)
         parts = self._spread(field.parts if isinstance(field, Joined) else [field])
         return Values.join([self.values(part, form) for part in parts])
+
+    def _identity(self, field: Field) -> Values:
+        """Values that are equal where two records may have the same one, with the details that can still part them."""
+        kind = self.kinds[field.name] if isinstance(field, Column) else None
+
+        def identity(form: Form | None) -> Values:
+            values = self.values(field, form)
+            return values.map(kind.identity) if kind and kind.identity else values
+
+        def detail(extract: Callable[[Texts], Texts]) -> Values:
+            assert isinstance(field, Column)
+            return Values.of(extract(self.rows.columns[field.name]), self.rows.first_rows, self.rows.weights)
+
+        details = [each.as_detail() for each in map(detail, kind.details if kind else ()) if len(each.texts) > 1]
+        if self._in_mixed_alphabets([field]):
+            details.append(identity(None).as_detail(self._alphabets([field])))
+        values = identity(Form.LATIN)
+        return Values(values.texts, values.codes, values.weights, details=tuple(details)) if details else values
 
     def _normalise(self, name: str, form: Form | None) -> Values:
         whole, used = self._whole or self, form or self.kinds[name].form
@@ -149,23 +214,5 @@ class Records(Frequencies):
         return normalise, np.unique(Texts.of([""]).followed_by(normalise(blanks) if blanks else blanks).hashes())
 
 
-@dataclass(frozen=True)
-class _Crosswise(Scorer):
-    """Scores `across(a, b)`, whose values are every record's a and then every record's b."""
-
-    stacked: Scorer
-    records: int
-    distance: bool
-
-    def score(self, left: Ids, right: Ids) -> Scores:
-        closer = np.fmin if self.distance else np.fmax
-        return closer(self.stacked.score(left, right + self.records), self.stacked.score(left + self.records, right))
-
-    def signers(self, bound: float) -> list[Signer]:
-        return list(map(self._of_both_fields, self.stacked.signers(bound)))
-
-    def portable_signer(self, bound: float) -> Signer | None:
-        return (signer := self.stacked.portable_signer(bound)) and self._of_both_fields(signer)
-
-    def _of_both_fields(self, signer: Signer) -> Signer:
-        return lambda records: Ragged.side_by_side([signer(records), signer(records + self.records)])
+def _alphabet_of_each(written: Values) -> Array:
+    return written.per_record(alphabets_of(written.texts), blank=0)

@@ -21,6 +21,7 @@ T = TypeVar("T")
 Parsed = TypeVar("Parsed", Texts, Scores)
 MISSING = -1
 _WITNESSES, _FEW = 200, 64
+_SCOPE_BITS = np.uint64(8)
 
 
 class Frequencies(ABC):
@@ -46,6 +47,7 @@ class Values:
     codes: Ids  # per record, a row of `texts` or MISSING
     weights: Ids  # per record, the rows that it stands for: the source of every frequency
     frozen: Frozen | None = None  # ... unless another list's are in force
+    details: tuple[Hashes, ...] = ()  # per record, what can tell equal texts apart: see `as_detail`
     _cache: Once = field(default_factory=Once, repr=False)
 
     @classmethod
@@ -87,6 +89,20 @@ class Values:
         shifted = np.where(other.codes >= 0, other.codes + len(self.texts), MISSING)
         holders = ids(np.concatenate([self.codes, shifted]))
         return Values.of(self.texts.followed_by(other.texts), holders, np.concatenate([self.weights, other.weights]))
+
+    def as_detail(self, scopes: Array | None = None) -> Hashes:
+        """These values as a detail of others. Two records conflict if theirs differ and have one scope, a byte."""
+        hashes = self.prepared(_content) >> _SCOPE_BITS
+        return hashes if scopes is None else hashes | scopes.astype(np.uint64) << (np.uint64(64) - _SCOPE_BITS)
+
+    def told_apart(self, left: Ids, right: Ids) -> Array:
+        """The places of the pairs whose texts are equal and whose details conflict."""
+        equal = np.flatnonzero((self.codes.take(left) == self.codes.take(right)) & (self.codes.take(left) >= 0))
+        conflict = np.zeros(len(equal), np.bool_)
+        for detail in self.details:
+            a, b = detail.take(left[equal]), detail.take(right[equal])
+            conflict |= (a != b) & (a != 0) & (b != 0) & ((a ^ b) >> (np.uint64(64) - _SCOPE_BITS) == 0)
+        return equal[conflict]
 
     def prepared(self, prepare: Callable[..., T], *options: Any) -> T:
         """`prepare(self, *options)`, computed once and shared by every function that asks for it."""

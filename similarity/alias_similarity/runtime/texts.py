@@ -1,6 +1,6 @@
 """Many strings in one UTF-8 buffer, laid out as Arrow lays them out. Blank is the empty string."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from alias_similarity.runtime.arrays import Array, Hashes, Ids, Mask, Ragged, offsets_of
 from alias_similarity.runtime.compiled import kernel
-from alias_similarity.runtime.hashing import combine
+from alias_similarity.runtime.hashing import combine, number
 
 SPACE = 32
 _JOINED_AT_ONCE = 4096  # rows, so that what is being written stays in the cache
@@ -67,6 +67,34 @@ class Texts(Ragged):
         sources[rows] = len(self) + np.arange(len(rows))
         return self.followed_by(replacements).take(sources) if len(rows) else self
 
+    def matching(self, pattern: str) -> Mask:
+        """Which texts hold a match of an RE2 pattern."""
+        found = pc.match_substring_regex(self.to_arrow(), pattern)
+        return np.unpackbits(np.frombuffer(found.buffers()[1] or b"", np.uint8), count=len(self), bitorder="little") > 0
+
+    def substitute(self, pattern: str, replacement: str) -> "Texts":
+        """The texts with every match of an RE2 pattern replaced."""
+        return Texts.from_arrow(pa.chunked_array([pc.replace_substring_regex(self.to_arrow(), pattern, replacement)]))
+
+    def holding(self, characters: bytes) -> Mask:
+        """Which texts hold one of these bytes. It is much quicker than a pattern."""
+        wanted, found = np.zeros(256, np.bool_), np.empty(len(self), np.bool_)
+        wanted[list(characters)] = True
+        _find_bytes(self.offsets, self.items, wanted, found)
+        return found
+
+    def change(self, chosen: Mask, change: Callable[["Texts"], "Texts"]) -> "Texts":
+        """A copy in which the chosen texts are changed. `change` gets each distinct one once."""
+        if not len(rows := np.flatnonzero(chosen)):
+            return self
+        own = self.take(rows)
+        repeats, firsts = number(own.hashes())
+        return self.replace(rows, change(own.take(firsts)).take(repeats))
+
+    def map(self, function: Callable[[str], str]) -> "Texts":
+        """A Python function of each text."""
+        return Texts.of(map(function, self.strings()))
+
     def hashes(self) -> Hashes:
         hashes = np.empty(len(self), np.uint64)
         _hash(self.offsets, self.items, hashes)
@@ -97,6 +125,15 @@ def _append(offsets: Array, items: Array, rows: Ids, cursors: Array, joined: Arr
             for step in range(size):
                 joined[np.uint64(cursor + step)] = items[np.uint64(start + step)]
             cursors[place] = cursor + size + 1
+
+
+@kernel
+def _find_bytes(offsets: Array, items: Array, wanted: Mask, found: Mask) -> None:
+    for row in range(len(found)):
+        held = False
+        for position in range(offsets[row], offsets[row + 1]):
+            held |= wanted[items[np.uint64(position)]]
+        found[row] = held
 
 
 @kernel

@@ -19,6 +19,9 @@ class Form(Enum):
     NUMBER = auto()
     DATE = auto()
     MOMENT = auto()
+    # These two go on from what the column's kind makes of a value, so `Records` applies them.
+    LATIN = auto()  # romanised, in a column that mixes alphabets
+    IDENTITY = auto()  # ... and as it is tested for equality
 
     def apply(self, texts: Texts, date_order: DateOrder | None) -> Texts:
         if self in (Form.DATE, Form.MOMENT):

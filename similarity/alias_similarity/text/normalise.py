@@ -6,7 +6,6 @@ import numpy as np
 
 from alias_similarity.runtime.arrays import Array
 from alias_similarity.runtime.compiled import kernel
-from alias_similarity.runtime.hashing import number
 from alias_similarity.runtime.texts import SPACE, Texts
 
 _DROP = 0
@@ -57,14 +56,12 @@ class _Folding(dict[int, str]):
         plain = "".join(_PLAIN_LETTERS.get(part, part) for part in parts if not "\u0300" <= part <= "\u036f")
         return unicodedata.normalize("NFC", plain)
 
+    def _beyond_ascii(self, text: str) -> str:
+        return unicodedata.normalize("NFKC", text).translate(self)
+
     def apply(self, texts: Texts) -> Texts:
         if texts.items.max(initial=0) >= 128:
-            rows = np.flatnonzero(texts.lengths() != texts.sizes())
-            repeats, firsts = number(texts.hashes()[rows])
-            folded = (
-                unicodedata.normalize("NFKC", text).translate(self) for text in texts.take(rows[firsts]).strings()
-            )
-            texts = texts.replace(rows, Texts.of(folded).take(repeats))
+            texts = texts.change(texts.lengths() != texts.sizes(), lambda some: some.map(self._beyond_ascii))
         offsets, items = np.zeros_like(texts.offsets), np.empty_like(texts.items)
         _fold_bytes(texts.offsets, texts.items, self._tables, self._kept, offsets, items)
         return Texts(offsets, items[: offsets[-1]])
