@@ -10,9 +10,8 @@ from alias_em.editing.comparison import Diff, changed_lines, compare
 from alias_em.editing.trial import Trial
 from alias_em.project.folder import Project
 from alias_em.project.versions import Version
-from alias_em.rules.draft import Draft, Place
 from alias_em.rules.reach import missing_keys, why_not_feasible
-from alias_em.rules.text import Rules, as_rules
+from alias_em.rules.text import Draft, Place, Rules, as_rules
 from alias_em.rules.wording import condition_words, is_yes_no
 from alias_em.streams import rereadable
 from alias_engine.language.parser import parse_measure

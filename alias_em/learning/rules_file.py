@@ -7,9 +7,8 @@ from alias_em.learning.relearning import has_hand_edits, relearned
 from alias_em.learning.trainer import Trainer
 from alias_em.project.folder import Project
 from alias_em.project.versions import Version
-from alias_em.rules.draft import Draft
 from alias_em.rules.drift import with_record
-from alias_em.rules.text import Rules
+from alias_em.rules.text import Draft, Rules
 from alias_engine.language.printer import format_rules
 from alias_engine.language.rules import RuleSet
 from alias_engine.progress import Reporter

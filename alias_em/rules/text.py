@@ -1,21 +1,28 @@
-"""Rules as the user holds them: text."""
+"""Rules as the user holds them: a text, and a draft of one that is being edited."""
 
 import contextlib
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Literal, Self
 
 from alias_em.data.arguments import Location
+from alias_em.rules.edits import certain_leaf, parts_of, remarks_after, with_measure, with_threshold
+from alias_em.rules.nodes import walk, with_node
+from alias_em.rules.statements import PIN, Statements
+from alias_em.rules.wording import is_ratio, is_yes_no
 from alias_engine.io.files import write_text
 from alias_engine.language import rules as engine
-from alias_engine.language.parser import MOST_CHARACTERS, parse_rules
+from alias_engine.language.parser import MOST_CHARACTERS, parse_condition, parse_measure, parse_rules
+from alias_engine.language.printer import Remarks, format_condition
+from alias_engine.language.rules import Comparison, Condition, Leaf, Node, Split
 from alias_similarity.errors import AliasError
 from alias_similarity.runtime.keywords import checks_keywords
 from alias_similarity.similarity import Similarity
 
-if TYPE_CHECKING:
-    from alias_em.rules.draft import Draft
+Place = str | int
+"""A node: its line in the text, or its path from the root, such as "yn" for a yes and then a no."""
 
 
 @checks_keywords
@@ -46,14 +53,11 @@ class Rules:
 
     def edit(self) -> "Draft":
         """A copy with methods such as `flip` and `set_threshold`."""
-        from alias_em.rules.draft import Draft
-
         return Draft(self.text, self.origin, self.functions, begun_from=self.text)
 
     def svg(self) -> str:
         """The tree, drawn in plain words, with the comments that stand beside its lines."""
         from alias_em.rules.drawing import svg
-        from alias_em.rules.statements import Statements
 
         rules, source = self.parse(), Statements(self.text)
         return svg(rules, source.notes(), source.pins)
@@ -68,8 +72,132 @@ class Rules:
         return None
 
 
+@dataclass(frozen=True, repr=False)
+class Draft(Rules):
+    """Rules with methods that edit them. Each returns a new draft, whose text keeps the user's comments.
+
+    A `node` or a `leaf` is a `Place`. `part` counts from 0 through the comparisons of a condition that has several.
+    """
+
+    begun_from: str | None = field(default=None, compare=False)  # so that saving can tell if others saved meanwhile
+
+    @cached_property
+    def parsed(self) -> engine.RuleSet:
+        return self.parse()
+
+    @cached_property
+    def source(self) -> Statements:
+        _ = self.parsed  # which gives the error, if the text has one
+        return Statements(self.text)
+
+    def edit(self) -> Self:
+        return self
+
+    def set_threshold(self, node: Place, threshold: float, part: int = 0) -> Self:
+        path, split, old = self.comparison(node, part)
+        if is_yes_no(old.measure):
+            raise AliasError(f"{format_condition(old)} is a yes or a no, and has no threshold.")
+        return self._with_condition(path, with_threshold(split.condition, old, threshold))
+
+    def set_function(self, node: Place, function: str, threshold: float | None = None, part: int = 0) -> Self:
+        """Compare by another function, such as `edit("name")`. Between two from 0 to 1, the threshold may stay."""
+        path, split, old = self.comparison(node, part)
+        measure = parse_measure(function, self.parsed, self.functions)
+        if threshold is None and not (is_yes_no(measure) or (is_ratio(measure) and is_ratio(old.measure))):
+            raise AliasError(f"{function} is on another scale. Give a threshold too.")
+        threshold = old.threshold if threshold is None else threshold
+        return self._with_condition(path, with_measure(split.condition, old, measure, threshold))
+
+    def set_condition(self, node: Place, condition: str) -> Self:
+        return self._with_condition(self._split(node)[0], self._condition(condition))
+
+    def flip(self, leaf: Place) -> Self:
+        """A leaf that joins its pairs becomes `distinct()`, and any other `duplicate()`."""
+        path, old = self._leaf(leaf)
+        return self._with_node(path, certain_leaf(old.probability < engine.DUPLICATE_FROM))
+
+    def prune(self, node: Place, duplicate: bool) -> Self:
+        """Put one leaf in the place of a question and all that follows it."""
+        return self._with_node(self._split(node)[0], certain_leaf(duplicate))
+
+    def split(self, leaf: Place, condition: str) -> Self:
+        """The leaf's pairs become duplicates if they meet the condition, and distinct if not."""
+        path, old = self._leaf(leaf)
+        yes, no = (old if old.verdict == each.verdict else each for each in (certain_leaf(True), certain_leaf(False)))
+        return self._with_node(path, Split(self._condition(condition), yes, no))
+
+    def always(self, condition: str) -> Self:
+        return self._with(replace(self.parsed, always=_added(self.parsed.always, [self._condition(condition)])))
+
+    def never(self, condition: str) -> Self:
+        return self._with(replace(self.parsed, never=_added(self.parsed.never, [self._condition(condition)])))
+
+    def remove(self, setting: Literal["always", "never"], condition: str) -> Self:
+        rules, unwanted = self.parsed, self._condition(condition)
+        if unwanted not in (own := {"always": rules.always, "never": rules.never}.get(setting, ())):
+            raise AliasError(f"{setting} does not hold {condition}.")
+        kept = tuple(each for each in own if each != unwanted)
+        return self._with(replace(rules, always=kept) if setting == "always" else replace(rules, never=kept))
+
+    def with_candidates(self, keys: Iterable[Condition]) -> Self:
+        return self._with(replace(self.parsed, candidates=_added(self.parsed.candidates or (), keys)))
+
+    def pin(self, node: Place, pinned: bool = True) -> Self:
+        """Learning again keeps a pinned node, all that follows it, and the questions on the way to it."""
+        path, remarks = self.node(node)[0], dict(self.source.remarks)
+        own = remarks.get(path, Remarks())
+        others = tuple(each for each in own.beside if each != PIN)
+        remarks[path] = replace(own, beside=(*others, PIN) if pinned else others)
+        return self._with(self.parsed, remarks)
+
+    def node(self, place: Place) -> tuple[str, Node]:
+        nodes, at_line = dict(walk(self.parsed.tree)), {line: path for path, line in self.source.lines.items()}
+        if (path := at_line.get(place) if isinstance(place, int) else place) is None or path not in nodes:
+            where = f"on line {place}" if isinstance(place, int) else f'at "{place}"'
+            raise AliasError(f'The tree has no node {where}. Give its line, or a path of yes and no such as "yn".')
+        return path, nodes[path]
+
+    def comparison(self, node: Place, part: int) -> tuple[str, Split, Comparison]:
+        path, split = self._split(node)
+        if not 0 <= part < len(parts := parts_of(split.condition)):
+            raise AliasError(f"{format_condition(split.condition)} has no part {part}. Parts count from 0.")
+        return path, split, parts[part]
+
+    def _split(self, place: Place) -> tuple[str, Split]:
+        path, node = self.node(place)
+        if not isinstance(node, Split):
+            raise AliasError(f"Line {self.source.lines[path]} is a leaf. Name a question: an if or an elif.")
+        return path, node
+
+    def _leaf(self, place: Place) -> tuple[str, Leaf]:
+        path, node = self.node(place)
+        if not isinstance(node, Leaf):
+            raise AliasError(f"Line {self.source.lines[path]} is a question. Name a leaf, such as a duplicate().")
+        return path, node
+
+    def _condition(self, text: str) -> Condition:
+        return parse_condition(text, self.parsed, self.functions)
+
+    def _with_condition(self, path: str, condition: Condition) -> Self:
+        return self._with_node(path, replace(self._split(path)[1], condition=condition))
+
+    def _with_node(self, path: str, node: Node) -> Self:
+        tree = with_node(self.parsed.tree, path, node)
+        if tree == self.parsed.tree:
+            return self
+        return self._with(replace(self.parsed, tree=tree), remarks_after(self.source.remarks, path, node))
+
+    def _with(self, rules: engine.RuleSet, remarks: Mapping[str, Remarks] | None = None) -> Self:
+        text = self.source.rewritten(self.parsed, rules, self.source.remarks if remarks is None else remarks)
+        return replace(self, text=text)
+
+
 def as_rules(rules: Rules | Location) -> Rules:
     """A string of several lines is the rules' text. Any other is a path."""
     if isinstance(rules, str) and "\n" in rules:
         return Rules(rules)
     return rules if isinstance(rules, Rules) else Rules.load(rules)
+
+
+def _added(conditions: tuple[Condition, ...], more: Iterable[Condition]) -> tuple[Condition, ...]:
+    return tuple(dict.fromkeys([*conditions, *more]))

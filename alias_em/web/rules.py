@@ -5,9 +5,10 @@ from typing import Any, Literal
 
 from alias_em.editing import Diff
 from alias_em.learning.features import default_calls
-from alias_em.rules.draft import Draft, parts_of
 from alias_em.rules.drawing import svg
+from alias_em.rules.edits import parts_of
 from alias_em.rules.nodes import walk
+from alias_em.rules.text import Draft
 from alias_em.rules.wording import (
     condition_words,
     field_words,
