@@ -14,14 +14,14 @@ from alias_engine.language.rules import DUPLICATE_FROM, RuleSet
 from alias_engine.matching.batch import Batch
 from alias_engine.matching.judge import NO_CANDIDATE, Judge
 from alias_engine.matching.pairs import PairSource
-from alias_engine.matching.search import Matches, Search, judge_pairs
+from alias_engine.matching.search import Search, judge_batches
 from alias_engine.planning.feasibility import MOST_COMPARISONS, check_feasible
 from alias_engine.planning.planner import plan
 from alias_similarity.records.distinct_rows import DistinctRows
 from alias_similarity.records.records import Records
 from alias_similarity.records.sources import ONE_LIST
 from alias_similarity.runtime.arrays import Array, Ids, Ragged, Scores, ids
-from alias_similarity.runtime.compiled import in_parallel, meanwhile
+from alias_similarity.runtime.compiled import meanwhile
 from alias_similarity.runtime.hashing import combine, number
 
 NEW = -1  # the earlier cluster of a row that had none
@@ -108,19 +108,17 @@ def _search(judge: _NewOnly) -> Search:
     if source.size_of(np.arange(judge.new)) > MOST_COMPARISONS:
         check_feasible(indexes, rules, records)
 
-    def compare(lefts: range) -> Search:
-        left, right = source.pairs_of(np.arange(lefts.start, min(lefts.stop, judge.new)))
+    def pairs_of(lefts: Array) -> tuple[Ids, Ids]:
+        left, right = source.pairs_of(lefts)
         different = judge.first_copy.take(right) != judge.first_copy.take(left)
-        return judge_pairs(judge, left.compress(different), right.compress(different), DUPLICATE_FROM)
+        return left.compress(different), right.compress(different)
 
     copies_of = Ragged.of_owners(judge.first_copy, np.arange(len(records), dtype=np.int32), len(records))
     of_new = copies_of.take(judge.first_copy[: judge.new])
     left, right = of_new.owners(), of_new.items
     copies = (left < right) | ((left == right) & (records.rows.weights[left] > 1))
-    parts = [judge_pairs(judge, left[copies], right[copies], DUPLICATE_FROM)]
-    parts += in_parallel(compare, [lefts for lefts in source.batches() if lefts.start < judge.new])
-    matches = Matches.concatenate([part.matches for part in parts])
-    return Search(matches, sum(part.compared for part in parts), sum(part.overruled for part in parts))
+    batches = [range(lefts.start, min(lefts.stop, judge.new)) for lefts in source.batches() if lefts.start < judge.new]
+    return judge_batches(judge, DUPLICATE_FROM, (left[copies], right[copies]), batches, pairs_of)
 
 
 def _updated_confidence(judge: _NewOnly, names: Ids, old: Ids, confidence: Scores, old_sizes: Array) -> Scores:

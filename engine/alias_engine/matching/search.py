@@ -1,5 +1,6 @@
 """The engine's contract: exactly the pairs at or above a probability, each with the outcome that decided it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -84,17 +85,36 @@ def find_matches(judge: Judge, least: float, brute_force: bool = False, reporter
     found: list[int] = []
     with reporter.step("Comparing", source.size) as advance:
 
-        def compare(lefts: range | None) -> Search:
-            records = np.empty(0, np.int64) if lefts is None else np.arange(lefts.start, lefts.stop)
-            search = judge_pairs(judge, *((copied, copied) if lefts is None else source.pairs_of(records)), least)
-            advance(source.size_of(records))
+        def after_batch(lefts: Array, search: Search) -> None:
+            advance(source.size_of(lefts))
             found.append(len(search.matches))
             if sum(found) > MOST_MATCHES:
                 rule = judge.outcomes[np.bincount(search.matches.outcomes, minlength=1).argmax()].name
                 raise TooSlowError(f"The rules match over {MOST_MATCHES:,} pairs, many by {rule}. Make it stricter.")
-            return search
 
-        parts = in_parallel(compare, [None, *source.batches()])
+        return judge_batches(judge, least, (copied, copied), source.batches(), source.pairs_of, after_batch)
+
+
+def judge_batches(
+    judge: Judge,
+    least: float,
+    copies: tuple[Ids, Ids],
+    batches: Sequence[range],
+    pairs_of: Callable[[Array], tuple[Ids, Ids]],
+    after_batch: Callable[[Array, Search], None] = lambda lefts, search: None,
+) -> Search:
+    """Judge the pairs in `copies`, which stand for identical rows, and the `pairs_of` each batch of left records.
+
+    The batches run on all cores. `after_batch` gets each one's records and matches, and may raise to stop the search.
+    """
+
+    def compare(batch: range | None) -> Search:
+        lefts = np.empty(0, np.int64) if batch is None else np.arange(batch.start, batch.stop)
+        search = judge_pairs(judge, *(copies if batch is None else pairs_of(lefts)), least)
+        after_batch(lefts, search)
+        return search
+
+    parts = in_parallel(compare, [None, *batches])
     matches = Matches.concatenate([part.matches for part in parts])
     return Search(matches, sum(part.compared for part in parts), sum(part.overruled for part in parts))
 
