@@ -1,17 +1,18 @@
 """The pairs and answers at each node of a tree: how many, what they look like, and what would best divide them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from alias_em.editing.trial import RowPair, Trial
 from alias_em.learning.learner import Learner
+from alias_em.learning.splits import Cut, SplitSearch, sign_of
 from alias_em.learning.weighted_sum import short
 from alias_em.rules.nodes import leaf_paths, walk
-from alias_em.rules.wording import is_distance, is_ratio, is_yes_no
+from alias_em.rules.wording import is_ratio, is_yes_no
 from alias_engine.language.printer import format_condition
-from alias_engine.language.rules import DUPLICATE_FROM, Comparison, Condition, Measure, Not, RuleSet, Sum, leaves
+from alias_engine.language.rules import DUPLICATE_FROM, Comparison, Condition, Measure, RuleSet, Sum, leaves
 from alias_engine.matching.judge import Judge
 from alias_similarity.fields import columns_of
 from alias_similarity.runtime.arrays import Array, Ids, Mask, Scores
@@ -106,11 +107,11 @@ class Inspection:
     def like_threshold(self, path: str, old: Comparison, measure: Measure) -> float:
         """A threshold for another measure that about as many of this node's pairs are as alike as."""
         places, batch = self._at(path, self._outcomes), self._sample.batch
-        old_scores, scores = (_sign(each) * batch.scores(each, places) for each in (old.measure, measure))
+        old_scores, scores = (sign_of(each) * batch.scores(each, places) for each in (old.measure, measure))
         if np.isnan(scores).all():
             return 0.5
-        share = np.mean(old_scores >= _sign(old.measure) * old.threshold)
-        return _sign(measure) * short(float(np.nanquantile(scores, 1 - share, method="nearest"))) + 0.0
+        share = np.mean(old_scores >= sign_of(old.measure) * old.threshold)
+        return sign_of(measure) * short(float(np.nanquantile(scores, 1 - share, method="nearest"))) + 0.0
 
     def suggestions(self, path: str, learner: Learner) -> list[Suggestion]:
         """The conditions that best part the pairs that the committee takes for duplicates from the rest."""
@@ -133,11 +134,8 @@ class Inspection:
             call: row for call, row in zip(pool.calls, scores, strict=True) if _readable(call, list(rows.columns))
         }
         offered |= {each: batch.scores(each, drawn) for each in self._rules.measures() if isinstance(each, Sum)}
-        splits = [found for call, row in offered.items() if (found := _best_split(call, row, targets, weights))]
-        suggestions, different = [], dict[bytes, tuple[Condition, Mask]]()
-        for _, condition, mask in sorted(splits, key=lambda each: -each[0]):
-            different.setdefault(mask.tobytes(), (condition, mask))
-        for condition, mask in list(different.values())[:_SUGGESTIONS]:
+        suggestions = []
+        for condition, mask in _best_splits(offered, targets, weights)[:_SUGGESTIONS]:
             passing = round(whole[batch.holds(condition, places)].sum())
             means = (float(np.average(targets[side], weights=weights[side])) for side in (mask, ~mask))
             suggestions.append(Suggestion(format_condition(condition), passing, round(whole.sum()) - passing, *means))
@@ -147,10 +145,6 @@ class Inspection:
         below = np.zeros(len(self._joins), np.bool_)
         below[: len(leaves(self._rules.tree))] = [each.startswith(path) for each in self._paths]
         return np.flatnonzero(below[outcomes])
-
-
-def _sign(measure: Measure) -> int:
-    return -1 if is_distance(measure) else 1
 
 
 def _readable(call: Call, columns: Sequence[str]) -> bool:
@@ -166,29 +160,29 @@ def _edges(measure: Measure, scores: Scores, joined: Scores, threshold: float) -
     return np.linspace(low, max(high, low + max(1, abs(low) / 100)), _BINS + 1)
 
 
-def _best_split(
-    measure: Measure, scores: Array, targets: Scores, weights: Scores
-) -> tuple[float, Condition, Mask] | None:
-    """Its gain, its condition, and the pairs that pass."""
-    sign, missing = _sign(measure), np.isnan(scores)
-    alike, levels = sign * scores, np.linspace(0, 1, _THRESHOLDS_TRIED)
-    if missing.all():
-        return None
-    known = [each for each in (alike[~missing], alike[~missing & (targets >= _LEAST_FOR_YES)]) if len(each)]
-    points = np.concatenate([np.quantile(each, levels, method="lower") for each in known])
-    cuts = np.unique([short(float(point)) for point in points])
-    if not len(cuts := cuts[cuts.astype(alike.dtype) > known[0].min()]):
-        return None
-    plain = alike >= cuts[:, None].astype(alike.dtype)
-    passing = np.vstack([plain, plain | missing])
-    yes, yes_sum = passing @ weights, passing @ (weights * targets)
-    no, no_sum = weights.sum() - yes, weights @ targets - yes_sum
-    above, below = yes_sum / np.maximum(yes, 1e-9), no_sum / np.maximum(no, 1e-9)
-    sensible = (above >= _LEAST_FOR_YES) & (below <= _MOST_FOR_NO) & (above - below >= _LEAST_GAP)
-    gains = np.where(sensible & ~passing.all(axis=1), (above - below) ** 2 * yes * no, 0)
-    if not gains[best := int(np.argmax(gains))]:
-        return None
-    threshold = sign * float(cuts[best % len(cuts)]) + 0.0
-    if best >= len(cuts):  # or blank
-        return gains[best], Not(Comparison(measure, "<" if sign > 0 else ">", threshold)), passing[best]
-    return gains[best], Comparison(measure, ">=" if sign > 0 else "<=", threshold), passing[best]
+def _best_splits(offered: Mapping[Measure, Array], targets: Scores, weights: Scores) -> list[tuple[Condition, Mask]]:
+    """Each measure's best condition and the pairs that pass it, best first. Of those that pass the same, only one."""
+    if not (offered and len(targets)):
+        return []
+    thresholds = [_thresholds(sign_of(measure) * scores, targets) for measure, scores in offered.items()]
+    search = SplitSearch(list(offered), list(offered.values()), thresholds, targets, weights)
+    tried = search.try_all(pairs := np.arange(len(targets)))
+    yes, no = tried.yes_means, tried.no_means
+    gains = np.where((yes >= _LEAST_FOR_YES) & (no <= _MOST_FOR_NO) & (yes - no >= _LEAST_GAP), tried.gains, 0)
+    different: dict[bytes, tuple[float, Condition, Mask]] = {}
+    for measure, own in enumerate(gains.swapaxes(0, 1)):
+        with_missing, threshold = map(int, np.unravel_index(np.argmax(own), own.shape))
+        if gain := own[with_missing, threshold]:
+            mask = search.passes(cut := Cut(with_missing, measure, threshold), pairs)
+            different.setdefault(mask.tobytes(), (gain, search.condition(cut), mask))
+    return [(condition, mask) for _, condition, mask in sorted(different.values(), key=lambda each: -each[0])]
+
+
+def _thresholds(alike: Array, targets: Scores) -> Scores:
+    """Short decimals at even quantiles of all the scores, and of those of the likely duplicates."""
+    if not (present := ~np.isnan(alike)).any():
+        return np.empty(0)
+    known = [each for each in (alike[present], alike[present & (targets >= _LEAST_FOR_YES)]) if len(each)]
+    levels = np.linspace(0, 1, _THRESHOLDS_TRIED)
+    cuts = np.unique([short(float(point)) for each in known for point in np.quantile(each, levels, method="lower")])
+    return np.asarray(cuts[cuts.astype(alike.dtype) > known[0].min()])
