@@ -8,7 +8,7 @@ import alias_em
 from alias_em.applying.job import Job
 from alias_em.tplm.reranker import Reranker
 from alias_engine.execution import run
-from alias_engine.matching.reranking import SecondOpinion
+from alias_engine.matching.reranking import PairScorer
 from benchmarks.lists import Listing, public_lists
 from benchmarks.report import heading, row
 
@@ -21,7 +21,7 @@ def errors(result: alias_em.Result, listing: Listing) -> str:
 def compare(listing: Listing, project: Path) -> list[object]:
     job = Job(*[*listing.files, None][:2], project=project)
     reranker = Reranker(job.project, job.records, [], job.reporter)
-    alone = run(job.rules, job.records, job.labels, opinion=SecondOpinion("committee", reranker.committee))
+    alone = run(job.rules, job.records, job.labels, scorer=PairScorer("committee", reranker.committee))
     plain, reranked = (alias_em.apply(*listing.files, project=project, rerank=rerank) for rerank in (False, True))
     results = plain, alias_em.Result(job.dataset, job.text, alone), reranked
     return [*(errors(result, listing) for result in results), reranker.fusion.weight]

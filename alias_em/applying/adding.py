@@ -22,7 +22,7 @@ from alias_em.project.row_finder import RowFinder
 from alias_em.rules.drift import check_columns, check_pairs, count_pairs
 from alias_em.rules.text import Rules, as_rules
 from alias_em.terminal.progress import reporter_for
-from alias_engine.incremental import NEW, grow
+from alias_engine.incremental import NEW, add_rows
 from alias_engine.io.table import Table
 from alias_engine.language import rules as engine
 from alias_engine.matching.judge import Judge
@@ -134,19 +134,19 @@ def _join(
     read = both.tables[0].with_rows(both.tables[0].arrow.take(to_arrow(places)))
     read.sampled_from = len(both)
     answers = find_answers(labels, Dataset([read], both.id_column), rows, places)
-    growth = grow(rules, whole, rows, cluster_ids[places], confidence[places], answers.by_rows())
+    increment = add_rows(rules, whole, rows, cluster_ids[places], confidence[places], answers.by_rows())
     if rules.is_learned:
-        check_pairs(rules, count_pairs(growth.run), len(both), "The list with its new rows", count)
-    confidence[places], ties = growth.clusters.confidence, rows.fingerprints[rows.record_of_row]
+        check_pairs(rules, count_pairs(increment.run), len(both), "The list with its new rows", count)
+    confidence[places], ties = increment.clusters.confidence, rows.fingerprints[rows.record_of_row]
     cluster_ids[places], changes = carry_ids(
-        growth.clusters.of_row, cluster_ids[places], old.cluster_ids, ties, old.lineage.highest_id
+        increment.clusters.of_row, cluster_ids[places], old.cluster_ids, ties, old.lineage.highest_id
     )
     retired = sum(len(parts) - 1 for parts in changes.merges.values())  # the clusters not read again keep their ids
     counts = {
         "rows": len(cluster_ids),
         "new rows": count,
         "  in earlier clusters": int((cluster_ids[len(old) :] <= old.cluster_ids.max(initial=0)).sum()),
-        "pairs compared": growth.run.search.compared,
+        "pairs compared": increment.run.search.compared,
     }
     return (
         cluster_ids,

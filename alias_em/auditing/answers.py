@@ -7,7 +7,7 @@ from typing import Self
 
 from alias_em.data.dataset import Dataset
 from alias_em.project.folder import Project
-from alias_em.project.json_files import store, stored
+from alias_em.project.json_files import open_json, write_json
 from alias_em.project.label_store import Label
 
 FORMAT = 2
@@ -33,7 +33,7 @@ class AuditAnswer:
     @property
     def key(self) -> frozenset[str]:
         """A key that is the same for every answer about two rows with these values."""
-        return frozenset(self.as_label().stored)
+        return frozenset(self.as_label().values_as_json)
 
     def as_label(self) -> Label:
         return Label(self.left, self.right, bool(self.duplicate), "audit", self.left_id, self.right_id, self.id_column)
@@ -49,7 +49,7 @@ class AuditAnswers:
     def all(self) -> list[AuditAnswer]:
         if not (self._path and self._path.exists()):
             return self._unsaved
-        with stored(self._path, FORMAT, "Move it away to begin the audit again.") as content:
+        with open_json(self._path, FORMAT, "Move it away to begin the audit again.") as content:
             return [AuditAnswer(**each) for each in content["answers"]]
 
     @contextmanager
@@ -61,4 +61,4 @@ class AuditAnswers:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with self._project.lock:
             yield (answers := list(self.all()))
-            store(self._path, FORMAT, {"answers": list(map(asdict, answers))})
+            write_json(self._path, FORMAT, {"answers": list(map(asdict, answers))})

@@ -12,7 +12,7 @@ from alias_similarity.errors import AliasError
 
 SUFFIX = ".alias"
 UNNAMED = f"list{SUFFIX}"  # for a frame: a person's answers always have a folder
-_STORED = (
+_PROJECT_FILES = (
     "rules.txt",
     "labels.sqlite",
     "project.json",
@@ -43,8 +43,8 @@ def check_outputs(outputs: Iterable[Location | None], inputs: Iterable[Any]) -> 
 
 
 def _belongs_to_a_project(path: Path) -> bool:
-    folders = (path.parents[pattern.count("/")] for pattern in _STORED if path.match(pattern))
-    return any((folder / name).exists() for folder in folders for name in _STORED[:2])
+    folders = (path.parents[pattern.count("/")] for pattern in _PROJECT_FILES if path.match(pattern))
+    return any((folder / name).exists() for folder in folders for name in _PROJECT_FILES[:2])
 
 
 def _same_file(output: Path, other: Path) -> bool:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from alias_em.learning.features import places, telling_columns
+from alias_em.learning.features import coordinate_fields, telling_columns
 from alias_engine.language.rules import And, Comparison, Condition
 from alias_engine.matching.batch import Batch
 from alias_engine.planning.planner import signatures
@@ -196,7 +196,7 @@ def _possible_keys(records: Records) -> list[Alike]:
         *(Alike(call("same", field), 1.0) for field in equal),
         *(Alike(call("shared_by", field), _CAPS[1]) for field in hot),
         *(Alike(call(name, field, option=count), shared) for name, field, count, shared in several),
-        *(Alike(call("km_apart", place), reach) for place in places(records) for reach in (0.1, 1, 10)),
+        *(Alike(call("km_apart", place), reach) for place in coordinate_fields(records) for reach in (0.1, 1, 10)),
     ]
 
 

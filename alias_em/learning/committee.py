@@ -14,7 +14,7 @@ from alias_similarity.similarity import Call
 
 TREES, FINAL_TREES = 30, 100  # while asking, and for the rules
 _LOGISTIC_SHARE = 0.5
-_LEAST_SPREAD = 0.15
+_LEAST_DEVIATION = 0.15
 _HOPELESS = -7.0  # log-odds below which the trees are not asked
 
 
@@ -43,7 +43,7 @@ class Scale:
         sample = self(scores[:, :: scores.shape[1] // 5000 + 1])
         counts = np.maximum(sample.present.sum(axis=0), 1)
         variances = (sample.values**2).sum(axis=0) / counts - (sample.values.sum(axis=0) / counts) ** 2
-        self.spread = np.sqrt(np.maximum(variances, _LEAST_SPREAD**2))
+        self.deviations = np.sqrt(np.maximum(variances, _LEAST_DEVIATION**2))
 
     def __call__(self, scores: Array) -> Features:
         scaled = self._oriented(scores)
@@ -92,7 +92,7 @@ class Voter(ABC):
 
 class Committee(Voter):
     def __init__(
-        self, examples: Features, duplicate: Array, weights: Scores, spread: Array, seed: int, trees: int = TREES
+        self, examples: Features, duplicate: Array, weights: Scores, deviations: Array, seed: int, trees: int = TREES
     ) -> None:
         from sklearn import config_context
         from sklearn.linear_model import LogisticRegression
@@ -100,7 +100,7 @@ class Committee(Voter):
 
         # Centred on the examples, so that a missing score says nothing either way.
         self._centres = (weights @ examples.values) / (weights @ examples.present + 1)
-        standard = (examples.values - examples.present * self._centres) / spread
+        standard = (examples.values - examples.present * self._centres) / deviations
         random = np.random.RandomState(seed)
         with config_context(assume_finite=True, skip_parameter_validation=True):
             logistic = LogisticRegression(solver="newton-cholesky").fit(standard, duplicate, weights)
@@ -110,7 +110,7 @@ class Committee(Voter):
                 )
                 for _ in range(trees)
             ]
-        self._slopes = (logistic.coef_[0] / spread).astype(np.float32)
+        self._slopes = (logistic.coef_[0] / deviations).astype(np.float32)
         self._intercept = float(logistic.intercept_[0])
         self._fitted = standard, logistic.decision_function(standard), duplicate, weights
 
@@ -129,7 +129,7 @@ class Committee(Voter):
         return np.asarray(expit(np.where(duplicate, without, -without)))
 
     def arrays(self) -> dict[str, Array]:
-        """For a `StoredCommittee`. The nodes of all the trees are numbered as one."""
+        """For a `SavedCommittee`. The nodes of all the trees are numbered as one."""
         trees = [tree.tree_ for tree in self.trees]
         roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
         children = [np.stack([tree.children_left, tree.children_right]) for tree in trees]
@@ -150,7 +150,7 @@ class Committee(Voter):
         return np.asarray(sum(tree.tree_.predict(values).ravel() for tree in self.trees) / len(self.trees))
 
 
-class StoredCommittee(Voter):
+class SavedCommittee(Voter):
     """Votes as the committee did whose `arrays` it is given, whatever scikit-learn is installed."""
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:

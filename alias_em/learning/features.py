@@ -51,7 +51,7 @@ def default_calls(records: Records, own: Sequence[Similarity]) -> list[Call]:
             calls += [Call(each, (Column(name),)) for each in own if not (each.own_columns or own_kinds([each]))]
     for pair in _swappable(records, [name for name in columns if kinds[name].is_text]):
         calls += [call("edit", Across(pair)), call("word_cosine", Joined(pair)), call("ngram_cosine", Joined(pair))]
-    calls += [call("km_apart", place) for place in places(records) if isinstance(place, Joined)]
+    calls += [call("km_apart", place) for place in coordinate_fields(records) if isinstance(place, Joined)]
     for each in own:
         for name in each.own_columns:
             if name not in records.rows.columns:
@@ -75,7 +75,7 @@ def _swappable(records: Records, names: list[str]) -> list[tuple[Field, Field]]:
     return [(Column(first), Column(second)) for first, second in best[:_MOST_SWAPS]]
 
 
-def places(records: Records) -> list[Field]:
+def coordinate_fields(records: Records) -> list[Field]:
     """Columns of coordinates, and latitudes with their longitudes, which only a name tells from other numbers."""
     kinds = records.schema.kinds
     numbers = [name for name, kind in kinds.items() if kind == NUMBER]

@@ -25,8 +25,8 @@ from alias_similarity.text.moments import have_times
 _SAME, _RARITY = Comparison(call("same", ALL)), call("shared_rarity", ALL)
 _DUE_AT = (0, 30)  # answers in all
 _PACE = 10  # answers for each further question, as these teach the committee nothing
-_SPREAD = (0.5, 0, 1, 0.25, 0.75, 0.125, 0.375, 0.625, 0.875)  # from the vaguest rows to the fullest
-_AT_ONCE, _IF_ALL_NO, _IF_MIXED = 3, 5, len(_SPREAD)
+_QUANTILES = (0.5, 0, 1, 0.25, 0.75, 0.125, 0.375, 0.625, 0.875)  # from the vaguest rows to the fullest
+_AT_ONCE, _IF_ALL_NO, _IF_MIXED = 3, 5, len(_QUANTILES)
 
 Said = Mapping[int, bool]
 """For some records, whether two of their rows are duplicates."""
@@ -60,7 +60,7 @@ class IdenticalRows:
             wanted = wanted if answers is None else min(wanted, _AT_ONCE + answers // _PACE)
         if not len(self) or len(said) + len(skipped) >= wanted:
             return None
-        places = [round(share * (len(self) - 1)) for share in _SPREAD]
+        places = [round(share * (len(self) - 1)) for share in _QUANTILES]
         if gap := self._gap(said):  # halve the range in which the answers turn from no to yes
             low, high = self._rarities.searchsorted(gap[0], "right"), self._rarities.searchsorted(gap[1])
             places = [int(low + high) // 2] * int(low < high) + places

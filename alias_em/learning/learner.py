@@ -71,7 +71,7 @@ class Learner:
             Features.concatenate([self._features[known], self._given]),
             np.concatenate([labels.duplicate, self._given_answers]),
             np.concatenate([weights, np.full(len(self._given), _GIVEN_WEIGHT)]),
-            self.scale.spread,
+            self.scale.deviations,
             self._seed + len(answers),
             trees,
         )

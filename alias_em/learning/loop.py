@@ -8,7 +8,7 @@ import numpy as np
 
 from alias_em.learning.distil import Learned, distil
 from alias_em.learning.learner import Learner
-from alias_em.learning.strategies import disagreement, spread
+from alias_em.learning.strategies import disagreement, stratified
 from alias_em.learning.transitivity import Pair, inferred
 from alias_em.learning.widening import Found, disputed_pairs
 from alias_similarity.runtime.arrays import Mask, Scores
@@ -104,7 +104,7 @@ class Loop:
         learner, count = self.learner, len(history)
         priorities = disagreement(learner.probabilities, np.random.default_rng([self._seed, count]))
         if count < _OPENING_QUESTIONS:
-            opening = spread(learner.likeness(), _OPENING_QUESTIONS, np.random.default_rng(self._seed))
+            opening = stratified(learner.likeness(), _OPENING_QUESTIONS, np.random.default_rng(self._seed))
             priorities[opening] = 1e9 - np.arange(len(opening))
         priorities[~self._worth_asking(count)] -= 1e6
         return priorities

@@ -30,7 +30,7 @@ class PairVotes:
     shown: list[TreeVote]  # the shortest ways to each verdict
 
 
-def opinion(learner: Learner, rows: tuple[int, int]) -> PairVotes:
+def votes_on(learner: Learner, rows: tuple[int, int]) -> PairVotes:
     pool = learner.pool
     left, right = (ids([pool.records.rows.record_of_row[row]]) for row in rows)
     place = int(pool.locate(left, right)[0])

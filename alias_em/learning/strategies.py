@@ -83,7 +83,7 @@ def _places(probabilities: Scores) -> Array:
     return np.stack([from_middle, np.where(ascending < distinct, ascending, len(ascending) - 1 - ascending)])
 
 
-def spread(likeness: Scores, count: int, random: np.random.Generator) -> Array:
+def stratified(likeness: Scores, count: int, random: np.random.Generator) -> Array:
     """Pairs from the most alike to the least, for a committee that knows nothing yet."""
     order = np.argsort(-likeness, kind="stable")
     ranks = np.geomspace(1 + len(order) / 3000, max(0.7 * len(order), 1), count) * random.uniform(1, 1.25, count)

@@ -33,10 +33,10 @@ def fit_sum(
     values = np.nan_to_num(scores)
     counts = np.maximum(present @ weights, 1e-12)
     means = values @ weights / counts
-    spreads = np.sqrt(np.maximum(values.astype(np.float64) ** 2 @ weights / counts - means**2, 0))
-    usable = spreads > 1e-6 * np.maximum(np.abs(means), 1)
-    spreads = np.where(usable, spreads, 1) * [-1 if each.similarity.distance else 1 for each in calls]
-    values = ((values - present * means[:, None]) / spreads[:, None]).astype(np.float32)
+    deviations = np.sqrt(np.maximum(values.astype(np.float64) ** 2 @ weights / counts - means**2, 0))
+    usable = deviations > 1e-6 * np.maximum(np.abs(means), 1)
+    deviations = np.where(usable, deviations, 1) * [-1 if each.similarity.distance else 1 for each in calls]
+    values = ((values - present * means[:, None]) / deviations[:, None]).astype(np.float32)
 
     def inputs(chosen: Sequence[int]) -> Array:
         return np.concatenate([np.ones((1, len(targets))), values[list(chosen)], present[list(chosen)] - 1])
@@ -76,7 +76,7 @@ def fit_sum(
     slopes = fit(chosen)[1]
     terms = []
     for row, slope, shift in zip(chosen, slopes[1:], slopes[1 + len(chosen) :], strict=False):
-        weight = slope / spreads[row]
+        weight = slope / deviations[row]
         centre = 0 if present[row].all() else means[row] - shift / weight
         terms.append(Term(short(weight), calls[row], short(round(centre, 2))))
     return Sum(name, tuple(terms))

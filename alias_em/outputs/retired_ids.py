@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from alias_em.outputs.clustered import Written
-from alias_em.project.json_files import store, stored
+from alias_em.project.json_files import open_json, write_json
 from alias_similarity.runtime.arrays import Array
 from alias_similarity.runtime.hashing import combine
 
@@ -40,7 +40,7 @@ def save_highest_id(output: Path, cluster_ids: Array, highest: int) -> None:
     """Record the `highest` id ever given, beside an output file. Entries for copies of earlier outputs stay."""
     path, digest = _beside(output), _digest(cluster_ids)
     entries = _read(path)
-    store(path, FORMAT, {"highest_cluster_id": entries | {digest: max(highest, entries.get(digest, 0))}})
+    write_json(path, FORMAT, {"highest_cluster_id": entries | {digest: max(highest, entries.get(digest, 0))}})
 
 
 def with_highest_id(table: Any, highest: int) -> Any:
@@ -71,7 +71,7 @@ def _is_ours(path: Path) -> bool:
 def _read(path: Path) -> dict[str, int]:
     if not path.exists():
         return {}
-    with stored(path, FORMAT, "Restore it; or delete it, and a retired cluster id may be given again.") as content:
+    with open_json(path, FORMAT, "Restore it; or delete it, and a retired cluster id may be given again.") as content:
         return {digest: int(highest) for digest, highest in content["highest_cluster_id"].items()}
 
 

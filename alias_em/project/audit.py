@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
-from alias_em.project.json_files import store, stored
+from alias_em.project.json_files import open_json, write_json
 
 FORMAT = 1
 FILE = "audit.json"
@@ -77,13 +77,13 @@ class Audit:
         return json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False, indent=2)
 
     def save(self, folder: Path) -> None:
-        store(folder / FILE, FORMAT, asdict(self))
+        write_json(folder / FILE, FORMAT, asdict(self))
 
     @classmethod
     def load(cls, folder: Path | None) -> Self | None:
         if folder is None or not (path := folder / FILE).is_file():
             return None
-        with stored(path, FORMAT, "Delete it: the audit's answers are not in it.") as content:
+        with open_json(path, FORMAT, "Delete it: the audit's answers are not in it.") as content:
             parts = {name: Estimate(**content[name]) for name in ("precision", "recall")}
             causes = [Cause(**{**cause, "example": tuple(cause["example"])}) for cause in content["causes"]]
             return cls(**{**content, **parts, "causes": causes})

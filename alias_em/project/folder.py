@@ -9,7 +9,7 @@ from typing import Any
 
 from alias_em.data.arguments import Location
 from alias_em.data.dataset import Dataset, used_columns
-from alias_em.project.json_files import store, stored
+from alias_em.project.json_files import open_json, write_json
 from alias_em.project.label_store import LabelStore
 from alias_em.project.versions import History, How, Version
 from alias_em.rules.text import Rules
@@ -57,7 +57,7 @@ class Project:
     def remember(self, settings: Settings) -> None:
         self.settings = settings
         if self.folder:
-            store(self.folder / "project.json", FORMAT, asdict(settings))
+            write_json(self.folder / "project.json", FORMAT, asdict(settings))
 
     def mark(self, finished: bool) -> None:
         """Say whether learning is finished, and keep what another process may have remembered meanwhile."""
@@ -168,5 +168,5 @@ class Project:
     def _read_settings(self) -> Settings:
         if not self.folder or not (path := self.folder / "project.json").exists():
             return Settings()
-        with stored(path, FORMAT, "Delete it: the rules and answers are not in it.") as content:
+        with open_json(path, FORMAT, "Delete it: the rules and answers are not in it.") as content:
             return Settings(**content)

@@ -10,13 +10,13 @@ from alias_engine.io.files import write_text
 from alias_similarity.errors import AliasError
 
 
-def store(path: Path, format: int, content: Mapping[str, Any]) -> None:
+def write_json(path: Path, format: int, content: Mapping[str, Any]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     write_text(path, json.dumps({"format": format, **content}, ensure_ascii=False, indent=2) + "\n")
 
 
 @contextmanager
-def stored(path: Path, format: int, if_damaged: str) -> Iterator[dict[str, Any]]:
+def open_json(path: Path, format: int, if_damaged: str) -> Iterator[dict[str, Any]]:
     """The file's content. Whatever the block finds amiss in it is damage."""
     try:
         content = json.loads(path.read_text(encoding="utf-8"))

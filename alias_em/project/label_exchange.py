@@ -55,7 +55,7 @@ def add_labels(labels: Iterable[Label], store: LabelStore) -> None:
 
     def keys(label: Label) -> list[object]:
         """A later answer may know the same rows by their ids alone, or by their values alone."""
-        named = frozenset([label.left_id, label.right_id] if label.id_column else label.stored)
+        named = frozenset([label.left_id, label.right_id] if label.id_column else label.values_as_json)
         return [label.key, named]
 
     current = {key: label.duplicate for label in store.all() for key in keys(label)}

@@ -48,17 +48,17 @@ class Label:
         return cls(dataset.row(rows[0]), dataset.row(rows[1]), duplicate, source, left, right, dataset.id_column or "")
 
     @property
-    def stored(self) -> list[str]:
+    def values_as_json(self) -> list[str]:
         return [json.dumps(values, ensure_ascii=False, sort_keys=True) for values in (self.left, self.right)]
 
     @property
     def row(self) -> tuple[object, ...]:
-        return *self.stored, self.duplicate, self.source, self.left_id, self.right_id, self.id_column
+        return *self.values_as_json, self.duplicate, self.source, self.left_id, self.right_id, self.id_column
 
     @property
     def key(self) -> frozenset[tuple[str, str]]:
         """The same for every answer about two rows with these values and ids."""
-        return frozenset(zip(self.stored, (self.left_id, self.right_id), strict=True))
+        return frozenset(zip(self.values_as_json, (self.left_id, self.right_id), strict=True))
 
 
 def _own_id(dataset: Dataset, row: int) -> str:

@@ -1,4 +1,4 @@
-"""Finds the rows that stored answers are about: by their values, and by their ids once they have been edited."""
+"""Finds the rows that saved answers are about: by their values, and by their ids once they have been edited."""
 
 import math
 from collections import Counter, defaultdict
@@ -29,7 +29,7 @@ _ALIKE_FROM, _MOST_LETTERS, _TELLING_BITS = 75, 12, 8
 
 
 @dataclass(frozen=True)
-class StoredRow:
+class AnsweredRow:
     """One of the two rows of an answer, as it was when the answer was given."""
 
     values: tuple[tuple[str, str], ...]
@@ -39,7 +39,7 @@ class StoredRow:
     copy: int = 0  # 1 for the second of two rows that nothing else tells apart
 
     @classmethod
-    def both_of(cls, label: Label, linking: bool) -> tuple["StoredRow", "StoredRow"]:
+    def both_of(cls, label: Label, linking: bool) -> tuple["AnsweredRow", "AnsweredRow"]:
         left, right = (tuple(sorted(values.items())) for values in (label.left, label.right))
         copy = (left, label.left_id) == (right, label.right_id)
         return cls(left, label.left_id, label.id_column, 0), cls(right, label.right_id, label.id_column, linking, copy)
@@ -53,7 +53,7 @@ class StoredRow:
 
 @dataclass(frozen=True)
 class Found:
-    """The row that a stored row is now."""
+    """The row that an answered row is now."""
 
     row: int
     certain: bool = True  # False if an identical row only stands in for it
@@ -69,20 +69,20 @@ class RowFinder:
         self, labels: Sequence[Label], dataset: Dataset, rows: DistinctRows, places: Array | None = None
     ) -> None:
         self._dataset, self._rows, self._places = dataset, rows, places
-        self.pairs = [StoredRow.both_of(label, dataset.is_link) for label in labels]
-        self._stored = list(dict.fromkeys(each for pair in self.pairs for each in pair))
+        self.pairs = [AnsweredRow.both_of(label, dataset.is_link) for label in labels]
+        self._answered = list(dict.fromkeys(each for pair in self.pairs for each in pair))
         self._left_out = left_out_columns(dataset, rows)
         self._cache = Once()
 
-    def find(self) -> dict[StoredRow, Found | str]:
-        """For each stored row, its row or the reason why it has none."""
-        found: dict[StoredRow, Found | str] = {each: Found(row) for each, row in self._unchanged.items()}
+    def find(self) -> dict[AnsweredRow, Found | str]:
+        """For each answered row, its row or the reason why it has none."""
+        found: dict[AnsweredRow, Found | str] = {each: Found(row) for each, row in self._unchanged.items()}
         taken = set(self._unchanged.values())
         free = {each: [row for row in rows if row not in taken] for each, rows in self._best_copies.items()}
         edited, stable = self._edited({each for each in self._by_id if free[each]})
         found |= {each: Found(outcome) for each, outcome in edited.items() if isinstance(outcome, int)}
         found |= self._contrasted(found, edited, stable)
-        for each in (each for each in self._stored if each not in found):
+        for each in (each for each in self._answered if each not in found):
             copies = free[each] or self._best_copies[each]
             if len(set(self._rows.record_of_row[copies].tolist())) == 1:
                 found[each] = Found(copies[0], len(self._best_copies[each]) == 1)
@@ -91,10 +91,10 @@ class RowFinder:
         return found
 
     def _contrasted(
-        self, found: Mapping[StoredRow, Found | str], edited: Mapping[StoredRow, int | str], stable: bool
-    ) -> dict[StoredRow, Found | str]:
+        self, found: Mapping[AnsweredRow, Found | str], edited: Mapping[AnsweredRow, int | str], stable: bool
+    ) -> dict[AnsweredRow, Found | str]:
         """Identical rows that an answer sets against each other each need a row of their own."""
-        opposed: dict[StoredRow, set[Found | str | None]] = defaultdict(set)
+        opposed: dict[AnsweredRow, set[Found | str | None]] = defaultdict(set)
         for first, second in self.pairs:
             if self._records[first] == self._records[second] and len(self._records[first]) == 1:
                 opposed[first].add(found.get(second))
@@ -102,7 +102,7 @@ class RowFinder:
         groups = defaultdict(list)
         for each in (each for each in opposed if each not in found):
             groups[tuple(row for row in self._best_copies[each] if Found(row) not in opposed[each])].append(each)
-        outcomes: dict[StoredRow, Found | str] = {}
+        outcomes: dict[AnsweredRow, Found | str] = {}
         for rows, wanting in groups.items():
             gone = not rows or (stable and any(self._id_column in each.cells for each in wanting))
             alike = len(rows) > len(wanting) and len(set(self._marks(np.array(rows)).tolist())) == 1
@@ -118,14 +118,14 @@ class RowFinder:
         return np.array(sorted(rows.union(*self._best_copies.values())), np.int64)
 
     @cached_property
-    def _records(self) -> dict[StoredRow, tuple[int, ...]]:
-        """The records that have each stored row's values."""
+    def _records(self) -> dict[AnsweredRow, tuple[int, ...]]:
+        """The records that have each answered row's values."""
         by_columns = defaultdict(list)  # the list may have gained columns since some answers were given
-        for each in self._stored:
+        for each in self._answered:
             by_columns[tuple(name for name in self._rows.columns if name in each.cells)].append(each)
-        found: dict[StoredRow, tuple[int, ...]] = dict.fromkeys(by_columns.pop((), []), ())
-        for names, stored in by_columns.items():
-            found |= zip(stored, map(tuple, _records_with_values(stored, self._rows, names)), strict=True)
+        found: dict[AnsweredRow, tuple[int, ...]] = dict.fromkeys(by_columns.pop((), []), ())
+        for names, answered in by_columns.items():
+            found |= zip(answered, map(tuple, _records_with_values(answered, self._rows, names)), strict=True)
         return found
 
     @cached_property
@@ -137,19 +137,19 @@ class RowFinder:
         return np.unique(rows.first_rows[wanted])
 
     @cached_property
-    def _copies(self) -> dict[StoredRow, Array]:
-        """The rows that have each stored row's values."""
+    def _copies(self) -> dict[AnsweredRow, Array]:
+        """The rows that have each answered row's values."""
         records, owners = np.unique(self._rows.record_of_row[self._held], return_inverse=True)
         rows_of = Ragged.of_owners(owners, self._held, len(records))
         found = {group: rows_of.take(records.searchsorted(group)).items for group in set(self._records.values())}
         return {each: found[group] for each, group in self._records.items()}
 
     @cached_property
-    def _unchanged(self) -> dict[StoredRow, int]:
-        """The stored rows whose values are still under their id or, in a list without ids, at their row number."""
-        found: dict[StoredRow, int] = {}
+    def _unchanged(self) -> dict[AnsweredRow, int]:
+        """The answered rows whose values are still under their id or, in a list without ids, at their row number."""
+        found: dict[AnsweredRow, int] = {}
         column = self._id_column
-        for each in self._stored:
+        for each in self._answered:
             copies = self._copies[each]
             if column and each.cells.get(column):
                 same = self._agree(each, copies, column)
@@ -164,35 +164,35 @@ class RowFinder:
         return found
 
     @cached_property
-    def _best_copies(self) -> dict[StoredRow, list[int]]:
+    def _best_copies(self) -> dict[AnsweredRow, list[int]]:
         """For the others, the rows with their values that agree most in the left-out columns, whatever their order."""
         found = {}
-        for each in (each for each in self._stored if each not in self._unchanged):
+        for each in (each for each in self._answered if each not in self._unchanged):
             if len(copies := self._copies[each]) > 1:
                 agreement = self._agreement(each, copies)
                 copies = copies[agreement == agreement.max()]
                 copies = copies[np.argsort(self._marks(copies), kind="stable")]
-            found[each] = copies[: len(self._stored) + 1].tolist()
+            found[each] = copies[: len(self._answered) + 1].tolist()
         return found
 
     @cached_property
-    def _by_id(self) -> dict[StoredRow, int]:
+    def _by_id(self) -> dict[AnsweredRow, int]:
         """For those others, the row that has their id now."""
         if not (column := self._id_column):
             return {}
         known = [each for each in self._best_copies if each.cells.get(column)]
-        found: dict[StoredRow, int] = {}
+        found: dict[AnsweredRow, int] = {}
         for side, (table, start) in enumerate(zip(self._dataset.tables, self._dataset.sources.starts, strict=True)):
             if wanted := [each for each in known if each.side == side]:
-                hashes = _stored_texts(wanted, column).hashes()
+                hashes = _texts_of(wanted, column).hashes()
                 held = table.texts(self._dataset.columns.get(column, [column] * 2)[side]).hashes()
                 near = np.flatnonzero(HashIndex(hashes).of(held) >= 0)
                 row_of = dict(zip(held[near].tolist(), (near + start).tolist(), strict=True))
                 found |= {each: row_of[id] for each, id in zip(wanted, hashes.tolist(), strict=True) if id in row_of}
         return {each: row for each, row in found.items() if self._rows.record_of_row[row] >= 0}
 
-    def _edited(self, elsewhere: set[StoredRow]) -> tuple[dict[StoredRow, int | str], bool]:
-        """Each stored row whose id has other values now, with that row or why it is not taken for the same.
+    def _edited(self, elsewhere: set[AnsweredRow]) -> tuple[dict[AnsweredRow, int | str], bool]:
+        """Each answered row whose id has other values now, with that row or why it is not taken for the same.
 
         Those that are `elsewhere` have their values under another id. Also returns whether ids are shown to last.
         """
@@ -203,7 +203,7 @@ class RowFinder:
         # A stranger under a known id suggests new ids, and the more so if the known row is under another.
         trusted = 20 * counts[False, True] <= kept and counts[False, False] <= kept + counts[True, False] // 10
         stable = trusted and kept > counts[True, True] + counts[False, True]
-        outcomes: dict[StoredRow, int | str] = {}
+        outcomes: dict[AnsweredRow, int | str] = {}
         for each, row in self._by_id.items():
             followed = stable or (trusted and not elsewhere)
             outcomes[each] = REPLACED if each not in alike else row if followed else RENUMBERED
@@ -233,20 +233,20 @@ class RowFinder:
             return None
         return next((name for name in left_out if name in dataset.serial_columns), None)
 
-    def _agree(self, stored: StoredRow, rows: Array, name: str) -> Mask:
-        """Which of a stored row's copies have its value in a column that is not compared."""
+    def _agree(self, answered: AnsweredRow, rows: Array, name: str) -> Mask:
+        """Which of an answered row's copies have its value in a column that is not compared."""
 
-        def hashes() -> tuple[dict[StoredRow, Hashes], Hashes]:
-            both = _stored_texts(self._stored, name), texts_at(self._dataset, name, self._held)
+        def hashes() -> tuple[dict[AnsweredRow, Hashes], Hashes]:
+            both = _texts_of(self._answered, name), texts_at(self._dataset, name, self._held)
             wanted, held = ((each if name == self._dataset.id_column else plainly(each)).hashes() for each in both)
-            return dict(zip(self._stored, wanted, strict=True)), held
+            return dict(zip(self._answered, wanted, strict=True)), held
 
         wanted, held = self._cache.get(name, hashes)
-        return np.asarray((held[self._held.searchsorted(rows)] == wanted[stored]) & (name in stored.cells))
+        return np.asarray((held[self._held.searchsorted(rows)] == wanted[answered]) & (name in answered.cells))
 
-    def _agreement(self, stored: StoredRow, rows: Array) -> Array:
-        """In how many left-out columns each of a stored row's copies has its value."""
-        return sum((self._agree(stored, rows, name) for name in self._left_out), np.zeros(len(rows), np.int64))
+    def _agreement(self, answered: AnsweredRow, rows: Array) -> Array:
+        """In how many left-out columns each of an answered row's copies has its value."""
+        return sum((self._agree(answered, rows, name) for name in self._left_out), np.zeros(len(rows), np.int64))
 
     def _marks(self, rows: Array) -> Hashes:
         return marks(self._dataset, self._rows, rows)
@@ -273,7 +273,7 @@ def texts_at(dataset: Dataset, name: str, rows: Array) -> Texts:
     return reduce(Texts.followed_by, parts)
 
 
-def resembles(stored: Mapping[str, str], now: Mapping[str, str], weights: Mapping[str, float]) -> bool:
+def resembles(answered: Mapping[str, str], now: Mapping[str, str], weights: Mapping[str, float]) -> bool:
     """Whether one row could be the other after an edit: most of what both have is the same, or spelt nearly so.
 
     The columns with `weights` are compared. A short value, such as a country code, counts for less than a name.
@@ -284,24 +284,24 @@ def resembles(stored: Mapping[str, str], now: Mapping[str, str], weights: Mappin
     [True, False]
     """
     balance = 0.0
-    for name in sorted(stored.keys() & weights):
-        a, b = (each[name].strip().casefold() for each in (stored, now))
+    for name in sorted(answered.keys() & weights):
+        a, b = (each[name].strip().casefold() for each in (answered, now))
         alike = a == b or (any(map(str.isalpha, a)) and token_sort_ratio(a, b) >= _ALIKE_FROM)
         balance += weights[name] * min(len(a), len(b), _MOST_LETTERS) * (1 if alike else -1)
     return balance > 0
 
 
-def _stored_texts(stored: list[StoredRow], name: str) -> Texts:
-    return Texts.trimmed(pa.chunked_array([Texts.of(each.cells.get(name, "") for each in stored).to_arrow()]))
+def _texts_of(answered: list[AnsweredRow], name: str) -> Texts:
+    return Texts.trimmed(pa.chunked_array([Texts.of(each.cells.get(name, "") for each in answered).to_arrow()]))
 
 
-def _records_with_values(stored: list[StoredRow], rows: DistinctRows, names: tuple[str, ...]) -> list[list[int]]:
+def _records_with_values(answered: list[AnsweredRow], rows: DistinctRows, names: tuple[str, ...]) -> list[list[int]]:
     """By the values as written or, failing that, as another export might write them."""
-    wanted = {name: _stored_texts(stored, name) for name in names}
+    wanted = {name: _texts_of(answered, name) for name in names}
     held, linking = {name: rows.columns[name] for name in names}, rows.sources.is_link
 
     def matching(wanted: dict[str, Texts], held: dict[str, Texts] | None) -> list[list[int]]:
-        hashes = fingerprint(wanted, ids([each.side for each in stored]) if linking else None)
+        hashes = fingerprint(wanted, ids([each.side for each in answered]) if linking else None)
         prints = rows.fingerprints
         if held:
             prints = fingerprint(held, rows.sources.source_of(rows.record_of_row) if linking else None)[rows.first_rows]

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from alias_em.project.json_files import store, stored
+from alias_em.project.json_files import open_json, write_json
 from alias_em.rules.text import Rules
 
 FORMAT = 1
@@ -55,12 +55,12 @@ class History:
         path.parent.mkdir(parents=True, exist_ok=True)
         version.rules.save(path)
         log = {each.number: [each.how, each.note, each.saved] for each in [*versions, version]}
-        store(path.with_name("log.json"), FORMAT, {"versions": log})
+        write_json(path.with_name("log.json"), FORMAT, {"versions": log})
         return version
 
     @staticmethod
     def _read_log(path: Path) -> dict[str, Any]:
         if not path.exists():
             return {}
-        with stored(path, FORMAT, "Delete it: the versions are not in it.") as content:
+        with open_json(path, FORMAT, "Delete it: the versions are not in it.") as content:
             return {number: (how, note, saved) for number, (how, note, saved) in content["versions"].items()}

@@ -41,34 +41,41 @@ def apply(data: Any, right: Any, master: str | None, **options: Unpack[JobOption
         # The rules are checked against a sample, which also shows how the columns are to be read.
         job = Job(data, right, read_sample=reader.read_sample, **options)
         check_columns(job.rules, job.records, job.dataset.title)
-        spread, step = reader.lists, job.reporter.step
-        layout, labels = PartColumns.of(job.dataset, job.records.rows, spread.sources), job.project.labels.all()
+        distributed, step = reader.lists, job.reporter.step
+        layout, labels = PartColumns.of(job.dataset, job.records.rows, distributed.sources), job.project.labels.all()
         # The left-out columns serve only to find the answers' rows.
-        wide = spread.parts(layout.compared, layout.id_column, layout.left_out if labels else {})
+        wide = distributed.parts(layout.compared, layout.id_column, layout.left_out if labels else {})
         parts = wide.map(lambda part: part.select(range(2 + len(layout.compared))))
         try:
             with step("Counting"):
-                work = _counted(job, spread, parts, cloudpickle.dumps([*job.text.functions, *functions]))
+                work = _counted(job, distributed, parts, cloudpickle.dumps([*job.text.functions, *functions]))
                 answers, ties, notes = _answers(labels, layout, wide, work)
             with step("Comparing"):
-                component, compared = _connected(spread, parts, work, ties)
+                component, compared = _connected(distributed, parts, work, ties)
             with step("Clustering"):
-                shared, tasks = spread.context.broadcast(component), spread.tasks_for((component != ALONE).sum())
+                shared, tasks = (
+                    distributed.context.broadcast(component),
+                    distributed.tasks_for((component != ALONE).sum()),
+                )
                 wholes = gathered(parts.flatMap(lambda part: work.value.by_component(part, shared.value, tasks)), tasks)
                 found = wholes.map(lambda whole: work.value.cluster(whole, answers)).collect()
         finally:
             wide.unpersist()
-            spread.release()
+            distributed.release()
     if job.rules.is_learned:
-        check_pairs(job.rules, sum((each.counts for each in found), PairCounts()), spread.rows, job.dataset.title)
+        check_pairs(job.rules, sum((each.counts for each in found), PairCounts()), distributed.rows, job.dataset.title)
     pairs = wholes.map(lambda whole: work.value.result(whole, answers).pairs)
-    return SparkResult(spread, job.text, found, compared, pairs, [*job.notes, *notes])
+    return SparkResult(distributed, job.text, found, compared, pairs, [*job.notes, *notes])
 
 
-def _counted(job: Job, spread: DistributedList, parts: Any, functions: bytes) -> Any:
+def _counted(job: Job, distributed: DistributedList, parts: Any, functions: bytes) -> Any:
     """The broadcast `Work`. Ids are counted with the frequencies, as each must occur once in its list."""
-    brief = ListSummary.of(job.records, job.dataset.sources, spread.rows, spread.sources)
-    subjects, before, sources = brief.subjects(job.rules.calls()), spread.context.broadcast(brief), spread.sources
+    summary = ListSummary.of(job.records, job.dataset.sources, distributed.rows, distributed.sources)
+    subjects, before, sources = (
+        summary.subjects(job.rules.calls()),
+        distributed.context.broadcast(summary),
+        distributed.sources,
+    )
     column, title = job.dataset.id_column, job.dataset.title
 
     def id_hashes(part: pa.Table) -> tuple[Hashes, Hashes]:
@@ -90,8 +97,8 @@ def _counted(job: Job, spread: DistributedList, parts: Any, functions: bytes) ->
         first = twice[0]
         id = parts.flatMap(lambda part: part["id"].filter(id_hashes(part)[1] == first).to_pylist()).first()
         raise AliasError(f'{title}: the id "{id}" is repeated. Each row needs its own; or leave --id out.')
-    brief = replace(brief, counts=dict(zip(subjects, counts, strict=True)))
-    return spread.context.broadcast(Work(brief, Rules(job.text.text, job.text.origin), functions, on_both_sides))
+    summary = replace(summary, counts=dict(zip(subjects, counts, strict=True)))
+    return distributed.context.broadcast(Work(summary, Rules(job.text.text, job.text.origin), functions, on_both_sides))
 
 
 def _answers(labels: list[Label], layout: PartColumns, parts: Any, work: Any) -> tuple[Answers, Array, list[str]]:
@@ -100,31 +107,31 @@ def _answers(labels: list[Label], layout: PartColumns, parts: Any, work: Any) ->
         return {}, np.empty((0, 2), np.int32), []
 
     def pick(part: pa.Table) -> pa.Table:
-        return part.take(to_arrow(layout.answered_rows(labels, part, work.value.brief.census.rows_of(part))))
+        return part.take(to_arrow(layout.answered_rows(labels, part, work.value.summary.census.rows_of(part))))
 
     table = picked(parts, layout.width, pick)
-    rows, places = work.value.brief.census.rows_of(table), row_numbers(table)
+    rows, places = work.value.summary.census.rows_of(table), row_numbers(table)
     found = find_answers(labels, layout.dataset(table), rows, places)
     answers, firsts = found.by_rows(), places[rows.first_rows[rows.record_of_row]]
     ties = firsts[np.array(list(answers), np.int64).reshape(-1, 2)]
     return {(int(places[a]), int(places[b])): answer for (a, b), answer in answers.items()}, ties, found.notes()
 
 
-def _connected(spread: DistributedList, parts: Any, work: Any, ties: Array) -> tuple[Array, int]:
+def _connected(distributed: DistributedList, parts: Any, work: Any, ties: Array) -> tuple[Array, int]:
     """For each record's first row, the first row that matches and answers connect it to, or ALONE."""
-    size, keys = spread.rows_per_task, work.value.keys
+    size, keys = distributed.rows_per_task, work.value.keys
     counts = repeated(parts, lambda part: work.value.count_signatures(part), len(keys))
     kept, copies = worth_sending(keys, counts, size)
-    shared = spread.context.broadcast(Tally(*kept))
+    shared = distributed.context.broadcast(Tally(*kept))
     # A record with several signatures goes to each task once, so few tasks take few copies.
-    tasks = spread.tasks_for(copies if spread.rows > size else spread.rows)
+    tasks = distributed.tasks_for(copies if distributed.rows > size else distributed.rows)
     met = gathered(parts.flatMap(lambda part: work.value.route(part, shared.value, size, tasks)), tasks)
     found = met.map(lambda table: work.value.connect(table)).collect()
     links = [(left, right) for left, right, _ in found]
     links.append((ids(ties[:, 0]), ids(ties[:, 1])))
     matches = sum(len(left) for left, _, _ in found)
-    spread.context.runJob(parts, lambda own: [work.value.check_coverage(part, matches) for part in own], [0])
-    component, involved = components(spread.rows, links), np.zeros(spread.rows, np.bool_)
+    distributed.context.runJob(parts, lambda own: [work.value.check_coverage(part, matches) for part in own], [0])
+    component, involved = components(distributed.rows, links), np.zeros(distributed.rows, np.bool_)
     for left, right in links:
         involved[left] = involved[right] = True
     component[~involved] = ALONE

@@ -69,24 +69,24 @@ class ListSummary:
 class Census(Records):
     """What was not counted only orders an index, for which the sample's counts serve as well."""
 
-    def __init__(self, brief: ListSummary) -> None:
-        super().__init__(DistinctRows.of(brief.sample, brief.sample_sources), brief.schema, brief.kinds)
-        self.brief, self._tallies = brief, Once()
+    def __init__(self, summary: ListSummary) -> None:
+        super().__init__(DistinctRows.of(summary.sample, summary.sample_sources), summary.schema, summary.kinds)
+        self.summary, self._tallies = summary, Once()
         self.asked: dict[Subject, None] = {}
 
     @property
     def row_count(self) -> int:
-        return self.brief.rows
+        return self.summary.rows
 
     def tally(self, subject: Subject) -> Tally:
         self.asked[subject] = None
-        if subject not in self.brief.counts:
+        if subject not in self.summary.counts:
             return super().tally(subject)
-        return self._tallies.get(subject, lambda: Repeats(*self.brief.counts[subject]))
+        return self._tallies.get(subject, lambda: Repeats(*self.summary.counts[subject]))
 
     def rows_of(self, part: pa.Table) -> DistinctRows:
-        columns = {name: Texts.from_arrow(part[str(place)]) for place, name in enumerate(self.brief.sample)}
-        return DistinctRows.of(columns, self.brief.sources.among(row_numbers(part)))
+        columns = {name: Texts.from_arrow(part[str(place)]) for place, name in enumerate(self.summary.sample)}
+        return DistinctRows.of(columns, self.summary.sources.among(row_numbers(part)))
 
     def read(self, part: pa.Table) -> Records:
         return self.reading(self.rows_of(part))

@@ -1,4 +1,4 @@
-"""Lists spread over a cluster as Arrow tables. Spark moves whole tables, so that no Python runs per row."""
+"""Lists held across a cluster as Arrow tables. Spark moves whole tables, so that no Python runs per row."""
 
 import pickle
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -44,23 +44,25 @@ def _with_neighbours(
     reader: SparkReader, read: Prepared, labels: LabelStore, functions: Sequence[Similarity], seed: int
 ) -> Prepared:
     """A `Sampling` that adds the answered rows and the anchors' neighbours to the even sample that was read."""
-    spread, even = reader.lists, read.records
-    layout = PartColumns.of(read.dataset, even.rows, spread.sources)
-    brief = ListSummary.of(even, read.dataset.sources, spread.rows, spread.sources)
-    parts = spread.parts(layout.compared, layout.id_column, layout.left_out)
+    distributed, even = reader.lists, read.records
+    layout = PartColumns.of(read.dataset, even.rows, distributed.sources)
+    summary = ListSummary.of(even, read.dataset.sources, distributed.rows, distributed.sources)
+    parts = distributed.parts(layout.compared, layout.id_column, layout.left_out)
     in_order = even.rows.fingerprints[np.random.default_rng(seed).permutation(len(even))]
-    dataset = layout.dataset(_grouped_sample(parts, brief, layout, in_order, labels.all()))
-    census = _Fetching(brief, parts, dataset.distinct_rows(layout.compared))
-    census.fetch(brief.subjects(default_calls(even, functions)))
-    size = round(spread.rows * len(even) / max(even.row_count, 1))
+    dataset = layout.dataset(_grouped_sample(parts, summary, layout, in_order, labels.all()))
+    census = _Fetching(summary, parts, dataset.distinct_rows(layout.compared))
+    census.fetch(summary.subjects(default_calls(even, functions)))
+    size = round(distributed.rows * len(even) / max(even.row_count, 1))
     return Prepared(dataset, _Grouped(census, in_order, size), read.base)
 
 
-def _grouped_sample(parts: Any, brief: ListSummary, layout: PartColumns, even: Hashes, labels: list[Label]) -> pa.Table:
+def _grouped_sample(
+    parts: Any, summary: ListSummary, layout: PartColumns, even: Hashes, labels: list[Label]
+) -> pa.Table:
     """The even sample, the rows that answers are about, and the nearest rows to the first of the even sample."""
-    if brief.rows <= len(next(iter(brief.sample.values()))):
+    if summary.rows <= len(next(iter(summary.sample.values()))):
         return picked(parts, layout.width, lambda part: part)
-    shared = parts.context.broadcast(brief)
+    shared = parts.context.broadcast(summary)
 
     def is_known(part: pa.Table) -> pa.Table:
         rows = shared.value.census.rows_of(part)
@@ -72,7 +74,7 @@ def _grouped_sample(parts: Any, brief: ListSummary, layout: PartColumns, even: H
         return part.take(to_arrow(np.unique(own)))
 
     known = picked(parts, layout.width, is_known)
-    drawn = brief.census.first_rows(known, lambda rows: np.isin(rows.fingerprints, even[:MOST_ANCHORS]))
+    drawn = summary.census.first_rows(known, lambda rows: np.isin(rows.fingerprints, even[:MOST_ANCHORS]))
     anchors = parts.context.broadcast(drawn)
 
     def nearest(*tables: pa.Table) -> pa.Table:
@@ -99,12 +101,12 @@ def _once_each(tables: Sequence[pa.Table]) -> pa.Table:
 class _Fetching(Census):
     """Counts in Spark what it is asked for, but only for the values and tokens that the sample has."""
 
-    def __init__(self, brief: ListSummary, parts: Any, sample: DistinctRows) -> None:
-        super().__init__(brief)
+    def __init__(self, summary: ListSummary, parts: Any, sample: DistinctRows) -> None:
+        super().__init__(summary)
         self.sample, self._parts, self._shared = (
             self.reading(sample, frozen=False),
             parts,
-            parts.context.broadcast(brief),
+            parts.context.broadcast(summary),
         )
 
     def tally(self, subject: Subject) -> Tally:

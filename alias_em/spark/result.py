@@ -31,20 +31,20 @@ _PAIRS = "left_id string, right_id string, probability double, rule string"
 class SparkResult:
     def __init__(
         self,
-        spread: DistributedList,
+        distributed: DistributedList,
         rules: Rules,
         found: Sequence[TaskClusters],
         compared: int,
         pairs: Any,
         own_notes: Sequence[str],
     ) -> None:
-        self.rules, self._spread, self._pairs = rules, spread, pairs
-        names, confidence = np.arange(spread.rows, dtype=np.int32), np.full(spread.rows, np.nan)
+        self.rules, self._distributed, self._pairs = rules, distributed, pairs
+        names, confidence = np.arange(distributed.rows, dtype=np.int32), np.full(distributed.rows, np.nan)
         for each in found:
             names[each.rows], confidence[each.rows] = each.first_rows, each.confidence
         self._clusters = Clusters.named(names, confidence)
-        taken = [name for side in spread.sides for name in (*side.names, *side.written)]
-        self.added_columns = added_columns(taken, spread.sources.is_link)
+        taken = [name for side in distributed.sides for name in (*side.names, *side.written)]
+        self.added_columns = added_columns(taken, distributed.sources.is_link)
         sizes, per_rule, overruled = np.bincount(self._clusters.of_row), Counter[str](), Counter[str]()
         for each in found:
             per_rule.update(each.pairs_per_rule)
@@ -54,18 +54,18 @@ class SparkResult:
         notes += [f"{what}: at least {count:,}." for what, count in overruled.items()]
         notes += [note for each in found for note in each.contradictions]
         notes += own_notes
-        self.summary = Summary(spread.rows, len(sizes), int(sizes.max(initial=0)), compared, dict(per_rule), notes)
+        self.summary = Summary(distributed.rows, len(sizes), int(sizes.max(initial=0)), compared, dict(per_rule), notes)
 
     @cached_property
     def table(self) -> Any:
         """Every row, in order and unchanged, with `cluster_id` and `confidence`. A link adds `source`."""
-        spread, added = self._spread, list(self.added_columns.values())
-        shared = spread.context.broadcast((self._clusters, spread.checks))
-        frames = [_with_clusters(spread, at, shared) for at in range(len(spread.sides))]
+        distributed, added = self._distributed, list(self.added_columns.values())
+        shared = distributed.context.broadcast((self._clusters, distributed.checks))
+        frames = [_with_clusters(distributed, at, shared) for at in range(len(distributed.sides))]
         if len(frames) == 1:
-            return frames[0].toDF(*spread.sides[0].written, *added)
+            return frames[0].toDF(*distributed.sides[0].written, *added)
         # Two lists share the columns that have one name, as text if their types differ.
-        own = [dict(zip(side.names, side.frame.dtypes, strict=True)) for side in spread.sides]
+        own = [dict(zip(side.names, side.frame.dtypes, strict=True)) for side in distributed.sides]
         types = {name: {each[name][1] for each in own if name in each} for side in own for name in side}
 
         def stackable(at: int) -> Any:
@@ -90,7 +90,7 @@ class SparkResult:
                 yield from table.cast(pa.schema(zip(table.column_names, types, strict=True))).to_batches(100_000)
 
         blobs = self._pairs.map(lambda table: (pickle.dumps(table),))
-        spark = self._spread.sides[0].frame.sparkSession
+        spark = self._distributed.sides[0].frame.sparkSession
         return spark.createDataFrame(blobs, "pairs binary").mapInArrow(unpack, _PAIRS)
 
     def write(self, path: Location) -> None:
@@ -105,14 +105,14 @@ class SparkResult:
 
     def _write(self, frame: Any, path: Location) -> None:
         if not is_remote(path):  # Spark itself refuses a folder that exists
-            check_outputs([path], [side.title for side in self._spread.sides])
+            check_outputs([path], [side.title for side in self._distributed.sides])
         with translated():
             files.write(frame, path)
 
 
-def _with_clusters(spread: DistributedList, at: int, shared: Any) -> Any:
+def _with_clusters(distributed: DistributedList, at: int, shared: Any) -> Any:
     """The list is read again, so each row is checked to be where it was."""
-    side, starts = spread.sides[at], spread.starts[at]
+    side, starts = distributed.sides[at], distributed.starts[at]
     changed = f"{side.title} changed, or came in another order, when it was read again. Save it to a file first."
 
     def extend(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -51,7 +51,7 @@ class TaskClusters:
 class Work:
     """It is broadcast, so each worker process reads the rules and indexes the frequencies once."""
 
-    brief: ListSummary
+    summary: ListSummary
     text: Rules
     functions: bytes  # the user's own, pickled by value
     ids_on_both_sides: Hashes = field(default_factory=lambda: np.empty(0, np.uint64))
@@ -62,21 +62,21 @@ class Work:
 
     @cached_property
     def keys(self) -> list[Key]:
-        census = self.brief.census
+        census = self.summary.census
         return keys_for(self.rules, census, least_wanted(census), of_copies=False)
 
     def count_signatures(self, part: pa.Table) -> Iterator[Counts]:
-        for own in signatures(self.keys, self.brief.census.read(part)):
+        for own in signatures(self.keys, self.summary.census.read(part)):
             yield own.items, np.ones(len(own.items), np.uint32)
 
     def route(self, part: pa.Table, shared: Tally, rows_per_task: int, tasks: int) -> Iterator[tuple[int, pa.Table]]:
-        records = self.brief.census.read(part)
+        records = self.summary.census.read(part)
         members, targets = routes(self.keys, records, shared, rows_per_task, tasks)
         return dealt(part.drop_columns("id"), targets, records.rows.first_rows[members])
 
     def connect(self, met: pa.Table) -> tuple[Array, Array, int]:
         """Pairs of rows that connect all that the matches here connect, and the number of pairs compared."""
-        records, rows = self.brief.census.read(met), row_numbers(met)
+        records, rows = self.summary.census.read(met), row_numbers(met)
         search = find_matches(Judge(self.rules, records), least_wanted(records))
         roots = components(len(records), [(search.matches.left, search.matches.right)])
         joined = np.flatnonzero(roots != np.arange(len(records)))
@@ -84,11 +84,11 @@ class Work:
 
     def check_coverage(self, part: pa.Table, matches: int) -> None:
         """What links up a divided group lies mostly in other parts, so its pairs are taken to be connected."""
-        check_coverage(Judge(self.rules, self.brief.census.read(part)), matches, lambda left, right: left >= 0)
+        check_coverage(Judge(self.rules, self.summary.census.read(part)), matches, lambda left, right: left >= 0)
 
     def by_component(self, part: pa.Table, component: Array, tasks: int) -> Iterator[tuple[int, pa.Table]]:
         """`component` is known for each record's first row. A row with no match and no copy goes nowhere."""
-        distinct = self.brief.census.rows_of(part)
+        distinct = self.summary.census.rows_of(part)
         firsts = row_numbers(part)[distinct.first_rows]
         names = np.where((component[firsts] == ALONE) & (distinct.weights > 1), firsts, component[firsts])
         rows = np.flatnonzero(names[distinct.record_of_row] != ALONE)
@@ -96,7 +96,7 @@ class Work:
 
     def result(self, whole: pa.Table, answers: Mapping[tuple[int, int], bool]) -> Result:
         """The local engine's, for rows that match nothing outside the table."""
-        records, rows = self.brief.census.read(whole), row_numbers(whole)
+        records, rows = self.summary.census.read(whole), row_numbers(whole)
         ends = np.array(list(answers), np.int64).reshape(-1, 2)
         here = zip(np.isin(ends[:, 0], rows), rows.searchsorted(ends).tolist(), answers.values(), strict=True)
         labels = Labels.of_rows({(a, b): answer for own, (a, b), answer in here if own}, records.rows.record_of_row)
@@ -114,9 +114,9 @@ class Work:
 
     def _dataset(self, whole: pa.Table) -> Dataset:
         """Only the ids, as the whole lists would write them."""
-        if not self.brief.sources.is_link:
+        if not self.summary.sources.is_link:
             return Dataset([Table(whole.select(["id"]), None, "")], "id")
-        sources, rows = self.brief.sources.among(row_numbers(whole)), np.arange(len(whole))
+        sources, rows = self.summary.sources.among(row_numbers(whole)), np.arange(len(whole))
         shared = np.isin(Texts.from_arrow(whole["id"]).hashes(), self.ids_on_both_sides)
         prefixes = (
             Texts.of(["", *(f"{side}:" for side in SIDES)]).take(shared * (1 + sources.source_of(rows))).to_arrow()

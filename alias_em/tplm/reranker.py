@@ -14,10 +14,10 @@ import numpy as np
 from scipy.special import expit
 
 from alias_em.applying.explanation import Reranked
-from alias_em.learning.committee import Scale, StoredCommittee
+from alias_em.learning.committee import SavedCommittee, Scale
 from alias_em.learning.learner import Learner
 from alias_em.project.folder import Project
-from alias_em.project.json_files import store, stored
+from alias_em.project.json_files import open_json, write_json
 from alias_em.tplm.fusion import Fusion
 from alias_em.tplm.process import ModelProcess
 from alias_em.tplm.rows import rows_of
@@ -25,7 +25,7 @@ from alias_em.tplm.student import Memory, Student
 from alias_engine.language.parser import parse_rules
 from alias_engine.language.printer import format_measure
 from alias_engine.language.rules import FORMAT as RULES_FORMAT
-from alias_engine.matching.reranking import DECIMALS, SecondOpinion
+from alias_engine.matching.reranking import DECIMALS, PairScorer
 from alias_engine.progress import Reporter
 from alias_similarity.errors import AliasError
 from alias_similarity.records.records import Records
@@ -68,7 +68,7 @@ def save_reranker(project_folder: Path, student: Student, learner: Learner, fusi
         (draft := Path(scratch, "new")).mkdir()
         student.save(draft / _MODEL)
         np.savez(draft / _COMMITTEE, allow_pickle=False, **learner.scale.arrays(), **learner.committee.arrays())
-        store(draft / _SETTINGS, FORMAT, settings)
+        write_json(draft / _SETTINGS, FORMAT, settings)
         try:
             if folder.exists():
                 folder.rename(Path(scratch, "old"))
@@ -92,7 +92,7 @@ class Reranker:
             if (settings["columns"], settings["link"]) != (_columns(records), records.rows.sources.is_link):
                 raise AliasError(f"{self._folder} was trained on other columns or kinds than these rules'. {_RETRAIN}")
             self.fusion, self._pretrained = Fusion(**settings["fusion"]), settings["model"]
-            self._scale, self._vote = Scale.of_arrays(arrays), StoredCommittee(arrays)
+            self._scale, self._vote = Scale.of_arrays(arrays), SavedCommittee(arrays)
             conditions = ", ".join(f"{function} >= 0" for function in settings["functions"])
         text = f"format = {RULES_FORMAT}\nnever = [{conditions}]\ndistinct()\n"
         self._calls = parse_rules(text, functions, str(self._folder / _SETTINGS)).calls()
@@ -102,8 +102,8 @@ class Reranker:
         return "language model" if self.fusion.weight else "committee"
 
     @property
-    def scorer(self) -> SecondOpinion:
-        return SecondOpinion(self.name, self.probabilities)
+    def scorer(self) -> PairScorer:
+        return PairScorer(self.name, self.probabilities)
 
     def probabilities(self, left: Ids, right: Ids) -> Scores:
         if not len(left):
@@ -165,7 +165,7 @@ def _columns(records: Records) -> dict[str, str]:
 
 
 def _settings(folder: Path) -> dict[str, Any]:
-    with stored(folder / _SETTINGS, FORMAT, f"Delete its folder. {_RETRAIN}") as content:
+    with open_json(folder / _SETTINGS, FORMAT, f"Delete its folder. {_RETRAIN}") as content:
         return content
 
 

@@ -9,7 +9,7 @@ from alias_em.api import LABELS, LABELS_WITH_MODEL
 from alias_em.data.column_summary import report_columns
 from alias_em.editing.editor import ConflictError
 from alias_em.editing.trial import RowPair
-from alias_em.learning.pair_votes import PairVotes, opinion
+from alias_em.learning.pair_votes import PairVotes, votes_on
 from alias_em.rules.wording import (
     condition_words,
     field_words,
@@ -79,7 +79,7 @@ def question(bench: Workbench) -> dict[str, Any]:
             name: getattr(asked, name)
             for name in ("probability", "earlier_answer", "movement", "settled", "model_status", "note")
         }
-        found = opinion(learner, asked.rows) if learner and not asked.note else PairVotes({}, [], [])
+        found = votes_on(learner, asked.rows) if learner and not asked.note else PairVotes({}, [], [])
         return {"pair": pair_json(asked), **own, **progress, **_votes_json(found)}
 
 

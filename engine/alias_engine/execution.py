@@ -11,7 +11,7 @@ from alias_engine.coverage import check_coverage, connected_by
 from alias_engine.labels import Labels
 from alias_engine.language.rules import DUPLICATE_FROM, RuleSet
 from alias_engine.matching.judge import ALWAYS, Judge
-from alias_engine.matching.reranking import SecondOpinion, find_reranked
+from alias_engine.matching.reranking import PairScorer, find_reranked
 from alias_engine.matching.search import Matches, Search, find_matches
 from alias_engine.progress import SILENT, Reporter
 from alias_similarity.records.records import Records
@@ -73,12 +73,12 @@ def run(
     labels: Labels,
     brute_force: bool = False,
     reporter: Reporter = SILENT,
-    opinion: SecondOpinion | None = None,
+    scorer: PairScorer | None = None,
 ) -> Run:
-    """With an `opinion`, it decides the pairs in unsure leaves."""
+    """With an `scorer`, it decides the pairs in unsure leaves."""
     plain, least = Judge(rules, records), least_wanted(records)
-    if opinion:
-        judge, search = find_reranked(plain, least, opinion, brute_force, reporter)
+    if scorer:
+        judge, search = find_reranked(plain, least, scorer, brute_force, reporter)
     else:
         judge, search = plain, find_matches(plain, least, brute_force, reporter)
     connected = connected_by(lambda: search.matches, len(records))

@@ -33,7 +33,7 @@ class Increment:
     run: Run  # over the pairs that have a new row
 
 
-def grow(
+def add_rows(
     rules: RuleSet,
     whole: Records,
     rows: DistinctRows,

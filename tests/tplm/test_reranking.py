@@ -9,7 +9,7 @@ from scipy.special import expit
 
 import alias_em
 from alias_em.data.truth import entities, truth_oracle
-from alias_em.learning.committee import Scale, StoredCommittee
+from alias_em.learning.committee import SavedCommittee, Scale
 from alias_em.learning.learner import Learner
 from alias_em.learning.strategies import DEFAULT_PLAN, PLANS, most_confident, partition_2, partition_4, uncertainty
 from alias_em.project.folder import Project
@@ -22,7 +22,7 @@ from alias_engine.execution import run
 from alias_engine.labels import Labels
 from alias_engine.language.parser import parse_rules
 from alias_engine.language.printer import format_rules
-from alias_engine.matching.reranking import SecondOpinion
+from alias_engine.matching.reranking import PairScorer
 from tests.helpers import records_of, rule, table
 
 CHANCES = np.array([0.01, 0.1, 0.44, 0.47, 0.49, 0.6, 0.7, 0.9, 0.99])
@@ -77,12 +77,12 @@ def test_only_unsure_pairs_are_reranked_and_answers_still_bind(brute_force):
     rules, asked = parse_rules(UNSURE), []
     records = records_of(NAMES, rules)
 
-    def reversed_opinion(left, right):
+    def reversed_scores(left, right):
         asked.extend(zip(left.tolist(), right.tolist(), strict=True))
         return np.where(left == 0, 0.2, 0.8765)
 
     def reranked(labels):
-        return run(rules, records, labels, brute_force, opinion=SecondOpinion("other", reversed_opinion))
+        return run(rules, records, labels, brute_force, scorer=PairScorer("other", reversed_scores))
 
     assert run(rules, records, Labels.of({})).clusters.of_row.tolist() == [0, 0, 1, 2, 3, 3]
     clusters = reranked(Labels.of({})).clusters
@@ -96,8 +96,8 @@ def test_in_a_link_the_new_probabilities_choose_the_partners():
     rules = parse_rules(rule('edit("name") >= 0.7', leaf="unsure(0.5)"))
     records = records_of(table(name=["anna"]), rules, table(name=["anne", "anka"]))
     for chances, clusters in (([0, 0.3, 0.4], [0, 1, 0]), ([0, 0.4, 0.3], [0, 0, 1]), ([0, 0.05, 0.05], [0, 1, 2])):
-        opinion = SecondOpinion("other", lambda left, right, chances=chances: np.take(chances, right))
-        assert run(rules, records, Labels.of({}), opinion=opinion).clusters.of_row.tolist() == clusters
+        scorer = PairScorer("other", lambda left, right, chances=chances: np.take(chances, right))
+        assert run(rules, records, Labels.of({}), scorer=scorer).clusters.of_row.tolist() == clusters
 
 
 @pytest.fixture(scope="module")
@@ -116,7 +116,7 @@ def is_duplicate(people, session):
 def test_a_stored_committee_votes_as_it_did(session):
     learner = session.learner
     arrays = learner.scale.arrays() | learner.committee.arrays()
-    votes = StoredCommittee(arrays).probabilities(Scale.of_arrays(arrays)(learner.pool.scores))
+    votes = SavedCommittee(arrays).probabilities(Scale.of_arrays(arrays)(learner.pool.scores))
     assert votes == pytest.approx(learner.predict(learner.pool.scores), abs=1e-12)
 
 
@@ -125,8 +125,8 @@ def test_marking_keeps_to_the_budget_and_changes_no_result_of_the_rules(session)
     plain, counts = run(rules, records, Labels.of({})).clusters.of_row, []
     for budget in (0, 60, 10_000):
         marked = parse_rules(format_rules(mark_unsure(rules, session.learner, {}, budget, seed=0)))
-        counting = SecondOpinion("", lambda left, right: counts.append(len(left)) or np.zeros(len(left)))
-        run(marked, records, Labels.of({}), opinion=counting)
+        counting = PairScorer("", lambda left, right: counts.append(len(left)) or np.zeros(len(left)))
+        run(marked, records, Labels.of({}), scorer=counting)
         assert counts[-1] <= budget
         assert run(marked, records, Labels.of({})).clusters.of_row.tolist() == plain.tolist()
     assert 0 < counts[1] <= counts[2]

@@ -30,7 +30,7 @@ class Judge:
         self.barred = Or(tuple(barred)) if barred else None
 
     def prepare(self) -> None:
-        """Ready the tree's functions, the dearest first, so that the batches do not queue for them."""
+        """Ready the tree's functions, the most expensive first, so that the batches do not queue for them."""
         used = [
             call for each in conditions(self.rules.tree) for part in comparisons(each) for call in calls(part.measure)
         ]

@@ -1,4 +1,4 @@
-"""A second opinion on the pairs in `unsure` leaves, between matching and clustering."""
+"""Re-ranking: another model scores the pairs in `unsure` leaves again, between matching and clustering."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ _STEPS = 10**DECIMALS
 
 
 @dataclass(frozen=True)
-class SecondOpinion:
+class PairScorer:
     name: str  # stands where a leaf's line would, in the summary and the pairs
     probabilities: Callable[[Ids, Ids], Scores]
 
@@ -44,7 +44,7 @@ class RerankedJudge(Judge):
 
 
 def find_reranked(
-    judge: Judge, least: float, opinion: SecondOpinion, brute_force: bool, reporter: Reporter
+    judge: Judge, least: float, scorer: PairScorer, brute_force: bool, reporter: Reporter
 ) -> tuple[Judge, Search]:
     """Like `find_matches`, with the judge that its outcomes belong to."""
     eager = Judge(replace(judge.rules, tree=_raised(judge.rules.tree)), judge.records)
@@ -52,8 +52,8 @@ def find_reranked(
     found = search.matches
     unsure = np.array([outcome.verdict == "unsure" for outcome in judge.outcomes])[found.outcomes]
     left, right = found.left[unsure], found.right[unsure]
-    probabilities = opinion.probabilities(left, right)
-    reranked = RerankedJudge(judge, opinion.name, left, right, probabilities)
+    probabilities = scorer.probabilities(left, right)
+    reranked = RerankedJudge(judge, scorer.name, left, right, probabilities)
     matches = Matches.concatenate([found[~unsure], Matches(left, right, reranked.new_outcomes, probabilities)])
     return reranked, replace(search, matches=matches[reranked.probabilities[matches.outcomes] >= least])
 
