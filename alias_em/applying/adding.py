@@ -39,7 +39,7 @@ from alias_similarity.runtime.keywords import checks_keywords
 
 
 class Addition(Updatable):
-    """The old rows and then the new, each with its cluster."""
+    """The outcome of `add`: the old rows and then the new, each with its cluster."""
 
     def __init__(
         self,
@@ -59,7 +59,7 @@ class Addition(Updatable):
 
     @cached_property
     def table(self) -> Any:
-        """As the kind of table that the new rows came in, or pandas for a file."""
+        """Every row, in the kind of table that the new rows came in, or in pandas for a file."""
         return self._marked(self._like_input(self.to_arrow()))
 
     def __repr__(self) -> str:
@@ -123,7 +123,7 @@ def _join(
     labels: list[Label],
     answered: Array,
 ) -> tuple[Array, Scores, Changes, dict[str, int], list[str]]:
-    """Only the old clusters that a new row could join are read again."""
+    """Cluster the new rows with the old. Only the old clusters that a new row could join are read again."""
     near, count = _clusters_of(sharing(keys_for(rules, whole), whole, fresh), answered, whole, old), fresh.row_count
     rows = DistinctRows.of(
         {name: texts.followed_by(whole.rows.columns[name].take(near)) for name, texts in fresh.rows.columns.items()}

@@ -25,6 +25,8 @@ _REASONS = {
 
 @dataclass(frozen=True)
 class Step:
+    """One condition on a pair's way through the rules, with the scores that decided it."""
+
     condition: str
     holds: bool
     scores: Mapping[str, float | None]  # None where a value is missing
@@ -107,6 +109,7 @@ def explain_pair(
     run: Run | None,
     rerank: Callable[[Ids, Ids], Reranked] | None = None,
 ) -> Explanation:
+    """Explain two rows, given the `answer` that binds them and the `run` that clustered them, if any."""
     rules = judge.rules
     batch = judge.batch(*(ids([judge.records.rows.record_of_row[row]]) for row in rows))
     checks = {"within": [_step(batch, rules.within)]} if rules.within else {}

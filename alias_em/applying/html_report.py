@@ -54,6 +54,7 @@ class Contents:
 
 
 def render(result: Contents, audit: Audit | None) -> str:
+    """The report's HTML, with the audit's figures if there is one."""
     summary, rules = result.summary, result.run.judge.rules
     title = " and ".join(Path(table.title).name for table in result.dataset.tables)
     figures = {"rows": summary.rows, "clusters": summary.clusters}
@@ -98,7 +99,7 @@ def _audit(audit: Audit | None, digest: str) -> list[_Html]:
 
 
 def _leaf_notes(tree: Node, pairs: Mapping[str, int]) -> Iterator[tuple[str, str]]:
-    """The tables name a leaf by its line, so the drawing must too."""
+    """The drawing's note for each leaf. The tables name a leaf by its line, so the drawing must too."""
     for path, node in walk(tree):
         if isinstance(node, Leaf):
             yield path, node.name + (f": {pairs[node.name]:,} pairs" if node.name in pairs else "")

@@ -43,6 +43,8 @@ ANSWER = "answer"
 
 @dataclass(frozen=True)
 class Match:
+    """A row of the list that a looked-up record is a duplicate of."""
+
     id: str
     probability: float
     rule: str  # a leaf's line, "identical", "always", or "answer" for the user's own label
@@ -137,7 +139,7 @@ class Index:
         return id
 
     def _warm_up(self) -> None:
-        """So that no lookup waits for a kernel to load, or for frequencies, which are indexed on their second use."""
+        """Load the kernels and index the frequencies, which happens on their second use, so that no lookup waits."""
         first = ids(np.arange(min(len(self._whole), 1)))
         for one in (self._reading([], first), self._reading([], first)):
             in_parallel(partial(one.score, left=first, right=first), self._judge.rules.calls())
@@ -160,7 +162,10 @@ class Index:
         ]
 
     def _check_has_key(self, one: Records) -> None:
-        """Finding nothing would pass for "not in the list", though the candidates could not look."""
+        """Stop if a nearly empty record has no value for any key.
+
+        Finding nothing would pass for "not in the list", though the candidates could not look.
+        """
         rules, first = self._judge.rules, ids([0])
         if not (rules.candidates and is_thin(rules, one)):
             return
@@ -172,7 +177,10 @@ class Index:
             )
 
     def _check_one_entity(self, matched: list[int]) -> None:
-        """The rules never saw so empty a record. Its matches count only if most are duplicates of the first."""
+        """Stop if a nearly empty record matches unrelated rows.
+
+        The rules never saw so empty a record. Its matches count only if most are duplicates of the first.
+        """
         rows = [self._row(self._rows(record)[0])[1] for record in matched]
         judge = copy.copy(self._judge)
         judge.records = self._reading(rows, ids([]))
@@ -198,7 +206,7 @@ class Index:
         return self._whole.reading(DistinctRows.of(columns))
 
     def _rows(self, record: int) -> list[int]:
-        """Added rows are numbered on from the list's."""
+        """The rows of a record. Added rows are numbered on from the list's."""
         added = record - len(self._whole)
         return [len(self._dataset) + added] if added >= 0 else self._rows_of[record].tolist()
 
@@ -209,7 +217,7 @@ class Index:
         return self._dataset.id_of(row), self._dataset.row(row)
 
     def _as_text(self, record: Mapping[str, Any]) -> dict[str, str]:
-        """Values of other types are spelt as they would be in a table."""
+        """A record's values as text. Those of other types are spelt as they would be in a table."""
         if not hasattr(record, "items"):
             raise AliasError(f"A record is a mapping from columns to values, not {type(record).__name__}.")
         values = dict.fromkeys(self._dataset.tables[0].names, "")

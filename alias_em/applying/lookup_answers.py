@@ -12,6 +12,8 @@ from alias_similarity.runtime.arrays import Ragged
 
 
 class LookupAnswers:
+    """A project's answers, indexed by row for lookups."""
+
     def __init__(self, labels: Labels, dataset: Dataset, judge: Judge, rows_of: Ragged) -> None:
         """`rows_of` has the rows of each of the judge's records."""
         self._dataset, self._rows, self._rows_of = dataset, judge.records.rows, rows_of

@@ -10,6 +10,8 @@ from alias_engine.matching.search import Plan
 
 @dataclass(frozen=True)
 class PlannedIndex:
+    """One index of a plan: the rule that needs it, its keys and its size."""
+
     rule: str  # the first that needs it: a leaf's line, "candidates" or "always"
     keys: list[str]  # the first makes the groups, and each later one divides the large ones
     groups: int
@@ -18,6 +20,8 @@ class PlannedIndex:
 
 @dataclass(frozen=True)
 class PlanReport:
+    """How rules would run on a list: the indexes, their pairs, and the order of the conditions."""
+
     rows: int
     distinct_rows: int
     indexes: list[PlannedIndex]

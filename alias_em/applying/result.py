@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 
 @checks_keywords
 class Result(Updatable):
+    """The outcome of a run: every row with its cluster, the matched pairs, and a summary."""
+
     def __init__(
         self,
         dataset: Dataset,
@@ -99,14 +101,14 @@ class Result(Updatable):
 
     @cached_property
     def home(self) -> Project:
-        """Where its audit is kept: its project, or for rules applied without one, the list's default."""
+        """The project in which an audit is kept: the result's own or, if it has none, the list's default."""
         if self.project and (self.project.folder or self.project.rules()):
             return self.project
         return Project(default_folder(self.sources[0]))
 
     @cached_property
     def digest(self) -> str:
-        """The same for the same rows in the same clusters, whatever their order and ids."""
+        """A hash that is the same for the same rows in the same clusters, whatever their order and ids."""
         rows, sums = self.run.judge.records.rows, np.zeros(self.summary.clusters, np.uint64)
         np.add.at(sums, self.run.clusters.of_row, rows.fingerprints[rows.record_of_row])
         return f"{int(combine(sums).sum()):016x}"

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Summary:
+    """A run's counts of rows, clusters and pairs, with its notes."""
+
     rows: int
     clusters: int
     largest_cluster: int

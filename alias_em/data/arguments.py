@@ -13,14 +13,14 @@ Location = str | os.PathLike[str]
 
 
 def as_list(given: Any) -> list[Any]:
-    """An option that takes one thing or several."""
+    """An option's value as a list, whether one thing was given or several."""
     if given is None:
         return []
     return [given] if isinstance(given, str | os.PathLike) or not isinstance(given, Iterable) else list(given)
 
 
 def as_functions(functions: Any) -> list[Similarity]:
-    """From decorated functions, and the paths of files that hold them."""
+    """The user's similarities, from decorated functions and the paths of files that hold them."""
     found = []
     for each in as_list(functions):
         if not isinstance(each, Similarity | str | os.PathLike):

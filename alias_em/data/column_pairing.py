@@ -14,7 +14,7 @@ _LEAST_OVERLAP = 0.3
 
 
 def pair_by_name(left: Table, right: Table, given: Mapping[str, str]) -> dict[str, str]:
-    """As given, or else by name, whatever its case and punctuation."""
+    """For each left column, the right one: as `given`, or else by name, whatever its case and punctuation."""
     for name, other in given.items():
         left.require(name)
         right.require(other)

@@ -13,6 +13,8 @@ _EXAMPLES, _LOOKED_AT = 3, 60
 
 @dataclass(frozen=True)
 class ColumnReport:
+    """One column's kind, fullness and example values."""
+
     name: str
     kind: str | None  # None if it is not compared
     comparable: bool  # the id is not, nor a column that the right list lacks

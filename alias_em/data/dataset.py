@@ -34,7 +34,7 @@ TableReader = Callable[[Any, Any, str | None], list[Table]]
 
 
 class Dataset:
-    """Rows are numbered from 0 through the left list and on through the right."""
+    """One list, or two to link. Rows are numbered from 0 through the left list and on through the right."""
 
     def __init__(
         self,
@@ -130,7 +130,7 @@ class Dataset:
         return stacked.rename_columns(usable_names([written[name] for name in stacked.column_names]))
 
     def _find(self, wanted: str | int, side: int) -> int:
-        """In a link, a bare id that both lists have is looked for on the given side."""
+        """The row with an id. In a link, a bare id that both lists have is looked for on the given side."""
         wanted = str(wanted).strip()
         hashes = self._id_hashes
         named_side, _, bare = wanted.partition(":")
@@ -186,7 +186,7 @@ class Dataset:
         return self._records(rules, self.distinct_rows([*names, *rules.columns()]), names)
 
     def _records(self, rules: RuleSet, rows: DistinctRows, names: list[str], learning: bool = False) -> Records:
-        """`ALL` stands for the columns in `names`."""
+        """Records with their kinds and date orders. `ALL` stands for the columns in `names`."""
         given = with_placeholders(rules, rules.schema, rows)
 
         def kind(name: str) -> Kind:
@@ -209,7 +209,7 @@ class Dataset:
         return Records(rows, replace(given, kinds=compared, date_order=known, mixed_alphabets=mixed), kinds)
 
     def _check_date_orders(self, names: Iterable[str]) -> None:
-        """A column has one order, so one of two lists that differ would have its days and months swapped."""
+        """Stop if two lists differ in a column's date order, as one would have days and months swapped."""
         for name in names if self.is_link else []:
             left, right = map(date_order, map(Table.texts, self.tables, self.columns[name]))
             if left and right and left != right:
@@ -240,6 +240,7 @@ def used_columns(rules: RuleSet) -> list[str]:
 
 
 def read_tables(data: Any, right: Any, encoding: str | None) -> list[Table]:
+    """Read a list, and the `right` one unless it is None, on this machine."""
     return meanwhile(lambda: [Table.read(each, encoding) for each in (data, right) if each is not None], warm_up)
 
 

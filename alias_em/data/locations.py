@@ -25,6 +25,7 @@ _PROJECT_FILES = (
 
 
 def default_folder(data: Any) -> Path | None:
+    """The project folder for a file: its stem with `.alias`. None for a table in memory."""
     return Path(Source.named(data).stem + SUFFIX) if isinstance(data, str | os.PathLike) else None
 
 

@@ -19,7 +19,8 @@ def may_vary(texts: Texts) -> bool:
 
 
 def plainly(texts: Texts) -> Texts:
-    """
+    """Numbers, dates, truth values and nulls, each in one spelling.
+
     >>> plainly(Texts.of(["5.0", "v1.0", "2020-01-31 00:00:00", "2020-01-31 10:30:00", "True", "nan"])).strings()
     ['5', 'v1.0', '2020-01-31', '2020-01-31 10:30:00', 'true', '']
     """

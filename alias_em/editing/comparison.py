@@ -28,13 +28,15 @@ _Pairs = tuple[Batch, Scores]  # with the pairs of rows that each stands for
 
 @dataclass(frozen=True)
 class Flips:
+    """The pairs whose verdict changes in one direction: how many, and some examples."""
+
     count: int
     examples: list[RowPair]
 
 
 @dataclass(frozen=True, repr=False)
 class Diff:
-    """Counts are of the pairs of rows that the rules call duplicates, before answers and clustering have their say."""
+    """What changes between two sets of rules, in pairs of rows called duplicates before answers and clustering."""
 
     before: int
     after: int
@@ -94,11 +96,13 @@ def diff(
 
 
 def changed_lines(old: Rules, new: Rules) -> str:
+    """A unified diff of two rules' texts."""
     lines = difflib.unified_diff(old.text.splitlines(), new.text.splitlines(), old.origin, new.origin, n=1, lineterm="")
     return "\n".join(lines)
 
 
 def compare(trial: Trial, before: engine.RuleSet, after: engine.RuleSet, text: str, exact: bool) -> Diff:
+    """The `Diff` of two sets of rules, whose changed lines are `text`. Unless `exact`, pairs may be sampled."""
     readings = trial.reading(before), trial.reading(after)
     judges = Judge(before, readings[0].records), Judge(after, readings[1].records)
     totals, flips, sampled = [], [], False

@@ -29,7 +29,7 @@ class ConflictError(AliasError):
 
 @checks_keywords
 class Editor:
-    """`editor.save(editor.rules.flip(41))`. The options are `apply`'s."""
+    """Tries edits to a project's rules on a list: `editor.save(editor.rules.flip(41))`. The options are `apply`'s."""
 
     def __init__(
         self,

@@ -26,6 +26,8 @@ _LEAST_FOR_YES, _MOST_FOR_NO, _LEAST_GAP = 0.4, 0.6, 0.15  # or a split would on
 
 @dataclass(frozen=True)
 class Support:
+    """How many pairs and answers reach a node, and how many of the answers agree with the tree."""
+
     pairs: int  # of rows, among those that the rules compare
     answers: int
     agreeing: int
@@ -49,6 +51,8 @@ class Histogram:
 
 @dataclass(frozen=True)
 class Suggestion:
+    """A condition on which to split a leaf, with the pairs on each side."""
+
     condition: str
     passing: int  # pairs that would become or stay duplicates
     failing: int
@@ -57,7 +61,7 @@ class Suggestion:
 
 
 class Inspection:
-    """Nodes go by their paths."""
+    """What reaches each node of some rules on a list. A node is named by its path, such as "yn"."""
 
     def __init__(self, trial: Trial, rules: RuleSet) -> None:
         self._rules, self._reading = rules, trial.reading(rules)
@@ -152,7 +156,10 @@ def _readable(call: Call, columns: Sequence[str]) -> bool:
 
 
 def _edges(measure: Measure, scores: Scores, joined: Scores, threshold: float) -> Scores:
-    """Far-out scores fall in the end bins, but the rare duplicates among many others are given their room."""
+    """The edges of a histogram's bins.
+
+    Far-out scores fall in the end bins, but the rare duplicates among many others are given their room.
+    """
     if is_ratio(measure) or is_yes_no(measure):
         return np.linspace(min(0, threshold), max(1, threshold), _BINS + 1)
     ends = [threshold, *(end for each in (scores, joined) if len(each) for end in np.quantile(each, [0.01, 0.99]))]

@@ -23,6 +23,8 @@ _KEPT = 2
 
 @dataclass(frozen=True)
 class RowPair:
+    """Two rows to show, with their ids and values."""
+
     left_id: str
     right_id: str
     left: Mapping[str, str]
@@ -54,7 +56,7 @@ class Reading:
         return same_columns and self._settings == (rules.schema, dict(rules.right_columns))
 
     def pair(self, left: int, right: int, answer: bool | None = None) -> RowPair:
-        """Of two records. One paired with itself stands for two of its identical rows."""
+        """The rows of two records. A record paired with itself stands for two of its identical rows."""
         rows = self.records.rows
         both = np.flatnonzero(rows.record_of_row == left)[:2] if left == right else rows.first_rows[[left, right]]
         return RowPair.of(self.dataset, both[0], both[1], answer)
@@ -66,6 +68,8 @@ class Reading:
 
 
 class Trial:
+    """A list with its project's answers. It keeps the records as the last few rules read them."""
+
     def __init__(self, tables: Sequence[Table], project: Project, id: str | None, ignore: Sequence[str] = ()) -> None:
         self._tables, self._project, self._id, self._ignore = tables, project, id, ignore
         self._readings: list[Reading] = []

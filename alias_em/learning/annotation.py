@@ -1,4 +1,4 @@
-"""Each leaf's support, for its comment in the rules."""
+"""Writes the comment on each learned leaf: how many pairs and answers reach it."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace

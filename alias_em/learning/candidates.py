@@ -33,7 +33,10 @@ _DAMAGE, _TYPO_REACH = 0.3, 0.7  # the chance that a column is damaged, and that
 
 
 class KeyChooser:
-    """Costs are in comparisons on the whole list, estimated from a sample of its records."""
+    """Chooses the blocking keys for `candidates`.
+
+    Costs are in comparisons on the whole list, estimated from a sample of its records.
+    """
 
     def __init__(self, records: Records, seed: int) -> None:
         self._records = records

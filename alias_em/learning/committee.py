@@ -19,13 +19,16 @@ _HOPELESS = -7.0  # log-odds below which the trees are not asked
 
 
 def load_libraries() -> None:
-    """scikit-learn takes a second to import, which can pass while the first question is being read."""
+    """Import scikit-learn. That takes a second, which can pass while the first question is being read."""
     importlib.import_module("sklearn.linear_model")
 
 
 @dataclass(frozen=True, eq=False)
 class Features(Parallel):
-    """One row per pair: each score from -0.5 to 0.5, higher when more alike. Missing is 0, the middle."""
+    """The committee's inputs.
+
+    One row per pair: each score from -0.5 to 0.5, higher when more alike. Missing is 0, the middle.
+    """
 
     values: Array
     present: Array
@@ -91,6 +94,8 @@ class Voter(ABC):
 
 
 class Committee(Voter):
+    """Randomised trees and a logistic model, trained on example pairs with their answers and weights."""
+
     def __init__(
         self, examples: Features, duplicate: Array, weights: Scores, deviations: Array, seed: int, trees: int = TREES
     ) -> None:
@@ -129,7 +134,7 @@ class Committee(Voter):
         return np.asarray(expit(np.where(duplicate, without, -without)))
 
     def arrays(self) -> dict[str, Array]:
-        """For a `SavedCommittee`. The nodes of all the trees are numbered as one."""
+        """The committee as arrays for a `SavedCommittee`. The nodes of all the trees are numbered as one."""
         trees = [tree.tree_ for tree in self.trees]
         roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
         children = [np.stack([tree.children_left, tree.children_right]) for tree in trees]
@@ -151,7 +156,7 @@ class Committee(Voter):
 
 
 class SavedCommittee(Voter):
-    """Votes as the committee did whose `arrays` it is given, whatever scikit-learn is installed."""
+    """A committee read back from its `arrays`. It votes as it did, whatever scikit-learn is installed."""
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         self._slopes, self._centres, self._intercept = arrays["slopes"], arrays["centres"], float(arrays["intercept"])

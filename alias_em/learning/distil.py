@@ -1,4 +1,4 @@
-"""From the committee to rules.
+"""Distils the committee's vote into rules: a weighted sum, a short tree and blocking keys.
 
 A tree fitted to a hundred labels is poor. So the committee labels the whole pool and a tree is fitted to that. The
 engine then runs the draft to find where it misfires outside the pool, and the tree is fitted again.
@@ -50,6 +50,8 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Learned:
+    """Distilled rules, with how well their keys reach the duplicates."""
+
     rules: RuleSet
     coverage: Coverage
     rows_not_reached: int
@@ -57,6 +59,7 @@ class Learned:
 
 @one_blas_thread()
 def distil(learner: Learner, answers: Mapping[Pair, bool], seed: int) -> Learned:
+    """Train the final committee on the answers, and fit rules that imitate it."""
     pool, random = learner.pool, np.random.default_rng(seed)
     learner.train(answers, FINAL_TREES)
     learner.add(*accepted_pairs(learner, _fit(learner, random), seed))
@@ -69,7 +72,10 @@ def distil(learner: Learner, answers: Mapping[Pair, bool], seed: int) -> Learned
 
 
 def _coverage(learner: Learner, random: np.random.Generator) -> Coverage:
-    """Keys reach the pairs that chose them, so they are chosen again without the pairs that they are tested on."""
+    """Estimate by cross-validation how many predicted duplicates the keys reach.
+
+    Keys reach the pairs that chose them, so they are chosen again without the pairs that they are tested on.
+    """
     pool, targets = learner.pool, _targets(learner)[0]
     tested = (targets >= 0.5) & (np.arange(len(pool)) < pool.found_without_keys) & (random.random(len(pool)) < _TESTED)
     rest = np.flatnonzero((targets >= _LIKELY) & ~tested)

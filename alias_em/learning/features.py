@@ -40,6 +40,7 @@ def telling_columns(records: Records) -> list[str]:
 
 
 def default_calls(records: Records, own: Sequence[Similarity]) -> list[Call]:
+    """The similarities to try, each on its fields: those of the columns' kinds, and the user's `own`."""
     kinds = records.schema.kinds
     telling = telling_columns(records)
     columns = [name for name in kinds if name in telling]

@@ -25,6 +25,8 @@ _LIKENESS = [call(name, ALL) for name in ("word_cosine", "word_containment", "ev
 
 
 class Learner:
+    """A pool of pairs, and a committee that is trained on the answers and predicts each of them."""
+
     def __init__(self, pool: Pool, base: RuleSet, seed: int) -> None:
         """`base` holds what the user decided, such as the way to link."""
         self.pool, self.base, self._seed = pool, base, seed

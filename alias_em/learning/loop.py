@@ -30,7 +30,7 @@ def latest_answers(history: History) -> dict[Pair, bool]:
 
 
 class Loop:
-    """Its questions depend on the answers and the seed alone, so it keeps no state worth saving."""
+    """The active-learning loop. Its questions depend on the answers and the seed alone, so it needs no saving."""
 
     rechecks = True  # whether an answer that goes against the others is asked again
 
@@ -100,7 +100,7 @@ class Loop:
             self.movement = int((then != now).sum()) / max(int((then | now).sum()), 1)
 
     def _prioritise(self, history: History) -> Scores:
-        """For each pair in the pool, once the committee is trained. The highest is asked first."""
+        """A priority for each pair in the pool, once the committee is trained. The highest is asked first."""
         learner, count = self.learner, len(history)
         priorities = disagreement(learner.probabilities, np.random.default_rng([self._seed, count]))
         if count < _OPENING_QUESTIONS:
@@ -110,7 +110,10 @@ class Loop:
         return priorities
 
     def _worth_asking(self, answers: int) -> Mask:
-        """In a link, a pair that loses to a better partner does no harm: what is left to learn is about the winners."""
+        """Which of the pool's pairs an answer would teach something about.
+
+        In a link, a pair that loses to a better partner does no harm: what is left to learn is about the winners.
+        """
         if answers >= _PARTNERS_FROM and self.learner.base.link:
             return self.learner.partners()
         return np.ones(len(self.learner.pool), np.bool_)

@@ -121,7 +121,10 @@ def _search(
     bests: Array,
     found: Array,
 ) -> None:
-    """Closeness is the weight of the groups that two records share. `boundary` is that of their `Sources`."""
+    """Fill in each anchor's nearest records and random further ones.
+
+    Closeness is the weight of the groups that two records share. `boundary` is that of their `Sources`.
+    """
     count = bests.shape[1]
     for place in range(len(anchors)):
         anchor, best, reached = anchors[place], bests[place], 0

@@ -1,4 +1,7 @@
-"""The learner's matrices are small. Threads gain nothing on them, and on a busy machine they spin for seconds."""
+"""Limits BLAS to one thread while learning.
+
+The learner's matrices are small. Threads gain nothing on them, and on a busy machine they spin for seconds.
+"""
 
 import functools
 import importlib

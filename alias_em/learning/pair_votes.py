@@ -17,6 +17,8 @@ _SHOWN_TREES, _SAMPLED_PAIRS = 3, 2000
 
 @dataclass(frozen=True)
 class TreeVote:
+    """One of the committee's trees, with the way that a pair takes down it."""
+
     number: int  # of the tree, from 1
     tree: Node  # its thresholds are rounded, for reading
     path: str
@@ -25,12 +27,15 @@ class TreeVote:
 
 @dataclass(frozen=True)
 class PairVotes:
+    """A pair's scores, and the committee's votes on it."""
+
     scores: dict[Call, float | None]  # None where a value is missing
     votes: list[bool]  # one for each tree; none before the committee is first trained
     shown: list[TreeVote]  # the shortest ways to each verdict
 
 
 def votes_on(learner: Learner, rows: tuple[int, int]) -> PairVotes:
+    """What the committee makes of two rows, which count from 0."""
     pool = learner.pool
     left, right = (ids([pool.records.rows.record_of_row[row]]) for row in rows)
     place = int(pool.locate(left, right)[0])
@@ -61,7 +66,10 @@ def _way(tree: Any, features: Array) -> tuple[str, bool]:
 
 @dataclass(frozen=True)
 class _TreeReader:
-    """A committee's tree splits on features, which rise with likeness. Pairs of both tell the score that is meant."""
+    """Turns a committee's tree into one of readable conditions.
+
+    A committee's tree splits on features, which rise with likeness. Pairs of both tell the score that is meant.
+    """
 
     calls: list[Call]
     scores: Array

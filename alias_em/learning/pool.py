@@ -23,6 +23,8 @@ QUICK_TO_SEARCH = 200_000  # records: searching from all of a longer list would 
 
 
 class Pool:
+    """The pairs of records that questions are drawn from, scored by each of `calls`. All meet `within`."""
+
     def __init__(self, records: Records, calls: Sequence[Call], within: Condition | None, seed: int) -> None:
         self.records, self.calls, self._within = records, list(calls), within
         self.left = self.right = np.empty(0, np.int32)

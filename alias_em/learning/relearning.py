@@ -115,7 +115,10 @@ def _kind(leaf: Leaf) -> tuple[str, bool]:
 
 
 def _with_other_sum_names(fresh: RuleSet, pinned: RuleSet) -> RuleSet:
-    """A pinned question keeps its own sum, so a new one with that name takes another."""
+    """The fresh rules with clashing sums renamed.
+
+    A pinned question keeps its own sum, so a new one with that name takes another.
+    """
     kept = {each.name: each for each in pinned.measures() if isinstance(each, Sum)}
     taken = [*kept, *(each.name for each in fresh.measures() if isinstance(each, Sum))]
 
@@ -159,7 +162,7 @@ def _own_remarks(draft: Draft) -> dict[str, Remarks]:
 
 
 def _parses(draft: Draft) -> bool:
-    """An early version may name a function that is no longer given."""
+    """Whether a version can still be read. An early version may name a function that is no longer given."""
     try:
         return bool(draft.parsed)
     except AliasError:

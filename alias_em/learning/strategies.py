@@ -29,6 +29,7 @@ def at_random(probabilities: Scores, random: np.random.Generator) -> Scores:
 
 
 def uncertainty(probabilities: Scores, random: np.random.Generator) -> Scores:
+    """The pairs whose probability is nearest to a half come first."""
     return -np.abs(probabilities - 0.5)
 
 
@@ -47,7 +48,7 @@ def partition_4(probabilities: Scores, random: np.random.Generator) -> Scores:
 
 @dataclass(frozen=True)
 class StrategyPair:
-    """With a language model, what picks the opening questions and the rest. For None, the committee does as usual."""
+    """The strategies for a language model's opening questions and for the rest. None means the committee's own."""
 
     opening: Strategy | None
     later: Strategy | None

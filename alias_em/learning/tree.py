@@ -32,6 +32,7 @@ class _Branch:
 
 
 def leaf_for(probability: float) -> Leaf:
+    """The leaf, `duplicate`, `unsure` or `distinct`, for pairs with this probability."""
     probability = round(float(probability), 2)
     verdict: Verdict = (
         "duplicate" if probability >= SURE_DUPLICATE else "unsure" if probability >= SURE_DISTINCT else "distinct"

@@ -18,13 +18,16 @@ _PRICE = 0.02  # the share of the loss that a cheap term must remove
 
 
 def short(number: float, digits: int = 2) -> float:
+    """The number rounded to a few significant digits."""
     return float(f"{number:.{digits}g}")
 
 
 def fit_sum(
     name: str, calls: Sequence[Call], scores: Array, targets: Scores, weights: Scores, handicaps: Scores
 ) -> Sum | None:
-    """`scores` has one row per call. A call's gain is divided by its handicap. Being more alike never lowers the sum.
+    """A sum that predicts the `targets`, which are probabilities of pairs with these `weights`, or None.
+
+    `scores` has one row per call. A call's gain is divided by its handicap. Being more alike never lowers the sum.
 
     A term `w * (x - c)` is 0 where x is missing, so it is two inputs to the model: x, and whether x is there.
     """
@@ -83,7 +86,10 @@ def fit_sum(
 
 
 def _logistic(inputs: Array, targets: Scores, weights: Scores) -> tuple[float, Scores]:
-    """Newton's method. The targets are probabilities, which scikit-learn's logistic regression does not take."""
+    """Fit a logistic model.
+
+    Newton's method. The targets are probabilities, which scikit-learn's logistic regression does not take.
+    """
     slopes, ridge = np.zeros(len(inputs)), _RIDGE * np.eye(len(inputs))
     for _ in range(12):
         fitted = expit(slopes @ inputs)

@@ -24,6 +24,7 @@ _IN_DISPUTE, _WORTH_KEEPING = 0.1, 0.02
 
 
 def disputed_pairs(learner: Learner, seed: int) -> Found:
+    """Pairs outside the pool that resemble those on which the committee disagrees, or its sure matches."""
     pool, probabilities = learner.pool, learner.probabilities
     outvoted = np.minimum(probabilities, 1 - probabilities)
     # The keys of the sure matches count too: they reach pairs that agree in one way and in no way yet seen.

@@ -21,7 +21,7 @@ RECALL_AGAINST = (
 
 @dataclass(frozen=True)
 class Estimate:
-    """With its 95% interval."""
+    """An estimated share, with its 95% interval."""
 
     value: float
     low: float
@@ -35,6 +35,8 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Cause:
+    """A rule or a check to which an audit traces errors."""
+
     rule: str  # a leaf's line, a check such as "candidates", or "clustering" where that went against the rules
     error: str  # "wrongly joined" or "missed"
     answers: int  # that showed it
@@ -48,6 +50,8 @@ class Cause:
 
 @dataclass(frozen=True, repr=False)
 class Audit:
+    """An audit's estimates of precision and recall, and the causes of the errors."""
+
     precision: Estimate
     recall: Estimate
     answers: int

@@ -39,7 +39,7 @@ class Settings:
 
 
 class Project:
-    """Without a folder, nothing is written."""
+    """A project's rules, versions, answers and settings. Without a folder, nothing is written."""
 
     def __init__(self, folder: Location | None) -> None:
         self.folder = None if folder is None else Path(folder)
@@ -75,7 +75,7 @@ class Project:
             raise AliasError(f"The project {self.folder} {purpose}. Name another with --project.")
 
     def check_columns(self, dataset: Dataset, functions: Sequence[Similarity] = ()) -> None:
-        """A list that lacks a column which the rules use, or may come to, is taken for another list."""
+        """Stop if a list lacks a column that the rules use, or may come to: it is taken for another list."""
         settings, needed = self.settings, self.settings.columns
         with suppress(AliasError):  # there are no rules yet, or they call functions that were not given
             needed = used_columns(self.require_rules().parse(functions))
@@ -129,7 +129,7 @@ class Project:
         return version
 
     def versions(self) -> list[Version]:
-        """Oldest first. If rules.txt has been changed by other means, that becomes a version now."""
+        """The versions of the rules, oldest first. A change to rules.txt by other means becomes one now."""
         with self.lock:
             current, in_force = self.rules(), [each for each in self.history.all() if each.how != "proposed"]
             if current and not (in_force and in_force[-1].rules == current):
@@ -154,7 +154,7 @@ class Project:
 
     @property
     def lock(self) -> AbstractContextManager[Any]:
-        """Held from reading the rules to replacing them, against other threads and other processes."""
+        """The lock to hold from reading the rules to replacing them, against other threads and processes."""
         return self._file_lock if self.folder and self.folder.is_dir() else nullcontext()
 
     def parse(self, rules: Rules, functions: Sequence[Similarity]) -> engine.RuleSet:

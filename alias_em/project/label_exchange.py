@@ -21,7 +21,7 @@ _ANSWERS = {
 
 
 def read_labels(source: Any, dataset: Dataset) -> list[Label]:
-    """From a table that begins `left_id,right_id,duplicate`, or from such triples."""
+    """Read answers from a table that begins `left_id,right_id,duplicate`, or from such triples."""
     table = None
     if not isinstance(source, list | tuple):
         table = Table.read(source, title="the labels")
@@ -51,7 +51,7 @@ def _exported(cells: Mapping[str, str], dataset: Dataset, duplicate: bool) -> La
 
 
 def add_labels(labels: Iterable[Label], store: LabelStore) -> None:
-    """Leave out those that say what the store says already, so that a file can be given again."""
+    """Save the labels, less those that the store has already, so that a file can be given again."""
 
     def keys(label: Label) -> list[object]:
         """A later answer may know the same rows by their ids alone, or by their values alone."""

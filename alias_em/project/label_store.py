@@ -44,6 +44,7 @@ class Label:
 
     @classmethod
     def about(cls, dataset: Dataset, rows: tuple[int, int], duplicate: bool, source: str) -> Self:
+        """The label for two rows of a dataset, which count from 0."""
         left, right = (_own_id(dataset, int(row)) for row in rows)
         return cls(dataset.row(rows[0]), dataset.row(rows[1]), duplicate, source, left, right, dataset.id_column or "")
 
@@ -57,12 +58,12 @@ class Label:
 
     @property
     def key(self) -> frozenset[tuple[str, str]]:
-        """The same for every answer about two rows with these values and ids."""
+        """A key that is the same for every answer about two rows with these values and ids."""
         return frozenset(zip(self.values_as_json, (self.left_id, self.right_id), strict=True))
 
 
 def _own_id(dataset: Dataset, row: int) -> str:
-    """Without the `left:` or `right:` that depends on what the other list holds."""
+    """A row's id, without the `left:` or `right:` that depends on what the other list holds."""
     if not dataset.id_column:
         return str(row + 1)
     side, position = dataset.sources.locate(row)
@@ -77,7 +78,7 @@ class LabelStore:
         self._memory = None if path else sqlite3.connect(":memory:", check_same_thread=False)
 
     def add(self, *labels: Label) -> None:
-        """They are on disk when this returns. A pair's latest answer counts, and its earlier ones are kept."""
+        """Save labels, on disk before this returns. A pair's latest answer counts, and its earlier ones are kept."""
         if labels:
             with self._writing() as database:
                 database.executemany(f"INSERT INTO labels {_COLUMNS} VALUES {_VALUES}", [label.row for label in labels])

@@ -93,7 +93,7 @@ class RowFinder:
     def _contrasted(
         self, found: Mapping[AnsweredRow, Found | str], edited: Mapping[AnsweredRow, int | str], stable: bool
     ) -> dict[AnsweredRow, Found | str]:
-        """Identical rows that an answer sets against each other each need a row of their own."""
+        """Find separate rows for identical ones that an answer sets against each other."""
         opposed: dict[AnsweredRow, set[Found | str | None]] = defaultdict(set)
         for first, second in self.pairs:
             if self._records[first] == self._records[second] and len(self._records[first]) == 1:
@@ -210,7 +210,9 @@ class RowFinder:
         return outcomes, stable
 
     def _column_weights(self) -> dict[str, float]:
-        """From 0 for a column in which any two rows agree, to 1 for one in which strangers seldom do.
+        """How telling each column is.
+
+        From 0 for a column in which any two rows agree, to 1 for one in which strangers seldom do.
 
         It is judged on one row of each answer, as the list may be a part of a longer one.
         """
@@ -225,7 +227,10 @@ class RowFinder:
 
     @cached_property
     def _id_column(self) -> str | None:
-        """Without --id, a left-out column that numbers the rows serves, but is looked for only if a row has changed."""
+        """The column by which edited rows are followed.
+
+        Without --id, a left-out column that numbers the rows serves, but is looked for only if a row has changed.
+        """
         dataset, left_out = self._dataset, self._left_out
         if dataset.id_column or not left_out:
             return dataset.id_column
@@ -296,7 +301,7 @@ def _texts_of(answered: list[AnsweredRow], name: str) -> Texts:
 
 
 def _records_with_values(answered: list[AnsweredRow], rows: DistinctRows, names: tuple[str, ...]) -> list[list[int]]:
-    """By the values as written or, failing that, as another export might write them."""
+    """The records with each row's values: as written or, failing that, as another export might write them."""
     wanted = {name: _texts_of(answered, name) for name in names}
     held, linking = {name: rows.columns[name] for name in names}, rows.sources.is_link
 

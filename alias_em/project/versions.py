@@ -15,6 +15,8 @@ How = Literal["learned", "proposed", "edited", "restored"]
 
 @dataclass(frozen=True)
 class Version:
+    """One numbered version of a project's rules, with how and when it came about."""
+
     number: int
     rules: Rules
     how: How = "edited"
@@ -27,7 +29,10 @@ class Version:
 
 
 class History:
-    """Without a folder, the versions last as long as this object. The project's lock guards it."""
+    """The versions of a project's rules.
+
+    Without a folder, the versions last as long as this object. The project's lock guards it.
+    """
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
@@ -41,7 +46,7 @@ class History:
         return [Version(number, Rules.load(paths[number]), *log.get(str(number), ())) for number in sorted(paths)]
 
     def add(self, text: str, how: How, note: str) -> Version:
-        """Nothing is added if the newest version says the same."""
+        """Add a version and return it, unless the newest says the same."""
         versions = self.all()
         if versions and (versions[-1].rules.text, versions[-1].how) == (text, how):
             return versions[-1]

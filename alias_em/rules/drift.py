@@ -115,16 +115,19 @@ def is_thin(rules: RuleSet, one: Records) -> bool:
 
 
 def needs_check(rules: RuleSet, records: Records) -> bool:
+    """Whether these are learned rules on another list than the one that they were learned on."""
     return rules.is_learned and not is_learned_list(rules, records)
 
 
 def check_run(outcome: Run, title: str) -> None:
+    """Stop if a run's pairs show that the list, named `title`, no longer fits the rules."""
     rules, records = outcome.judge.rules, outcome.judge.records
     if needs_check(rules, records):
         check_pairs(rules, count_pairs(outcome), records.row_count, title)
 
 
 def count_pairs(outcome: Run) -> PairCounts:
+    """Count the pairs that a run's tree joins, and from a sample the doubtful ones among them."""
     records, (joined, together) = outcome.judge.records, _by_tree(outcome)
     if not len(joined):
         return PairCounts()
@@ -198,14 +201,14 @@ def _by_tree(outcome: Run) -> tuple[Matches, Mask]:
 
 
 def _sample(records: Records, matches: Matches) -> tuple[Ids, Ids]:
-    """Drawn by content, so that the order of the rows does not matter."""
+    """A sample of the matches, drawn by content so that the order of the rows does not matter."""
     draws = combine(records.rows.fingerprints.take(matches.left) + records.rows.fingerprints.take(matches.right))
     drawn = np.argpartition(draws, min(_SAMPLED_PAIRS, len(draws) - 1))[:_SAMPLED_PAIRS]
     return matches.left[drawn], matches.right[drawn]
 
 
 def _overlaps(records: Records, left: Ids, right: Ids) -> Scores:
-    """Only the sampled rows are split into words."""
+    """How far the words of each pair overlap. Only the sampled rows are split into words."""
     few = records.reading(records.rows.of_records(np.append(left, right)), frozen=False)
     return np.nan_to_num(few.score(_OVERLAP, *map(ids, np.split(few.rows.record_of_row, 2))))
 

@@ -7,7 +7,7 @@ from alias_engine.language.rules import Comparison, Condition, Leaf, Node, Not, 
 
 
 def walk(node: Node, path: str = "") -> Iterator[tuple[str, Node]]:
-    """In the order of the text."""
+    """Every node with its path, in the order of the text."""
     yield path, node
     if isinstance(node, Split):
         yield from walk(node.yes, path + "y")
@@ -19,6 +19,7 @@ def leaf_paths(tree: Node) -> list[str]:
 
 
 def with_node(tree: Node, path: str, new: Node) -> Node:
+    """The tree with `new` at `path`."""
     if not path:
         return new
     assert isinstance(tree, Split)
@@ -28,6 +29,7 @@ def with_node(tree: Node, path: str, new: Node) -> Node:
 
 
 def with_comparisons(condition: Condition, change: Callable[[Comparison], Condition]) -> Condition:
+    """The condition with `change` applied to each of its comparisons."""
     if isinstance(condition, Comparison):
         return change(condition)
     if isinstance(condition, Not):

@@ -40,7 +40,7 @@ def why_not_feasible(rules: RuleSet, sampler: Sampler) -> str | None:
 
 
 def _keys(rules: RuleSet, sampler: Sampler, matches: int) -> list[Condition]:
-    """A leaf with several ways in may need a key for each."""
+    """Keys that reach a leaf's matches. A leaf with several ways in may need a key for each."""
     keys: list[Condition] = []
     while True:
         found = (cut.key for cut in cut_off_leaves(Judge(_extended(rules, keys), sampler.records), matches))

@@ -37,6 +37,8 @@ class _EveryMeasure(Collection[Measure]):
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """Pairs of records that stand for all that some rules would compare."""
+
     batch: Batch  # it remembers every score, so a moved threshold computes almost nothing
     weights: Scores  # the pairs of rows that each stands for
     exact: bool
@@ -44,7 +46,10 @@ class Sample:
     _decided: dict[Hashable, Ids] = field(default_factory=dict)
 
     def outcomes(self, judge: Judge) -> Ids:
-        """The last few are kept: the drawing, the histogram and the preview of one edit all ask for the same."""
+        """The judge's outcome for each pair.
+
+        The last few are kept: the drawing, the histogram and the preview of one edit all ask for the same.
+        """
         rules = judge.rules
         key = rules.tree, rules.candidates, rules.within, rules.always, rules.never
         found = self._decided.pop(key) if key in self._decided else judge.decide(self.batch)
@@ -63,6 +68,8 @@ class _Part:
 
 
 class Sampler:
+    """Draws samples of pairs from one list, and keeps the recent ones for the next edit."""
+
     def __init__(self, records: Records) -> None:
         self.records = records
         self._order = np.random.default_rng(0).permutation(len(records))
@@ -89,7 +96,10 @@ class Sampler:
         return _Part(left[::step], right[::step], scale * step, source.size)
 
     def _unite(self, demands: tuple[Demand, ...]) -> Sample:
-        """Every index draws records in one order, so a pair in several has the chance of the fullest of them."""
+        """One sample from the indexes of several demands.
+
+        Every index draws records in one order, so a pair in several has the chance of the fullest of them.
+        """
         rows = self.records.rows
         copied = ids(self._order[rows.sources.self_paired(rows.weights)[self._order]])
         drawn = copied[: self._most]

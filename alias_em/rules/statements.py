@@ -34,7 +34,7 @@ def is_support(remark: str) -> bool:
 
 
 class Statements:
-    """Of a text that the parser accepts."""
+    """The statements and comments of a rules text, which must be one that the parser accepts."""
 
     def __init__(self, text: str) -> None:
         text = io.StringIO(text.removeprefix("\ufeff"), newline=None).read()
@@ -93,7 +93,7 @@ class Statements:
         return "\n".join([*lines, *(self._footer or [""])])
 
     def _attach(self, comments: Mapping[int, str], tree: ast.stmt) -> None:
-        """A comment belongs to the node on its line, or else to the next one."""
+        """Give each comment to the node on its line, or else to the next one."""
         spans = list(_spans(tree, ""))
         self.lines = {path: first for path, first, _ in spans}
         for line, comment in comments.items():
@@ -116,7 +116,7 @@ def _spans(statement: ast.stmt, path: str) -> Iterator[tuple[str, int, int]]:
 
 
 def _sums_first(statements: list[_Statement], rules: RuleSet) -> list[_Statement]:
-    """A sum moves above the first setting that names it, as the parser demands."""
+    """The statements with each sum above the first setting that names it, as the parser demands."""
     ordered, sums = list(statements), {each.name for each in rules.measures() if isinstance(each, Sum)}
     for total in (each for each in statements if each.name in sums):
         users = (each for each in ordered if each is total or (each.name != _TREE and total.name in _names(each)))

@@ -28,7 +28,7 @@ Place = str | int
 @checks_keywords
 @dataclass(frozen=True, repr=False)
 class Rules:
-    """The whole model. To change it, use `edit()`, or change its text: `Rules(rules.text.replace("0.8", "0.9"))`."""
+    """The whole model, as text. Change it with `edit()`, or as in `Rules(rules.text.replace("0.8", "0.9"))`."""
 
     text: str
     origin: str = field(default="the rules", compare=False)
@@ -66,7 +66,7 @@ class Rules:
         return self.text
 
     def _repr_svg_(self) -> str | None:
-        """For a notebook, which shows the text if it cannot be drawn."""
+        """The drawing for a notebook, or None if there is none, so that it shows the text."""
         with contextlib.suppress(AliasError):
             return self.svg()
         return None
@@ -94,6 +94,7 @@ class Draft(Rules):
         return self
 
     def set_threshold(self, node: Place, threshold: float, part: int = 0) -> Self:
+        """Move the threshold of one comparison."""
         path, split, old = self.comparison(node, part)
         if is_yes_no(old.measure):
             raise AliasError(f"{format_condition(old)} is a yes or a no, and has no threshold.")
@@ -109,10 +110,11 @@ class Draft(Rules):
         return self._with_condition(path, with_measure(split.condition, old, measure, threshold))
 
     def set_condition(self, node: Place, condition: str) -> Self:
+        """Replace a question's condition with one written as in the rules."""
         return self._with_condition(self._split(node)[0], self._condition(condition))
 
     def flip(self, leaf: Place) -> Self:
-        """A leaf that joins its pairs becomes `distinct()`, and any other `duplicate()`."""
+        """Reverse a leaf: one that joins its pairs becomes `distinct()`, and any other `duplicate()`."""
         path, old = self._leaf(leaf)
         return self._with_node(path, certain_leaf(old.probability < engine.DUPLICATE_FROM))
 
@@ -121,18 +123,21 @@ class Draft(Rules):
         return self._with_node(self._split(node)[0], certain_leaf(duplicate))
 
     def split(self, leaf: Place, condition: str) -> Self:
-        """The leaf's pairs become duplicates if they meet the condition, and distinct if not."""
+        """Put a question in a leaf's place: its pairs are duplicates if they meet the condition, else distinct."""
         path, old = self._leaf(leaf)
         yes, no = (old if old.verdict == each.verdict else each for each in (certain_leaf(True), certain_leaf(False)))
         return self._with_node(path, Split(self._condition(condition), yes, no))
 
     def always(self, condition: str) -> Self:
+        """Add a condition under which a pair is always a duplicate."""
         return self._with(replace(self.parsed, always=_added(self.parsed.always, [self._condition(condition)])))
 
     def never(self, condition: str) -> Self:
+        """Add a condition under which a pair is never a duplicate."""
         return self._with(replace(self.parsed, never=_added(self.parsed.never, [self._condition(condition)])))
 
     def remove(self, setting: Literal["always", "never"], condition: str) -> Self:
+        """Take a condition out of `always` or `never`."""
         rules, unwanted = self.parsed, self._condition(condition)
         if unwanted not in (own := {"always": rules.always, "never": rules.never}.get(setting, ())):
             raise AliasError(f"{setting} does not hold {condition}.")
@@ -143,7 +148,7 @@ class Draft(Rules):
         return self._with(replace(self.parsed, candidates=_added(self.parsed.candidates or (), keys)))
 
     def pin(self, node: Place, pinned: bool = True) -> Self:
-        """Learning again keeps a pinned node, all that follows it, and the questions on the way to it."""
+        """Pin or unpin a node. Learning again keeps it, all that follows it, and the questions on the way to it."""
         path, remarks = self.node(node)[0], dict(self.source.remarks)
         own = remarks.get(path, Remarks())
         others = tuple(each for each in own.beside if each != PIN)
@@ -193,7 +198,7 @@ class Draft(Rules):
 
 
 def as_rules(rules: Rules | Location) -> Rules:
-    """A string of several lines is the rules' text. Any other is a path."""
+    """`Rules` from an option's value. A string of several lines is their text, and any other is a path."""
     if isinstance(rules, str) and "\n" in rules:
         return Rules(rules)
     return rules if isinstance(rules, Rules) else Rules.load(rules)

@@ -51,6 +51,7 @@ def measure_words(measure: Measure) -> str:
 
 
 def is_ratio(measure: Measure) -> bool:
+    """Whether a measure runs from 0 to 1."""
     return isinstance(measure, Call) and measure.similarity.ratio
 
 
@@ -59,6 +60,7 @@ def is_yes_no(measure: Measure) -> bool:
 
 
 def is_distance(measure: Measure) -> bool:
+    """Whether a lower score means more alike."""
     return isinstance(measure, Call) and measure.similarity.distance
 
 
@@ -98,6 +100,7 @@ def leaf_words(leaf: Leaf) -> str:
 
 
 def sentence(words: str) -> str:
+    """The words with a capital first letter."""
     return words[:1].upper() + words[1:]
 
 

@@ -24,6 +24,7 @@ def wanted(engine: str | None, master: str | None, *lists: Any) -> bool:
 
 
 def is_remote(location: Any) -> bool:
+    """Whether a location is a URI, such as s3://bucket/list.csv."""
     return isinstance(location, str) and bool(re.match(r"\w{2,}:/", location))
 
 

@@ -35,6 +35,7 @@ Answers = dict[tuple[int, int], bool]
 
 
 def apply(data: Any, right: Any, master: str | None, **options: Unpack[JobOptions]) -> SparkResult:
+    """Run rules on a list, or on two to link them, with Spark's `master`."""
     with translated():
         options["functions"] = functions = as_functions(options.get("functions"))
         reader = SparkReader(master)

@@ -25,7 +25,7 @@ Counts = tuple[Hashes, Array]
 
 
 class Repeats(Tally):
-    """Holds only what occurs more than once. Whatever else a record of the list has, that record alone has."""
+    """A tally of only what occurs more than once. Anything else is taken to occur once."""
 
     def counts_of(self, wanted: Hashes) -> Scores:
         return np.maximum(super().counts_of(wanted), 1)
@@ -49,7 +49,7 @@ class ListSummary:
 
     @cached_property
     def census(self) -> "Census":
-        """Each process makes its own."""
+        """The sample's records with the whole list's counts. Each process makes its own."""
         return Census(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -67,7 +67,10 @@ class ListSummary:
 
 
 class Census(Records):
-    """What was not counted only orders an index, for which the sample's counts serve as well."""
+    """A sample's records, which answer with the whole list's frequencies.
+
+    What was not counted only orders an index, for which the sample's counts serve as well.
+    """
 
     def __init__(self, summary: ListSummary) -> None:
         super().__init__(DistinctRows.of(summary.sample, summary.sample_sources), summary.schema, summary.kinds)
@@ -97,12 +100,13 @@ class Census(Records):
         return part.take(to_arrow(rows.first_rows[choose(rows)]))
 
     def count_in(self, part: pa.Table, subjects: Sequence[Subject]) -> Iterator[Counts]:
-        """By the part's own frequencies."""
+        """Each subject's counts in one part, by the part's own frequencies."""
         records = self.reading(self.rows_of(part), frozen=False)
         return map(records.count, subjects)
 
 
 def row_numbers(part: pa.Table) -> Array:
+    """The number of each of a part's rows in the whole list."""
     return to_numpy(part["row"], np.int64)
 
 

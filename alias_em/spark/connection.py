@@ -45,7 +45,7 @@ def session_for(master: str | None, *lists: Any) -> Any:
 
 @contextmanager
 def translated() -> Iterator[None]:
-    """A task's own message, or else Spark's deepest, without the stacks around it."""
+    """Turn a Spark failure into an `AliasError`: a task's own message, or else Spark's deepest."""
     try:
         yield
     except (Py4JJavaError, PySparkException) as error:

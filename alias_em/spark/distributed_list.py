@@ -26,7 +26,7 @@ _ROWS_PER_CHUNK, _OFFSET_BITS = 100_000, 33  # of Spark's increasing ids: the pa
 
 
 class DistributedList:
-    """Rows are numbered from 0 through the left list and on through the right, as in a `Dataset`."""
+    """One list or two in Spark. Rows are numbered from 0 through each in turn, as in a `Dataset`."""
 
     def __init__(self, sides: Sequence[Side]) -> None:
         self.sides, spark = sides, sides[0].frame.sparkSession
@@ -51,12 +51,12 @@ class DistributedList:
         self.rows_per_task = int(spark.conf.get("spark.aliasEm.rowsPerTask", str(ROWS_PER_TASK)))
 
     def tasks_for(self, rows: float) -> int:
-        """Enough to bound a task's memory, and to use every core if that is worth it."""
+        """How many tasks these rows take: enough to bound memory, and to use every core if that pays."""
         busy = min(self.context.defaultParallelism, int(rows * 10 / self.rows_per_task))
         return max(int(np.ceil(rows / self.rows_per_task)), busy, 1)
 
     def sample_tables(self) -> list[Table]:
-        """The same rows whatever the order of the list, and all of a short one."""
+        """A sample of each list: the same rows whatever their order, and all of a short list."""
         tables = [
             Table(
                 sample.sort_by("place").drop_columns(["place", "check"]).rename_columns(side.written), None, side.title
@@ -104,7 +104,7 @@ class DistributedList:
 
 
 def marked(side: Side) -> Any:
-    """With each row's `place` in its partition, and a `check` of its content."""
+    """A list's frame with each row's `place` in its partition, and a `check` of its content."""
     # As text, an instant would depend on the session's zone.
     values = [sql.unix_micros(name) if kind == "timestamp" else sql.col(name) for name, kind in side.frame.dtypes]
     check = sql.xxhash64(*(value.cast("string") for value in values))
@@ -112,16 +112,18 @@ def marked(side: Side) -> Any:
 
 
 def rows_of(chunk: pa.Table, starts: Array) -> Array:
+    """The numbers of a chunk's rows, given the first row of each partition."""
     places = to_numpy(chunk["place"], np.int64)
     return np.asarray(starts.take(places >> _OFFSET_BITS, mode="clip") + (places & (1 << _OFFSET_BITS) - 1))
 
 
 def checks_of(chunk: pa.Table) -> Array:
+    """A short checksum for each of a chunk's rows."""
     return to_numpy(chunk["check"], np.int64).astype(np.uint16)
 
 
 def dealt(table: pa.Table, tasks: Array, rows: Array | None = None) -> Iterator[tuple[int, pa.Table]]:
-    """The rows, all by default, each for its task."""
+    """Split a table by task: `tasks` has the task for each of `rows`, which are all rows by default."""
     rows = np.arange(len(table)) if rows is None else rows
     hands = Ragged.of_owners(tasks.astype(np.int32), rows, 0)
     for task in np.flatnonzero(hands.sizes()).tolist():
@@ -139,6 +141,7 @@ def gathered(hands: Any, tasks: int) -> Any:
 
 
 def in_chunks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Gather record batches into tables of about `_ROWS_PER_CHUNK` rows."""
     waiting: list[pa.RecordBatch] = []
     for batch in filter(len, batches):
         waiting.append(batch)

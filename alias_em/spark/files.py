@@ -23,7 +23,7 @@ _CSV = {"header": True, "escape": '"', "ignoreLeadingWhiteSpace": False, "ignore
 
 @dataclass(frozen=True)
 class Side:
-    """One list."""
+    """One list as a Spark DataFrame, with its columns' names as written."""
 
     frame: Any  # with columns c0, c1..., so that no name of the user's reaches SQL
     written: list[str]
@@ -36,6 +36,7 @@ class Side:
 
 
 def read(spark: Any, data: Any) -> Side:
+    """Read a Spark DataFrame, or a CSV or Parquet file."""
     if hasattr(data, "sparkSession"):
         return Side(by_position(data), data.columns, "the list")
     if not isinstance(data, str | os.PathLike):
@@ -62,7 +63,7 @@ def read(spark: Any, data: Any) -> Side:
 
 
 def write(frame: Any, location: str | os.PathLike[str]) -> None:
-    """One file at a local path. At a URI, a new folder of parts, written by all the workers."""
+    """Write a frame as one file at a local path. At a URI, all the workers write a new folder of parts."""
     target = Source(Path(location))
     if target.format not in (Format.DELIMITED, Format.PARQUET, None) or target.is_gzipped:
         raise AliasError(f"{location}: Spark writes CSV and Parquet here, not {target.path.suffix} files.")
@@ -84,12 +85,15 @@ def write(frame: Any, location: str | os.PathLike[str]) -> None:
 
 
 def _local(path: Path) -> str:
-    """Hadoop takes a path after the scheme as it stands, so `as_uri`, which escapes it, will not do."""
+    """A local path as a URI for Hadoop.
+
+    Hadoop takes a path after the scheme as it stands, so `as_uri`, which escapes it, will not do.
+    """
     return f"file:///{path.resolve().as_posix().lstrip('/')}"
 
 
 def _line_end(lines: list[str], separator: str) -> str:
-    """That of the header. Unless Spark is told it, it turns CRLF inside quotes into LF."""
+    """The header's line end. Unless Spark is told it, it turns CRLF inside quotes into LF."""
     next(reader := csv.reader(lines, delimiter=separator))
     last = lines[reader.line_num - 1]
     return last[len(last.rstrip("\r\n")) :]

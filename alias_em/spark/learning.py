@@ -99,7 +99,7 @@ def _once_each(tables: Sequence[pa.Table]) -> pa.Table:
 
 
 class _Fetching(Census):
-    """Counts in Spark what it is asked for, but only for the values and tokens that the sample has."""
+    """A census that counts in Spark on demand, but only the values and tokens that the sample has."""
 
     def __init__(self, summary: ListSummary, parts: Any, sample: DistinctRows) -> None:
         super().__init__(summary)
@@ -129,7 +129,7 @@ class _Fetching(Census):
 
 
 class _Grouped(Records):
-    """Only some of its records are an even sample of the list. The others are their neighbours."""
+    """The records of a grouped sample: some are an even sample of the list, and the others their neighbours."""
 
     def __init__(self, census: _Fetching, even: Hashes, size: int) -> None:
         super().__init__(census.sample.rows, census.schema, census.kinds, census)

@@ -29,6 +29,8 @@ _PAIRS = "left_id string, right_id string, probability double, rule string"
 
 
 class SparkResult:
+    """The clusters and pairs of a run on Spark, with its summary."""
+
     def __init__(
         self,
         distributed: DistributedList,
@@ -111,7 +113,7 @@ class SparkResult:
 
 
 def _with_clusters(distributed: DistributedList, at: int, shared: Any) -> Any:
-    """The list is read again, so each row is checked to be where it was."""
+    """One list's frame with its clusters. The list is read again, so each row is checked to be where it was."""
     side, starts = distributed.sides[at], distributed.starts[at]
     changed = f"{side.title} changed, or came in another order, when it was read again. Save it to a file first."
 

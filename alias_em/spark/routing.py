@@ -16,13 +16,17 @@ MOST_BLOCKS = 64
 
 
 def signatures(keys: Sequence[Key], records: Records) -> Iterator[Ragged]:
+    """For each key, every record's signatures. Those of different keys differ."""
     for place, key in enumerate(keys):
         own = key(records, every(records))
         yield Ragged(own.offsets, combine(own.items, np.full(len(own.items), place)))
 
 
 def blocks(holders: Array, rows_per_task: int) -> Array:
-    """A hot signature's records are cut into blocks, and every two blocks meet in some task."""
+    """Into how many blocks the `holders` of each signature are cut.
+
+    A hot signature's records are cut into blocks, and every two blocks meet in some task.
+    """
     return np.where(holders > 1, np.ceil(holders * (2 / rows_per_task)), 0).astype(np.int64)
 
 

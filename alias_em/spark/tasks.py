@@ -36,7 +36,7 @@ ALONE = -1
 
 @dataclass(frozen=True)
 class TaskClusters:
-    """Of one task's rows, those that have company."""
+    """What one task found: its rows that share a cluster with another, and its counts."""
 
     rows: Array
     first_rows: Array  # of their clusters
@@ -49,7 +49,10 @@ class TaskClusters:
 
 @dataclass(frozen=True)
 class Work:
-    """It is broadcast, so each worker process reads the rules and indexes the frequencies once."""
+    """The rules and frequencies that every task needs, with the steps that a task can run.
+
+    It is broadcast, so each worker process reads the rules and indexes the frequencies once.
+    """
 
     summary: ListSummary
     text: Rules
@@ -70,6 +73,7 @@ class Work:
             yield own.items, np.ones(len(own.items), np.uint32)
 
     def route(self, part: pa.Table, shared: Tally, rows_per_task: int, tasks: int) -> Iterator[tuple[int, pa.Table]]:
+        """Send each record of a part to the tasks of its signatures that are `shared`."""
         records = self.summary.census.read(part)
         members, targets = routes(self.keys, records, shared, rows_per_task, tasks)
         return dealt(part.drop_columns("id"), targets, records.rows.first_rows[members])
@@ -83,11 +87,17 @@ class Work:
         return ids(rows[joined]), ids(rows[roots[joined]]), search.compared
 
     def check_coverage(self, part: pa.Table, matches: int) -> None:
-        """What links up a divided group lies mostly in other parts, so its pairs are taken to be connected."""
+        """Stop if `candidates` cuts a leaf off in this part.
+
+        What links up a divided group lies mostly in other parts, so its pairs are taken to be connected.
+        """
         check_coverage(Judge(self.rules, self.summary.census.read(part)), matches, lambda left, right: left >= 0)
 
     def by_component(self, part: pa.Table, component: Array, tasks: int) -> Iterator[tuple[int, pa.Table]]:
-        """`component` is known for each record's first row. A row with no match and no copy goes nowhere."""
+        """Send each row to the task of its connected component.
+
+        `component` is known for each record's first row. A row with no match and no copy goes nowhere.
+        """
         distinct = self.summary.census.rows_of(part)
         firsts = row_numbers(part)[distinct.first_rows]
         names = np.where((component[firsts] == ALONE) & (distinct.weights > 1), firsts, component[firsts])
@@ -95,7 +105,7 @@ class Work:
         return dealt(part, combine(names[distinct.record_of_row[rows]]) % tasks, rows)
 
     def result(self, whole: pa.Table, answers: Mapping[tuple[int, int], bool]) -> Result:
-        """The local engine's, for rows that match nothing outside the table."""
+        """The local engine's result for a table whose rows match nothing outside it."""
         records, rows = self.summary.census.read(whole), row_numbers(whole)
         ends = np.array(list(answers), np.int64).reshape(-1, 2)
         here = zip(np.isin(ends[:, 0], rows), rows.searchsorted(ends).tolist(), answers.values(), strict=True)
@@ -113,7 +123,7 @@ class Work:
         return TaskClusters(ids(rows[kept]), first_rows, clusters.confidence[kept], *told, counts)
 
     def _dataset(self, whole: pa.Table) -> Dataset:
-        """Only the ids, as the whole lists would write them."""
+        """A dataset of only the ids, as the whole lists would write them."""
         if not self.summary.sources.is_link:
             return Dataset([Table(whole.select(["id"]), None, "")], "id")
         sources, rows = self.summary.sources.among(row_numbers(whole)), np.arange(len(whole))

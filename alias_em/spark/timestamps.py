@@ -21,7 +21,7 @@ _Change = Callable[[pa.ChunkedArray], pa.ChunkedArray]
 
 
 def read_parquet(spark: Any, location: Any) -> Any:
-    """With each column's zone. Nanoseconds become microseconds if that loses nothing, and otherwise text."""
+    """Read Parquet, keeping each column's zone. Nanoseconds become microseconds if that is exact, and else text."""
     types = _timestamp_types(spark, location)
     if any(kind.unit == "ns" for kind in types.values()):
         spark.conf.set("spark.sql.legacy.parquet.nanosAsLong", "true")
@@ -47,25 +47,29 @@ def zones_of(frame: Any) -> dict[int, str]:
 
 
 def in_own_zones(table: pa.Table, zones: Mapping[int, str]) -> pa.Table:
+    """The table with the columns at these positions put in these time zones."""
     for place, zone in zones.items():
         table = table.set_column(place, table.column_names[place], in_zone(table.column(place), zone))
     return table
 
 
 def with_timestamps_as_text(frame: Any) -> Any:
-    """Spark's own CSV cuts them to the millisecond, in the session's zone."""
+    """The frame with its timestamps spelt in full.
+
+    Spark's own CSV cuts them to the millisecond, in the session's zone.
+    """
     zones = zones_of(frame)
     places = [*zones, *(place for place, field in enumerate(frame.schema) if field.dataType == TimestampNTZType())]
     return _changed(frame, {place: (StringType(), partial(_as_text, zones.get(place))) for place in places})
 
 
 def by_position(frame: Any) -> Any:
-    """With columns c0, c1..., so that no name of the user's reaches SQL."""
+    """The frame with columns c0, c1..., so that no name of the user's reaches SQL."""
     return frame.toDF(*(f"c{place}" for place in range(len(frame.columns))))
 
 
 def _timestamp_types(spark: Any, location: Any) -> dict[str, pa.DataType]:
-    """From the footer of the first file, read through Hadoop so that any URI will do."""
+    """The timestamps' types, from the first file's footer. Hadoop reads it, so that any URI will do."""
     java = spark._jvm.org.apache
     if not (files := spark.read.schema("unused int").parquet(location).inputFiles()):
         return {}

@@ -47,6 +47,8 @@ Connected = Callable[[Ids, Ids], Mask]
 
 @dataclass(frozen=True)
 class CutOff:
+    """A leaf most of whose pairs meet no candidate."""
+
     leaf: Leaf
     key: Condition  # a candidate that would let its pairs through
     left: Ids  # sampled pairs that reach the leaf and meet no candidate
@@ -55,6 +57,7 @@ class CutOff:
 
 
 def check_coverage(judge: Judge, matches: int, connected: Connected | None = None) -> None:
+    """Stop if `candidates` cuts a leaf off. The arguments are those of `cut_off_leaves`."""
     for cut in cut_off_leaves(judge, matches, connected):
         unless = " If `learn` wrote the leaf, they are strangers: learn on this list. If it is yours, go on as follows."
         raise AliasError(
@@ -107,7 +110,7 @@ def cut_off_leaves(judge: Judge, matches: int, connected: Connected | None = Non
 
 
 def connected_by(matches: Callable[[], Matches], records: int) -> Connected:
-    """The matches are asked for only if some pair is."""
+    """A test of whether matches connect two records. The matches are asked for only if some pair is."""
 
     @cache
     def roots() -> Ids:

@@ -21,6 +21,8 @@ from alias_similarity.runtime.compiled import meanwhile
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    """The outcome of running rules: the matches, the answers that bound them, and the clusters."""
+
     judge: Judge
     labels: Labels
     search: Search
@@ -75,7 +77,7 @@ def run(
     reporter: Reporter = SILENT,
     scorer: PairScorer | None = None,
 ) -> Run:
-    """With an `scorer`, it decides the pairs in unsure leaves."""
+    """Match the records and cluster them, or in a link assign partners. A `scorer` decides the unsure leaves' pairs."""
     plain, least = Judge(rules, records), least_wanted(records)
     if scorer:
         judge, search = find_reranked(plain, least, scorer, brute_force, reporter)

@@ -29,6 +29,8 @@ NEW = -1  # the earlier cluster of a row that had none
 
 @dataclass(frozen=True)
 class Increment:
+    """The clusters after rows have been added, and the run that found them."""
+
     clusters: Clusters
     run: Run  # over the pairs that have a new row
 
@@ -41,7 +43,9 @@ def add_rows(
     confidence: Scores,
     answers: Mapping[tuple[int, int], bool],
 ) -> Increment:
-    """`rows` are the new ones, and then whole clusters of old ones, each with its `earlier` cluster and `confidence`.
+    """Put new rows into the clusters of old ones, or into their own.
+
+    `rows` are the new ones, and then whole clusters of old ones, each with its `earlier` cluster and `confidence`.
 
     They are scored by the frequencies of `whole`. The `answers` are about pairs of these rows.
     """
@@ -82,7 +86,10 @@ def add_rows(
 
 
 class _NewOnly(Judge):
-    """The first `new` records are new. A record is judged as its first copy, so that copies are seen as identical."""
+    """A judge that decides only the pairs with a new record.
+
+    The first `new` records are new. A record is judged as its first copy, so that copies are seen as identical.
+    """
 
     def __init__(self, rules: RuleSet, records: Records, first_copy: Ids, new: int) -> None:
         super().__init__(rules, records)
@@ -101,7 +108,10 @@ class _NewOnly(Judge):
 
 
 def _search(judge: _NewOnly) -> Search:
-    """A source lists each pair under its lower record, so those of the new records are just the pairs wanted."""
+    """Find the matches that have a new record.
+
+    A source lists each pair under its lower record, so those of the new records are just the pairs wanted.
+    """
     rules, records = judge.rules, judge.records
     indexes = meanwhile(lambda: plan(rules, records, DUPLICATE_FROM), judge.prepare)
     source = PairSource([index.groups for index in indexes], len(records), records.rows.sources)
@@ -122,7 +132,7 @@ def _search(judge: _NewOnly) -> Search:
 
 
 def _updated_confidence(judge: _NewOnly, names: Ids, old: Ids, confidence: Scores, old_sizes: Array) -> Scores:
-    """An old row's mean link gains its links to the new rows of its cluster."""
+    """The old rows' confidence: each one's mean link gains its links to the new rows of its cluster."""
     rows = judge.records.rows
     name_of, new = names[rows.first_rows], np.arange(judge.new, dtype=np.int32)
     joined = Ragged.of_owners(name_of[new], new, len(names)).take(name_of[judge.new :])

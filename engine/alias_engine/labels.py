@@ -34,7 +34,7 @@ class Labels:
 
     @classmethod
     def of_rows(cls, answers: Mapping[tuple[int, int], bool], record_of_row: Ids) -> Self:
-        """From answers about pairs of rows, each pair once."""
+        """Labels from answers about pairs of rows, each pair once."""
         rows = np.array(list(answers), np.int32).reshape(-1, 2)
         records = np.sort(record_of_row[rows], axis=1)
         return cls(ids(records[:, 0]), ids(records[:, 1]), np.array(list(answers.values()), np.bool_), rows)

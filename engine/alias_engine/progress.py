@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 
 class Reporter:
-    """Says nothing. An interface overrides what it can show."""
+    """Receives progress and messages. This one shows nothing, and an interface overrides what it can show."""
 
     def say(self, message: str) -> None:
         """Something that the user should know."""

@@ -15,7 +15,7 @@ WEAKEST_ASSIGNED = 0.1
 
 
 def assign(judge: Judge, matches: Matches, labels: Labels, many_to_one: bool) -> Clusters:
-    """Each left row gets at most one partner. So does each right row, unless `many_to_one`."""
+    """Give each left row at most one partner, and each right row too unless `many_to_one`."""
     rows = judge.records.rows
     assignable = np.array([outcome.verdict != "distinct" for outcome in judge.outcomes])
     matches = matches[assignable[matches.outcomes] & ~labels.says(False, matches.left, matches.right)]
@@ -73,7 +73,10 @@ def _choose(
     partner: Array,
     pair_of: Array,
 ) -> None:
-    """`free` points at each record's next row without a partner, so that identical rows pair off in order."""
+    """Assign the pairs in order.
+
+    `free` points at each record's next row without a partner, so that identical rows pair off in order.
+    """
     for pair in order:
         a, b = left[pair], right[pair]
         while free[a] < offsets[a + 1] and free[b] < offsets[b + 1]:

@@ -20,6 +20,8 @@ _FULL = 16  # columns
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
+    """Each row's cluster, and the confidence that it belongs there."""
+
     of_row: Ids  # numbered from 0, in the order of their first rows
     confidence: Scores  # NaN for a row alone
 
@@ -32,7 +34,10 @@ class Clusters:
 
 
 def cluster(judge: Judge, matches: Matches, labels: Labels) -> Clusters:
-    """Records that no chain of matches connects never meet, so the graph is cut into parts that run apart."""
+    """Cluster the rows of one list by average linkage.
+
+    Records that no chain of matches connects never meet, so the graph is cut into parts that run apart.
+    """
     rows, origins = divide(judge.records.rows, singled := singled_out(judge, labels))
     if len(singled):
         matches, labels = between_parts(matches, rows, origins), Labels.of_rows(labels.by_rows(), rows.record_of_row)

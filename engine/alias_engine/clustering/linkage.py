@@ -196,6 +196,6 @@ def _union(parent: Ids, left: Ids, right: Ids) -> None:
 
 @kernel
 def _flatten(parent: Ids) -> None:
-    """A parent is never after its child, so one pass is enough."""
+    """Point each node at its root. A parent is never after its child, so one pass is enough."""
     for node in range(len(parent)):
         parent[node] = parent[parent[node]]

@@ -64,7 +64,10 @@ NO_SAVINGS = Savings()
 
 
 class Batch:
-    """Every method takes `pairs`: ascending positions in the batch, or None for all of it."""
+    """Pairs of records, with the scores that have been computed for them.
+
+    Every method takes `pairs`: ascending positions in the batch, or None for all of it.
+    """
 
     def __init__(self, records: Records, left: Ids, right: Ids, savings: Savings = NO_SAVINGS) -> None:
         self.records, self.left, self.right = records, left, right
@@ -132,7 +135,7 @@ class Batch:
         return self.records.score(measure, self.left.take(pairs), self.right.take(pairs))
 
     def _add_up(self, total: Sum, pairs: Array, floor: float) -> Scores:
-        """A pair is dropped as soon as the terms that are left cannot save it."""
+        """A sum's scores. A pair is dropped as soon as the terms that are left cannot lift it to the floor."""
         terms = in_order_of_urgency(total)
         places, sums = np.arange(len(pairs)), np.zeros(len(pairs))
         for done, term in enumerate(terms, 1):
@@ -146,7 +149,7 @@ class Batch:
 
 
 def in_order_of_urgency(total: Sum) -> list[Term]:
-    """Terms without a bound come first, and then those that tell most for their cost."""
+    """A sum's terms in the order to compute: the unbounded, then those that tell most for their cost."""
     return sorted(total.terms, key=lambda term: (term.most < math.inf, -abs(term.weight) / term.call.similarity.cost))
 
 

@@ -21,6 +21,8 @@ BLANK = Leaf("distinct", 0.0, "blank")
 
 
 class Judge:
+    """Decides pairs of records by some rules. An outcome is a leaf, or a check such as `never`."""
+
     def __init__(self, rules: RuleSet, records: Records) -> None:
         self.rules, self.records = rules, records
         self.outcomes = (*leaves(rules.tree), IDENTICAL, ALWAYS, NEVER, OUTSIDE, NO_CANDIDATE, BLANK)
@@ -72,7 +74,7 @@ class Judge:
         return outcomes
 
     def ranks(self, batch: Batch, pairs: Array) -> Scores:
-        """Higher for the pairs that `rank_by` puts first."""
+        """A score for each of these pairs of the batch, higher for those that `rank_by` puts first."""
         measure = self.rules.rank_by
         if measure is None:
             return np.zeros(len(pairs))

@@ -23,7 +23,10 @@ def merged(indexes: Sequence[Groups]) -> Ragged:
 
 
 class PairSource:
-    """For each record, the stretches of group members that come after it. No pair exists until it is asked for."""
+    """Lists the pairs inside the indexes' groups on demand.
+
+    For each record, the stretches of group members that come after it. No pair exists until it is asked for.
+    """
 
     def __init__(self, indexes: Sequence[Groups], records: int, sources: Sources) -> None:
         self._members = spill_parts([np.empty(0, np.int32), *(index.members.items for index in indexes)])
@@ -49,7 +52,7 @@ class PairSource:
         return int(self._before[-1])
 
     def batches(self) -> list[range]:
-        """Ranges of left records."""
+        """Ranges of left records, each with about `PAIRS_PER_BATCH` pairs."""
         cuts = np.searchsorted(self._before, np.arange(0, self.size, PAIRS_PER_BATCH))
         return [range(start, stop) for start, stop in pairwise(np.unique([*cuts, self._records]))]
 

@@ -19,12 +19,14 @@ _STEPS = 10**DECIMALS
 
 @dataclass(frozen=True)
 class PairScorer:
+    """A model that gives pairs of records new probabilities."""
+
     name: str  # stands where a leaf's line would, in the summary and the pairs
     probabilities: Callable[[Ids, Ids], Scores]
 
 
 class RerankedJudge(Judge):
-    """It has an outcome for each probability that a re-ranked pair can get."""
+    """A judge that gives some pairs new probabilities, with an outcome for each that they can get."""
 
     def __init__(self, plain: Judge, name: str, left: Ids, right: Ids, probabilities: Scores) -> None:
         super().__init__(plain.rules, plain.records)

@@ -1,4 +1,4 @@
-"""The engine's contract: exactly the pairs at or above a probability, each with the outcome that decided it."""
+"""Finds exactly the pairs at or above a probability, each with the outcome that decided it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -35,6 +35,8 @@ class Matches(Parallel):
 
 @dataclass(frozen=True)
 class Search:
+    """The matches that a search found, and how many pairs it compared."""
+
     matches: Matches
     compared: int
     overruled: int  # pairs of records that `never` took from another rule
@@ -42,6 +44,8 @@ class Search:
 
 @dataclass(frozen=True)
 class Plan:
+    """The indexes for some rules on a list, and the pairs to compare."""
+
     indexes: list[GroupIndex]
     source: PairSource
     judge: Judge  # with its conditions in the order in which they run
@@ -55,6 +59,7 @@ class Plan:
 
 
 def make_plan(judge: Judge, least: float, brute_force: bool = False) -> Plan:
+    """Index the records for the pairs as likely as `least`, or take every pair if `brute_force`."""
     rules, records = judge.rules, judge.records
 
     def find_pairs() -> tuple[list[GroupIndex], PairSource]:
@@ -76,7 +81,10 @@ def make_plan(judge: Judge, least: float, brute_force: bool = False) -> Plan:
 
 
 def find_matches(judge: Judge, least: float, brute_force: bool = False, reporter: Reporter = SILENT) -> Search:
-    """`least` is above 0. `brute_force` tests every pair in place of using indexes: it is the reference."""
+    """Every pair of records with a probability of `least` or more.
+
+    `least` is above 0. `brute_force` tests every pair in place of using indexes: it is the reference.
+    """
     with reporter.step("Indexing"):
         chosen = make_plan(judge, least, brute_force)
     source, judge, rows = chosen.source, chosen.judge, judge.records.rows
@@ -120,6 +128,7 @@ def judge_batches(
 
 
 def judge_pairs(judge: Judge, left: Ids, right: Ids, least: float) -> Search:
+    """Those of the given pairs that have a probability of `least` or more."""
     batch = judge.batch(left, right)
     outcomes = judge.decide(batch, least)
     kept = np.flatnonzero((judge.probabilities >= least).take(outcomes))

@@ -22,6 +22,7 @@ class TooSlowError(AliasError):
 
 
 def check_brute_force(index: GroupIndex) -> None:
+    """Stop if the index of the whole list has too many pairs to test."""
     if index.groups.pairs > MOST_BRUTE_FORCE:
         raise TooSlowError(
             f"--brute-force would test {index.groups.pairs:,} pairs, and its limit is {MOST_BRUTE_FORCE:,}. "
@@ -30,6 +31,7 @@ def check_brute_force(index: GroupIndex) -> None:
 
 
 def check_feasible(indexes: list[GroupIndex], rules: RuleSet, records: Records) -> None:
+    """Stop if the indexes hold too many pairs, naming the worst and a remedy."""
     if sum(index.groups.pairs for index in indexes) <= MOST_COMPARISONS:
         return
     worst = max(indexes, key=lambda index: index.groups.pairs)

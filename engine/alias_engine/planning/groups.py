@@ -15,6 +15,8 @@ from alias_similarity.runtime.hashing import combine
 
 @dataclass(frozen=True, eq=False)
 class Groups:
+    """Groups of records, which may overlap. Only pairs inside a group are compared."""
+
     members: Ragged  # each group's records, ascending
     sources: Sources  # of the records: they say which pairs of a group count
 
@@ -64,7 +66,10 @@ def _equal_runs(keys: Hashes, holders: Ids) -> Ragged:
 
 @kernel
 def _drop_lone_keys(keys: Hashes, holders: Ids, table: Array, kept_keys: Hashes, kept_holders: Ids) -> int:
-    """A byte has four slots: its low bits mean seen, its high bits seen again."""
+    """Copy the keys that may occur twice, and count them.
+
+    A byte has four slots: its low bits mean seen, its high bits seen again.
+    """
     mask = np.uint64(len(table) - 1)
     for key in keys:
         bit, byte = 1 << int(key >> np.uint64(62)), table[key & mask]

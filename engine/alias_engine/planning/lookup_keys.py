@@ -24,7 +24,10 @@ _FEW_PARTNERS = 5  # per record: equalities that leave this few need no other pa
 
 @dataclass(frozen=True)
 class Key:
-    """Equalities, and at most one part that gives a record several signatures. With neither, everything matches."""
+    """A way to give records signatures.
+
+    Equalities, and at most one part that gives a record several signatures. With neither, everything matches.
+    """
 
     equal: Portable | None = None
     other: Portable | None = None
@@ -40,7 +43,10 @@ class Key:
 
 
 def keys_for(rules: RuleSet, whole: Records, least: float = DUPLICATE_FROM, of_copies: bool = True) -> list[Key]:
-    """A pair as likely as `least` shares a signature. A newcomer may lack any value, so none is assumed."""
+    """Keys for looking records up in the `whole` list.
+
+    A pair as likely as `least` shares a signature. A newcomer may lack any value, so none is assumed.
+    """
     wanted = Or(tuple(condition for _, condition in ways_to_match(rules, lambda leaf: leaf.probability >= least)))
     keys = in_parallel(lambda demand: _best_key(demand, whole), loosest(alternatives(wanted, lambda key: False)))
     return [Key()] if Key() in keys else [*([_by_content_of_row()] * of_copies), *keys]
@@ -62,7 +68,7 @@ def sharing(keys: Sequence[Key], whole: Records, others: Records) -> Ids:
 
 
 class Postings:
-    """For each signature, the records that have it. More records can be entered."""
+    """An inverted index: for each signature, the records that have it. More records can be entered."""
 
     def __init__(self, keys: Sequence[Key], whole: Records) -> None:
         def sorted_by_hash(key: Key) -> tuple[Hashes, Ids]:
@@ -96,7 +102,7 @@ def every(records: Records) -> Ids:
 
 
 def _by_content_of_row() -> Key:
-    """Identical rows are duplicates whatever the tree says."""
+    """The key that finds identical rows, which are duplicates whatever the tree says."""
     return Key(lambda records, members: Ragged(np.arange(len(members) + 1), records.rows.fingerprints[members]))
 
 

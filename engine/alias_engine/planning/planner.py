@@ -23,6 +23,8 @@ _FEW_SIGNATURES = 20_000
 
 @dataclass(frozen=True)
 class GroupIndex:
+    """Groups that hold every pair that meets one rule's demand."""
+
     rule: str  # what it serves: a leaf's name, "candidates" or "always"
     demand: Demand  # what each pair that it is for meets
     keys: Demand  # the conditions that divided its groups, in order
@@ -30,6 +32,7 @@ class GroupIndex:
 
 
 def whole_list(rule: str, records: Records, members: Ids | None = None) -> GroupIndex:
+    """An index for `rule` with one group: the `members`, or all records."""
     members = np.arange(len(records), dtype=np.int32) if members is None else members
     return GroupIndex(rule, (), (), Groups.of_all(members, records.rows.sources))
 
@@ -53,6 +56,8 @@ def plan(rules: RuleSet, records: Records, least: float) -> list[GroupIndex]:
 
 
 def indexable_demands(condition: Condition, records: Records) -> list[Demand]:
+    """Demands that indexes can serve, of which a pair that meets the condition meets one."""
+
     def complete(key: Alike) -> bool:
         """Whether no pair's score is missing, as far as each record's score with itself can show."""
         if key.call.similarity.missing_by_pair or not signers(key, records):
@@ -93,16 +98,20 @@ def refine(index: GroupIndex, demand: Demand, records: Records) -> GroupIndex:
 
 
 def signers(key: Alike, records: Records) -> list[Signer]:
+    """The ways to give records signatures, so that any pair that meets the key shares one."""
     return records.scorer(key.call).signers(key.bound)
 
 
 def signatures(key: Alike, records: Records, members: Ids) -> Ragged:
-    """By the first of the key's ways, which is its plainest."""
+    """The members' signatures for a key, by its first and plainest signer."""
     return signers(key, records)[0](members)
 
 
 def _refine_by_any(index: GroupIndex, demands: list[Demand], records: Records) -> GroupIndex:
-    """A pair must also reach some leaf, so a hot key's groups can be divided once for each."""
+    """Divide an index's groups by each of several demands.
+
+    A pair must also reach some leaf, so a hot key's groups can be divided once for each.
+    """
     large = index.groups.pair_counts > SMALL_GROUP
     crowded = replace(index, groups=index.groups.keep(large))
     parts = [refine(crowded, demand, records) for demand in demands]

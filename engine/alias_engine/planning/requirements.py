@@ -13,7 +13,7 @@ MOST_ALTERNATIVES = 32
 
 @dataclass(frozen=True)
 class Alike:
-    """The call's score is at least as alike as the bound."""
+    """A demand that a call's score is at least as alike as a bound."""
 
     call: Call
     bound: float
@@ -23,7 +23,7 @@ class Alike:
         return self.call == other.call and tighter
 
     def as_condition(self) -> Comparison:
-        """As rules would say it."""
+        """The demand as rules would say it."""
         if self.call.similarity is CAPPED_KEY:
             return Comparison(Call(BUILT_INS["shared_by"], self.call.fields), "<=", self.call.option or 1)
         return Comparison(self.call, "<=" if self.call.similarity.distance else ">=", self.bound)
@@ -86,6 +86,7 @@ def _both(first: Demand, second: Demand) -> Demand:
 
 
 def loosest(demands: Iterable[Demand]) -> list[Demand]:
+    """The demands without those that another one covers."""
     kept: list[Demand] = []
     for demand in demands:
         if not any(covers(other, demand) for other in kept):
