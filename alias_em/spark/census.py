@@ -1,12 +1,14 @@
 """The frequencies of a list that no one machine holds: each task counts its part, and Spark adds the counts up."""
 
+import pickle
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+from pyspark import cloudpickle
 
 from alias_similarity.fields import Column
 from alias_similarity.kind import Kind, Schema
@@ -53,7 +55,9 @@ class ListSummary:
         return Census(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ListSummary, tuple(getattr(self, each.name) for each in fields(self))
+        # Kinds hold lambdas and the user's functions, which only cloudpickle can send. The census is not sent.
+        reading = cloudpickle.dumps((self.schema, self.kinds))
+        return _unpickled_summary, (reading, self.sample, self.sample_sources, self.rows, self.sources, self.counts)
 
     def subjects(self, calls: Iterable[Call]) -> list[Subject]:
         """What must be counted for these calls to score as they would on the whole list."""
@@ -64,6 +68,11 @@ class ListSummary:
         for name in self.sample:  # for whether identical rows say enough
             _ = records.values(Column(name)).counts
         return list(census.asked)
+
+
+def _unpickled_summary(reading: bytes, sample: Mapping[str, Texts], sample_sources: Sources, *rest: Any) -> ListSummary:
+    schema, kinds = pickle.loads(reading)
+    return ListSummary(sample, sample_sources, schema, kinds, *rest)
 
 
 class Census(Records):
