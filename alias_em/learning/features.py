@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from alias_em.learning.split_values import calls_on_split_values
 from alias_similarity.columns.inference import sample_of
 from alias_similarity.errors import AliasError, unknown
 from alias_similarity.fields import ALL, Across, Column, Field, Joined
@@ -53,6 +54,7 @@ def default_calls(records: Records, own: Sequence[Similarity]) -> list[Call]:
     for pair in _swappable(records, [name for name in columns if kinds[name].is_text]):
         calls += [call("edit", Across(pair)), call("word_cosine", Joined(pair)), call("ngram_cosine", Joined(pair))]
     calls += [call("km_apart", place) for place in coordinate_fields(records) if isinstance(place, Joined)]
+    calls += calls_on_split_values(records, columns)
     for each in own:
         for name in each.own_columns:
             if name not in records.rows.columns:

@@ -35,6 +35,11 @@ class ColumnSample:
     def mean_words(self) -> float:
         return sum(len(text.split()) for text in self.texts) / len(self.texts)
 
+    @property
+    def is_categories(self) -> bool:
+        """Whether it has only a few values, as a status or a gender does."""
+        return self.distinct <= 12 and self.rows >= 100
+
     @cached_property
     def with_digits(self) -> float:
         return self.share(r".*\d.*")

@@ -1,6 +1,25 @@
 """The built-in similarities. Each registers itself where it is defined."""
 
-from alias_similarity.functions import characters, equality, model_codes, names, quantities, token_sets, typos
+from alias_similarity.functions import (
+    alignment,
+    characters,
+    equality,
+    model_codes,
+    names,
+    quantities,
+    token_sets,
+    typos,
+)
 from alias_similarity.similarity import REGISTRY as BUILT_INS
 
-__all__ = ["BUILT_INS", "characters", "equality", "model_codes", "names", "quantities", "token_sets", "typos"]
+__all__ = [
+    "BUILT_INS",
+    "alignment",
+    "characters",
+    "equality",
+    "model_codes",
+    "names",
+    "quantities",
+    "token_sets",
+    "typos",
+]

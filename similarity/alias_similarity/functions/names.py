@@ -19,17 +19,23 @@ _MOST_WORDS = 32
 
 
 @functools.cache
-def _formal_names() -> dict[str, str]:
+def formal_names() -> dict[str, str]:
+    """For each English nickname, itself and the names that it is short for, as words."""
     return {name: " ".join([name, *sorted(formal)]) for name, formal in NickNamer().canonical_lookup.items()}
 
 
+@functools.cache
+def given_names() -> frozenset[str]:
+    """English given names and their nicknames."""
+    return frozenset(name for names in formal_names().values() for name in names.split())
+
+
 def _are_given_names(sample: list[str]) -> bool:
-    known = {name for names in _formal_names().values() for name in names.split()}
-    return sum(text.split()[0].lower() in known for text in sample if text.split()) >= 0.2 * len(sample)
+    return sum(text.split()[0].lower() in given_names() for text in sample if text.split()) >= 0.2 * len(sample)
 
 
 def _formal_forms(values: Values) -> Values:
-    formal, first_words = _formal_names(), values.map(TRANSFORMS["first_word"].apply)
+    formal, first_words = formal_names(), values.map(TRANSFORMS["first_word"].apply)
     return first_words.map(lambda names: Texts.of(formal.get(name, name) for name in names.strings()))
 
 

@@ -5,12 +5,15 @@ from collections.abc import Iterable
 import alias_similarity.functions  # noqa: F401  (kinds name the similarities that this registers)
 from alias_similarity.errors import AliasError, unknown
 from alias_similarity.kind import ColumnSample, Kind
+from alias_similarity.kinds.address import ADDRESS
 from alias_similarity.kinds.code import CODE
 from alias_similarity.kinds.coordinates import COORDINATES
 from alias_similarity.kinds.date import DATE
 from alias_similarity.kinds.long_text import LONG_TEXT
 from alias_similarity.kinds.name import NAME
 from alias_similarity.kinds.number import NUMBER
+from alias_similarity.kinds.organisation import ORGANISATION
+from alias_similarity.kinds.person import PERSON
 from alias_similarity.kinds.short_text import SHORT_TEXT
 
 # A column is of the first kind that recognises it.
@@ -19,6 +22,9 @@ KINDS = (
     DATE,
     NUMBER,
     CODE,
+    ADDRESS,
+    ORGANISATION,
+    PERSON,
     LONG_TEXT,
     NAME,
     SHORT_TEXT,

@@ -18,8 +18,7 @@ NAME_FUNCTIONS = (
 
 
 def _holds_names(sample: ColumnSample) -> bool:
-    few_categories = sample.distinct <= 12 and sample.rows >= 100
-    return sample.with_digits < 0.1 and sample.mean_words <= 3 and not few_categories
+    return sample.with_digits < 0.1 and sample.mean_words <= 3 and not sample.is_categories
 
 
 def _by_sound(column: Field) -> list[Call]:

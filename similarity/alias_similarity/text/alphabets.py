@@ -16,6 +16,7 @@ _ALPHABETS = (
     r"\p{Hangul}",
     r"[\x{530}-\x{58f}\x{900}-\x{10ff}\x{1200}-\x{137f}\x{1780}-\x{17ff}]",  # Armenian, India's, Thai and others
 )
+_WITH_UMLAUTS, _LEAST_UMLAUTS = 1 << len(_ALPHABETS), 0.005
 _BEYOND_ASCII = bytes(range(0x80, 0x100))
 # What the systems of romanisation disagree on: Yuriy and Iurii, Pyotr and Petr, Alexei and Aleksey.
 _LETTERS = np.frombuffer(bytes.maketrans(b"yjw", b"iiv"), np.uint8)
@@ -42,13 +43,23 @@ def alphabets_of(written: Texts) -> Array:
         rows = np.flatnonzero(written.holding(_BEYOND_ASCII))
         texts = written.take(rows)
         others = sum(texts.matching(pattern) << bit for bit, pattern in enumerate(_ALPHABETS))
-        found[rows] = np.where(others, others, texts.matching(_UMLAUTS) << len(_ALPHABETS))
+        found[rows] = np.where(others, others, texts.matching(_UMLAUTS) * _WITH_UMLAUTS)
     return found
 
 
 def mixes_alphabets(written: Texts) -> bool:
+    """A stray umlaut does not count: it is not worth preparing a whole column twice."""
     alphabets = alphabets_of(written)
-    return bool(alphabets.any()) and len(np.unique(alphabets[written.matching(r"\pL")])) > 1
+    if not alphabets.any():
+        return False
+    counts = np.bincount(alphabets[written.matching(r"\pL")], minlength=_WITH_UMLAUTS + 1)
+    counts[_WITH_UMLAUTS] *= counts[_WITH_UMLAUTS] >= _LEAST_UMLAUTS * counts.sum()
+    return bool(np.count_nonzero(counts) > 1)
+
+
+def in_latin(words: Texts) -> Texts:
+    """Normalised texts in Latin letters."""
+    return words.change(words.holding(_BEYOND_ASCII), lambda some: some.map(_in_latin))
 
 
 def romanise(words: Texts) -> Texts:
@@ -57,7 +68,7 @@ def romanise(words: Texts) -> Texts:
     >>> romanise(Texts.of(["юрии щукин", "yuriy shchukin", "iurii schukin", "muller", "mueller"])).strings()
     ['iuri shukin', 'iuri shukin', 'iuri shukin', 'muler', 'muler']
     """
-    texts = words.change(words.holding(_BEYOND_ASCII), lambda some: some.map(_in_latin))
+    texts = in_latin(words)
     texts = Texts(texts.offsets, _LETTERS[texts.items])
     for pattern, plain in _SPELLINGS:
         texts = texts.substitute(pattern, plain)

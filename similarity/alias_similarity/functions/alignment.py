@@ -1,0 +1,246 @@
+"""Pairs off the words of two values, in any order, allowing for typos, initials, abbreviations and nicknames."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from alias_similarity.records.values import Values
+from alias_similarity.records.word_lists import WordLists, word_lists
+from alias_similarity.runtime.arrays import Array, Ids, Mask, Ragged, Scores
+from alias_similarity.runtime.compiled import kernel
+from alias_similarity.similarity import Scorer, builtin
+
+# What two different words count for, where equal ones count 1.
+NICKNAME, TYPO, SHORT_FORM, TWO_TYPOS, TWO_WORDS = 0.85, 0.85, 0.75, 0.6, 0.4
+ACRONYM = 0.85
+_MOST_WORDS, _MOST_LETTERS = 48, 40
+# Two words one slip apart are both real if the list has each of them often.
+_OFTEN, _LEAST_RATIO = 8, 0.05
+_MEASURES = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """How the words of each pair line up. An array with two rows has one for each side. NaN where a value is blank."""
+
+    words: Scores  # two rows: how many there are
+    unpaired: Scores  # two rows: how many have no partner
+    unpaired_numbers: Scores  # two rows: how many of those have a digit
+    weights: Scores  # two rows: what all of them weigh, by rarity
+    shared: Scores  # the weight of the paired words on both sides, each pair times its likeness
+    product: Scores  # of the pairs' likenesses
+    acronym: Scores  # 1 if one side is a word made of the other's initials
+    run_together: Scores  # 1 if they differ only in spaces
+
+    @property
+    def share(self) -> Scores:
+        """From 0 to 1. It is halved if each side has a word of its own, which is more than one leaving a word out."""
+        share = self.shared / self.weights.sum(axis=0) * np.where(self.unpaired.min(axis=0) > 0, 0.5, 1)
+        return np.asarray(np.maximum(share, np.maximum(ACRONYM * self.acronym, self.run_together)))
+
+
+class Aligner:
+    def __init__(self, values: Values, relatives: Ragged | None = None) -> None:
+        """`relatives` has, for each of the values' `word_lists` that is a known name, the full names it can be."""
+        self._codes, self._hashes = values.codes, values.hashes
+        self._lists: WordLists = values.prepared(word_lists)
+        self._relatives = relatives or Ragged(np.zeros(len(self._lists.words) + 1, np.int64), np.empty(0, np.int32))
+        self._weights = self._lists.bits**2
+
+    def align(self, left: Ids, right: Ids) -> Alignment:
+        lists, letters, relatives = self._lists.lists, self._lists.letters, self._relatives
+        found = np.full((_MEASURES, len(left)), np.nan)
+        _align(
+            self._codes.take(left), self._codes.take(right), self._hashes, lists.offsets, lists.items,
+            letters.offsets, letters.items, relatives.offsets, relatives.items,
+            self._lists.with_digits, self._lists.counts, self._weights,
+            np.empty((2, _MOST_WORDS), np.bool_), np.empty((_MOST_WORDS, _MOST_WORDS)),
+            np.empty((3, _MOST_LETTERS + 1), np.int32), found,
+        )  # fmt: skip
+        return Alignment(found[0:2], found[2:4], found[4:6], found[6:8], *found[8:])
+
+
+@builtin(
+    "word_match",
+    "share of the words, weighted by rarity, that are equal, mistyped or abbreviated; 0.85 for an acronym",
+    phrase="word-by-word match of {}",
+    total=True,
+    cost=200,
+    ratio=True,
+    by_tokens=True,
+    gives_way=True,
+)
+class WordMatch(Scorer):
+    def __init__(self, values: Values) -> None:
+        self._aligner = Aligner(values)
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        return self._aligner.align(left, right).share
+
+
+@kernel
+def _align(
+    left: Ids,
+    right: Ids,
+    hashes: Array,
+    offsets: Array,
+    words: Ids,
+    letter_offsets: Array,
+    letters: Array,
+    relative_offsets: Array,
+    relatives: Ids,
+    with_digits: Mask,
+    counts: Scores,
+    weights: Scores,
+    free: Array,
+    likeness: Array,
+    rows: Array,
+    found: Array,
+) -> None:
+    """Equal words pair off first, and then the most alike of the rest. Content decides which side leads a tie."""
+    for pair in range(len(left)):
+        a, b = left[pair], right[pair]
+        if a < 0 or b < 0:
+            continue
+        if hashes[a] > hashes[b]:
+            a, b = b, a
+        first, second = offsets[a], offsets[b]
+        size, other_size = min(offsets[a + 1] - first, _MOST_WORDS), min(offsets[b + 1] - second, _MOST_WORDS)
+        for other in range(other_size):
+            free[1, other] = True
+        shared, product = 0.0, 1.0
+        for own in range(size):
+            free[0, own] = True
+            for other in range(other_size):
+                if words[first + own] == words[second + other]:
+                    free[0, own] = free[1, other] = False
+                    shared += 2 * weights[words[first + own]]
+        pairable = 0
+        for own in range(size):
+            for other in range(other_size if free[0, own] else 0):
+                x, y, alike = words[first + own], words[second + other], 0.0
+                if free[1, other] and not (with_digits[x] and with_digits[y]):
+                    alike = _likeness(x, y, letter_offsets, letters, relative_offsets, relatives, counts, rows)
+                likeness[own, other] = alike
+                pairable += alike > 0
+        while pairable:
+            best, best_own, best_other = 0.0, 0, 0
+            for own in range(size):
+                for other in range(other_size if free[0, own] else 0):
+                    if free[1, other] and likeness[own, other] > best:
+                        best, best_own, best_other = likeness[own, other], own, other
+            if best == 0:
+                break
+            free[0, best_own] = free[1, best_other] = False
+            shared += best * (weights[words[first + best_own]] + weights[words[second + best_other]])
+            product, pairable = product * best, pairable - 1
+        for side in range(2):
+            start, count = (first, size) if side == 0 else (second, other_size)
+            unpaired, numbers, total = 0, 0, 0.0
+            for place in range(count):
+                unpaired += free[side, place]
+                numbers += free[side, place] & with_digits[words[start + place]]
+                total += weights[words[start + place]]
+            found[side, pair], found[2 + side, pair] = count, unpaired
+            found[4 + side, pair], found[6 + side, pair] = numbers, total
+        found[8, pair], found[9, pair], found[10, pair], found[11, pair] = shared, product, 0, 0
+        if size == 1 and other_size > 1:
+            found[10, pair] = _is_acronym(words[first], words, second, other_size, letter_offsets, letters)
+        elif other_size == 1 and size > 1:
+            found[10, pair] = _is_acronym(words[second], words, first, size, letter_offsets, letters)
+        if size != other_size:
+            found[11, pair] = _same_letters(words, first, size, second, other_size, letter_offsets, letters)
+
+
+@kernel
+def _likeness(
+    x: int, y: int, offsets: Array, letters: Array, relative_offsets: Array, relatives: Ids, counts: Scores, rows: Array
+) -> float:
+    """Of two different words."""
+    for own in range(relative_offsets[x], relative_offsets[x + 1]):
+        for other in range(relative_offsets[y], relative_offsets[y + 1]):
+            if relatives[own] == relatives[other]:
+                return NICKNAME
+    if offsets[x + 1] - offsets[x] > offsets[y + 1] - offsets[y]:
+        x, y = y, x
+    start, length = offsets[x], offsets[x + 1] - offsets[x]
+    other_start, other_length = offsets[y], offsets[y + 1] - offsets[y]
+    if length == 0 or letters[start] >= 0x2E80:  # in Chinese, Japanese and Korean, another character is another word
+        return 0.0
+    both_known = relative_offsets[x + 1] > relative_offsets[x] and relative_offsets[y + 1] > relative_offsets[y]
+    allowed = 2 if other_length >= 7 else 1 if other_length >= 4 else 0
+    if allowed and other_length - length <= allowed and other_length <= _MOST_LETTERS:
+        slips = _slips(letters, start, length, other_start, other_length, allowed, rows)
+        if slips <= allowed:
+            rarer = min(counts[x], counts[y])
+            if both_known or (rarer >= _OFTEN and rarer >= _LEAST_RATIO * max(counts[x], counts[y])):
+                return TWO_WORDS
+            return TYPO if slips == 1 else TWO_TYPOS
+    if letters[start] != letters[other_start] or 48 <= letters[start] <= 57:
+        return 0.0
+    taken = begun = 0
+    for place in range(other_length):
+        if taken < length and letters[other_start + place] == letters[start + taken]:
+            begun += taken == place
+            taken += 1
+    if taken < length or (begun < length and length > 4):
+        return 0.0
+    return TWO_WORDS if both_known else SHORT_FORM
+
+
+@kernel
+def _slips(letters: Array, start: int, length: int, other_start: int, other_length: int, most: int, rows: Array) -> int:
+    """Edit distance with transpositions, or some number above `most`. `rows` holds the table's last three."""
+    for column in range(other_length + 1):
+        rows[0, column] = column
+    now, before, earlier = 0, 2, 1
+    for row in range(1, length + 1):
+        now, before, earlier = earlier, now, before
+        rows[now, 0] = least = row
+        letter = letters[start + row - 1]
+        for column in range(1, other_length + 1):
+            other = letters[other_start + column - 1]
+            best = min(rows[before, column] + 1, rows[now, column - 1] + 1)
+            best = min(best, rows[before, column - 1] + (letter != other))
+            if min(row, column) > 1 and letter == letters[other_start + column - 2]:
+                best = min(best, rows[earlier, column - 2] + 1) if other == letters[start + row - 2] else best
+            rows[now, column] = best
+            least = min(least, best)
+        if least > most:
+            return least
+    return int(rows[now, other_length])
+
+
+@kernel
+def _is_acronym(word: int, words: Ids, start: int, count: int, offsets: Array, letters: Array) -> bool:
+    """Words of up to three letters, such as `of` and `the`, may be left out."""
+    position = offsets[word]
+    for place in range(start, start + count):
+        first, stop = offsets[words[place]], offsets[words[place] + 1]
+        if position < offsets[word + 1] and first < stop and letters[position] == letters[first]:
+            position += 1
+        elif stop - first > 3:
+            return False
+    return bool(position == offsets[word + 1] and position - offsets[word] > 1)
+
+
+@kernel
+def _same_letters(
+    words: Ids, first: int, size: int, second: int, other_size: int, offsets: Array, letters: Array
+) -> bool:
+    """A space between two digits counts, as 1 23 is not 12 3."""
+    other, position, after_digit = second, offsets[words[second]], False
+    for own in range(first, first + size):
+        for place in range(offsets[words[own]], offsets[words[own] + 1]):
+            begins = position == offsets[words[other] + 1]
+            if begins:
+                other += 1
+                if other == second + other_size:
+                    return False
+                position = offsets[words[other]]
+            is_digit = 48 <= letters[place] <= 57
+            parts_a_number = is_digit and after_digit and begins != (place == offsets[words[own]])
+            if letters[place] != letters[position] or parts_a_number:
+                return False
+            position, after_digit = position + 1, is_digit
+    return bool(other == second + other_size - 1 and position == offsets[words[other] + 1])

@@ -1,0 +1,186 @@
+"""A street address, on one line or as the street's line alone."""
+
+import numpy as np
+
+from alias_similarity.fields import part
+from alias_similarity.functions.alignment import Aligner
+from alias_similarity.kind import ColumnSample, Kind, Topic
+from alias_similarity.kinds.short_text import PHRASE_FUNCTIONS, SHORT_TEXT
+from alias_similarity.records.values import Values
+from alias_similarity.records.word_lists import word_lists
+from alias_similarity.runtime.arrays import Array, Ids, Mask, Scores
+from alias_similarity.runtime.compiled import kernel
+from alias_similarity.runtime.texts import SPACE, Texts
+from alias_similarity.similarity import Scorer, builtin, call
+from alias_similarity.text.normalise import as_words
+from alias_similarity.text.words import Vocabulary
+
+_STREET_TYPES = {
+    "st": "street, saint",
+    "ave": "avenue, av, avenida, avda, aven",
+    "rd": "road",
+    "dr": "drive, drv",
+    "ln": "lane",
+    "blvd": "boulevard, boul, bd, bvd, bulevar",
+    "ct": "court, crt",
+    "pl": "place, plaza, plz",
+    "sq": "square",
+    "ter": "terrace, terr, tce",
+    "cir": "circle",
+    "cres": "crescent",
+    "cct": "circuit",
+    "cl": "close",
+    "gdns": "gardens",
+    "gr": "grove, grv",
+    "hwy": "highway",
+    "pkwy": "parkway, pky",
+    "expy": "expressway",
+    "trl": "trail",
+    "way": "wy",
+    "aly": "alley",
+    "rte": "route",
+    "rue": "",
+    "chem": "chemin",
+    "via": "",
+    "vle": "viale",
+    "pza": "piazza, p za",
+    "c": "calle",
+    "rua": "",
+    "ul": "ulica, ulitsa, улица, ул",
+    "jl": "jalan, jln",
+    "po box": "p o box, post office box, pobox, postbus, postfach",
+}
+_OTHER_WORDS = {
+    "n": "north",
+    "s": "south",
+    "e": "east",
+    "w": "west",
+    "ne": "northeast, north east, n e",
+    "nw": "northwest, north west, n w",
+    "se": "southeast, south east, s e",
+    "sw": "southwest, south west, s w",
+    "1st": "first",
+    "2nd": "second",
+    "3rd": "third",
+    "4th": "fourth",
+    "5th": "fifth",
+    "6th": "sixth",
+    "7th": "seventh",
+    "8th": "eighth",
+    "9th": "ninth",
+    "10th": "tenth",
+    "11th": "eleventh",
+    "12th": "twelfth",
+    "mt": "mount",
+    "ft": "fort",
+    "fl": "floor, flr",
+    "bldg": "building",
+}
+_FLAT = "apartment|apt|appt|appartement|apto|unit|suite|ste|flat|room|rm|whg|wohnung|кв|квартира"
+_UNSAID = (*_FLAT.split("|"), "no", "nr", "number")  # #4, Apt 4 and Unit 4 are one flat
+
+
+def _by_spelling(table: dict[str, str]) -> dict[str, str]:
+    return {word: short for short, words in table.items() for word in [short, *words.split(", ")] if word}
+
+
+_WORDS = Vocabulary({**_by_spelling(_STREET_TYPES | _OTHER_WORDS), **dict.fromkeys(_UNSAID, "")})
+_TYPES = Vocabulary({word: "type" for word in _by_spelling(_STREET_TYPES) if len(word) > 1})
+_IN_ONE_WORD = r"(?:str|straat|weg|laan|plein|gracht|platz|gasse|allee|gatan|vagen|gade|vej|gata|veien|katu|tie) \d"
+PART_OF_AN_ADDRESS = (
+    r"(house|street|building) (number|no|nr)|hausnummer|huisnummer|flat|apartment|apt|city|town|suburb|stadt|ort"
+    r"|plaats|ville|ciudad|state|province|zip|zipcode|postcode|postal|plz"
+)
+_COLUMN_NAMES = r"address|addr|street|strasse|straat|adresse|adres|direccion|endereco|indirizzo|адрес"
+
+
+def as_address(texts: Texts) -> Texts:
+    """Street types and directions are short, and a flat is its bare number, after the street.
+
+    >>> as_address(Texts.of(["Flat 4 B, 12 North Oak Street", "12 N. Oak St #4b", "Haupt-Straße 7 a"])).strings()
+    ['12 n oak st 4b', '12 n oak st 4b', 'hauptstr 7a']
+    """
+    words, unusual = as_words(texts), np.empty(len(texts), np.bool_)
+    _find_unusual(words.offsets, words.items, unusual)
+    return _WORDS.replace(words.change(unusual, _rearranged))
+
+
+def _rearranged(words: Texts) -> Texts:
+    words = words.substitute(r"(\pL) ?str(?:asse|aat)?\b", r"\1str").substitute(
+        r"\b(\d+) ([a-df-mo-rt-vx-z])\b", r"\1\2"
+    )
+    return words.substitute(rf"^((?:{_FLAT}) \S+) (.*?\d.*)$", r"\2 \1")
+
+
+@kernel
+def _find_unusual(offsets: Array, items: Array, unusual: Mask) -> None:
+    """Those that do not begin with a digit, or have a lone letter after one: all that `_rearranged` is for."""
+    for row in range(len(unusual)):
+        start, stop = offsets[row], offsets[row + 1]
+        found = start < stop and not 48 <= items[start] <= 57
+        for position in range(start + 2, stop):
+            if items[np.uint64(position - 1)] == SPACE and (position + 1 == stop or items[position + 1] == SPACE):
+                found |= 48 <= items[position - 2] <= 57 and items[position] >= 97
+        unusual[row] = found
+
+
+def _house_number(texts: Texts) -> Texts:
+    return as_address(texts).substitute(r"^(?:.*? )??(\d+[a-z]?)(?: .*)?$|^.*$", r"\1")
+
+
+def _flat_number(texts: Texts) -> Texts:
+    words = as_words(texts.change(texts.holding(b"#"), lambda some: some.substitute("(.)#", r"\1 apt ")))
+    found = words.substitute(rf"^(?:.* )?(?:{_FLAT}) (?:no |nr )?(\d+ [a-z]\b|\S*\d\S*|[a-z]\b).*$|^.*$", r"\1")
+    return found.keep(found.items != SPACE)
+
+
+house_number = part("house_number", "house number in {}", _house_number)
+flat_number = part("flat_number", "flat number in {}", _flat_number)
+
+
+def _holds_addresses(sample: ColumnSample) -> bool:
+    if not 1.5 <= sample.mean_words <= 14 or sample.share(r".*[^\W\d]{3}.*") < 0.7 or sample.share(".*@.*") > 0.5:
+        return False
+    words = as_words(Texts.of(sample.texts))
+    typed = (_TYPES.find(words).sizes() > 0) | _rearranged(words).matching(_IN_ONE_WORD)
+    if sample.is_named(_COLUMN_NAMES):
+        return sample.with_digits >= 0.5 or bool(typed.mean() >= 0.3)
+    return bool(np.mean(typed & words.holding(b"0123456789")) >= 0.5)
+
+
+@builtin(
+    "address_match",
+    "as `word_match`, but a fifth of that if the first numbers differ, or each side has a number of its own",
+    phrase="match of the address in {}",
+    total=True,
+    cost=150,
+    ratio=True,
+    by_tokens=True,
+    gives_way=True,
+)
+class AddressMatch(Scorer):
+    _CONFLICT = 0.2
+
+    def __init__(self, values: Values) -> None:
+        self._aligner, found = Aligner(values), values.prepared(word_lists)
+        numbers = found.lists.keep(found.with_digits.take(found.lists.items))
+        first = np.where(numbers.sizes() > 0, np.append(numbers.items, -1).take(numbers.offsets[:-1]), -1)
+        self._houses = values.per_record(first.astype(np.int32), blank=-1)
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        found, a, b = self._aligner.align(left, right), self._houses.take(left), self._houses.take(right)
+        conflict = ((a != b) & (a >= 0) & (b >= 0)) | (found.unpaired_numbers.min(axis=0) > 0)
+        return np.asarray(found.share * np.where(conflict & (found.run_together == 0), self._CONFLICT, 1))
+
+
+ADDRESS = Kind(
+    "address",
+    "a street address",
+    recognises=_holds_addresses,
+    form=as_address,
+    functions=(*PHRASE_FUNCTIONS, "abbreviation", "address_match"),
+    comparisons=lambda column: [call("same", house_number(column)), call("same", flat_number(column))],
+    shortenings=SHORT_TEXT.shortenings,
+    topic=Topic.PLACE,
+    is_text=True,
+)

@@ -1,0 +1,138 @@
+"""A person's name, whole or one part of it."""
+
+import functools
+
+import numpy as np
+
+from alias_similarity.fields import part
+from alias_similarity.functions.alignment import Aligner
+from alias_similarity.functions.names import formal_names, given_names
+from alias_similarity.kind import ColumnSample, Kind, Topic
+from alias_similarity.kinds.name import NAME
+from alias_similarity.records.values import Values
+from alias_similarity.records.word_lists import word_lists
+from alias_similarity.runtime.arrays import Ids, Ragged, Scores, ids, offsets_of
+from alias_similarity.runtime.hashing import HashIndex
+from alias_similarity.runtime.texts import Texts
+from alias_similarity.similarity import Scorer, builtin
+from alias_similarity.text.alphabets import in_latin
+from alias_similarity.text.normalise import as_words
+from alias_similarity.text.words import Vocabulary, sort_words
+
+# Not those that are names too, such as Dean, Major, Don and King.
+_TITLE_WORDS = (
+    "mr mrs ms miss mx mister dr doctor prof professor sir dame rev revd reverend fr hon capt col lt sgt rabbi "
+    "herr frau dipl ing med drs dhr mevr mme mlle monsieur madame sr sra srta senor senora dra dott sig shri smt"
+)
+_DEGREES = ("phd", "ph d", "md", "m d", "dds", "dvm", "esq", "esquire", "mba", "cpa", "rn", "msc", "bsc", "obe", "mbe")
+_GENERATIONS = {"jr": "jr", "jnr": "jr", "junior": "jr", "sr": "sr", "snr": "sr", "senior": "sr"}
+_GENERATIONS |= {"ii": "ii", "2nd": "ii", "iii": "iii", "3rd": "iii", "iv": "iv", "4th": "iv"}
+_TITLES = Vocabulary(first=dict.fromkeys(_TITLE_WORDS.split(), "title"))
+_AFTER_THE_NAME = Vocabulary(last={**dict.fromkeys(_DEGREES, ""), **_GENERATIONS})
+_GENERATION = Vocabulary(last=_GENERATIONS)
+_SUFFIX = "(?i:" + "|".join(each.replace(" ", r"\. ?") for each in (*_DEGREES, *_GENERATIONS)) + r")\b\.?"
+_UNSPACED = r"^([\p{Han}\p{Hangul}])([\p{Han}\p{Hangul}]{1,2})$"  # a surname of one character, and a given name
+
+PART_OF_A_NAME = (
+    r"(first|given|middle|last|family|maiden|christian) ?names?|name (first|given|middle|last)|surname|forename|fname"
+    r"|lname|vorname|nachname|voornaam|achternaam|prenom|apellidos?|cognome|sobrenome|фамилия"
+)
+_WHOLE_NAME = r"(full ?)?name|person|contact|customer|client|patient|member|author|owner|naam|nom|nombre|nome|фио|имя"
+_OF_A_THING = r"company|org\w*|business|site|product|item|street|city|place|file|program|school|brand|store|shop"
+
+
+def as_person(texts: Texts) -> Texts:
+    """Given names first, no titles or degrees, and one spelling of Junior.
+
+    >>> as_person(Texts.of(["Holt, Dr. Oliver, Jr.", "Mr Oliver Holt Junior PhD", "Holt, Sr.", "Miss"])).strings()
+    ['oliver holt jr', 'oliver holt jr', 'holt sr', 'miss']
+    """
+    words = as_words(texts.change(texts.holding(b","), _given_names_first))
+    if words.items.max(initial=0) >= 0xE4:
+        words = words.substitute(_UNSPACED, r"\1 \2")
+    return words.change(words.holding(b" "), _bare_name)
+
+
+def _bare_name(words: Texts) -> Texts:
+    # Twice, as a degree may follow a generation.
+    return _AFTER_THE_NAME.replace(_AFTER_THE_NAME.replace(_TITLES.strip(words)))
+
+
+def _given_names_first(texts: Texts) -> Texts:
+    return texts.substitute(rf", *({_SUFFIX})", r" \1").substitute(rf"^([^,]+),([^,]+?)((?: +{_SUFFIX})*)$", r"\2 \1\3")
+
+
+generation = part("generation", "Jr or Sr in {}", lambda texts: _GENERATION.find(as_person(texts)))
+
+
+def _holds_people(sample: ColumnSample) -> bool:
+    if sample.with_digits > 0.1 or sample.mean_words > 4:
+        return False
+    if sample.is_named(PART_OF_A_NAME):
+        return True
+    written = Texts.of(sample.texts)
+    if sample.is_categories:
+        return False
+    names = [text.split() or [""] for text in in_latin(as_person(written)).strings()]
+    known = np.mean([any(len(word) > 2 and word in given_names() for word in (each[0], each[-1])) for each in names])
+    titled = np.mean(_TITLES.find(as_words(written)).sizes() > 0)
+    whole = np.mean([2 <= len(words) <= 3 for words in names]) >= 0.8
+    called_so = sample.is_named(_WHOLE_NAME) and not sample.is_named(_OF_A_THING)
+    return bool(known >= 0.4 or (whole and (known + titled >= 0.25 or called_so)))
+
+
+@functools.cache
+def _full_names() -> tuple[HashIndex, Ragged]:
+    """An index of the known given names, and for each the numbers of those that it can stand for."""
+    numbers = {name: place for place, name in enumerate(sorted(given_names()))}
+    lists = [[numbers[each] for each in formal_names().get(name, name).split()] for name in numbers]
+    items = ids([each for own in lists for each in own])
+    return HashIndex(Texts.of(numbers).hashes()), Ragged(offsets_of(np.array(list(map(len, lists)))), items)
+
+
+@builtin(
+    "person_match",
+    "1 for the same words in any order; less for each nickname, typo, initial or missing word; 0.4 or less if a word "
+    "differs; 0 for Jr against Sr",
+    phrase="match of the person in {}",
+    total=True,
+    cost=120,
+    ratio=True,
+    by_tokens=True,
+    gives_way=True,
+)
+class PersonMatch(Scorer):
+    _WORD_LEFT_OUT, _LONE_WORD, _OTHER_WORD, _ONE_GENERATION = 0.9, 0.6, 0.4, 0.8
+
+    def __init__(self, values: Values) -> None:
+        index, full_names = _full_names()
+        self._aligner = Aligner(values, full_names.take(index.of(values.prepared(word_lists).hashes)))
+        found = Values.of(_GENERATION.find(values.texts), values.codes, values.weights)
+        self._generations = found.codes if len(found.texts) else None
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        found = self._aligner.align(left, right)
+        fewest, paired = found.words.min(axis=0), found.words[0] - found.unpaired[0]
+        shorter = np.where(fewest > 1, self._WORD_LEFT_OUT, self._LONE_WORD)
+        fit = np.where(
+            paired < fewest, self._OTHER_WORD * paired / fewest, np.where(found.unpaired.any(axis=0), shorter, 1)
+        )
+        scores = np.maximum(found.product * fit, found.run_together)
+        if self._generations is not None:
+            a, b = self._generations.take(left), self._generations.take(right)
+            scores *= np.where(a == b, 1, np.where((a < 0) | (b < 0), self._ONE_GENERATION, 0))
+        return np.asarray(scores)
+
+
+PERSON = Kind(
+    "person",
+    "a person's name, or part of one",
+    recognises=_holds_people,
+    form=as_person,
+    functions=(*NAME.functions, "person_match"),
+    comparisons=NAME.comparisons,
+    identity=sort_words,
+    shortenings=NAME.shortenings,
+    topic=Topic.NAME,
+    is_text=True,
+)
