@@ -61,6 +61,7 @@ class Learned:
 def distil(learner: Learner, answers: Mapping[Pair, bool], seed: int) -> Learned:
     """Train the final committee on the answers, and fit rules that imitate it."""
     pool, random = learner.pool, np.random.default_rng(seed)
+    learner.revise_words(answers)
     learner.train(answers, FINAL_TREES)
     learner.add(*accepted_pairs(learner, _fit(learner, random), seed))
     rules = _fit(learner, random)
@@ -114,7 +115,9 @@ def _fit(learner: Learner, random: np.random.Generator) -> RuleSet:
         handicaps = np.append(handicaps, 0.9)  # it is smooth, so it holds up better on pairs not yet seen
     tree = fit_tree(measures, scores, targets, weights, handicaps)
     rank_by = total or pool.calls[0]
-    return replace(base, tree=tree, candidates=candidates, rank_by=rank_by, cluster_threshold=CLUSTER_THRESHOLD)
+    rules = replace(base, tree=tree, candidates=candidates, rank_by=rank_by, cluster_threshold=CLUSTER_THRESHOLD)
+    learned_words = (call.words for call in replace(rules, always=(), never=()).calls() if call.words)
+    return replace(rules, exclusive_words=next(learned_words, base.exclusive_words))
 
 
 def _handicaps(pool: Pool) -> Scores:

@@ -8,6 +8,7 @@ import numpy as np
 
 from alias_em.learning.candidates import KeyChooser
 from alias_em.learning.committee import TREES, Committee, Features, Scale
+from alias_em.learning.exclusive_words import WordMiner, variant_call, variant_field
 from alias_em.learning.one_thread import one_blas_thread
 from alias_em.learning.pool import Pool
 from alias_em.learning.transitivity import Pair, inferred
@@ -30,6 +31,9 @@ class Learner:
     def __init__(self, pool: Pool, base: RuleSet, seed: int) -> None:
         """`base` holds what the user decided, such as the way to link."""
         self.pool, self.base, self._seed = pool, base, seed
+        field = variant_field(pool.records)
+        self._miner = field and WordMiner(pool.records, field, pool.left, pool.right)
+        self._learn_words({})
         self.scale = Scale(pool.calls, pool.scores)
         self._features = self.scale(pool.scores)
         # Examples that need no question: a record is its own duplicate, and the least alike pairs are not.
@@ -47,6 +51,16 @@ class Learner:
     @property
     def keys(self) -> KeyChooser:
         return self._cache.get("keys", lambda: KeyChooser(self.pool.records, self._seed))
+
+    def revise_words(self, answers: Mapping[Pair, bool]) -> None:
+        """Let the answers correct the words that exclude each other. Train again afterwards."""
+        if self._miner:
+            self._learn_words(answers)
+            self._features = self.scale(self.pool.scores)
+
+    def _learn_words(self, answers: Mapping[Pair, bool]) -> None:
+        if self._miner:
+            self.pool.put(variant_call(self._miner.field, self._miner.groups(self.base.exclusive_words, answers)))
 
     def likeness(self) -> Scores:
         """How alike each pair is as a whole, from 0 to 1, before any answer."""

@@ -54,6 +54,14 @@ class Pool:
         self.searched_whole = True
         return left, right, self.score(left, right)
 
+    def put(self, call: Call) -> int:
+        """Score the pairs by this call, in the place of any other of its similarity. Returns its row."""
+        row = next((row for row, each in enumerate(self.calls) if each.similarity == call.similarity), len(self.calls))
+        scores = self.records.score(call, self.left, self.right).astype(np.float32)
+        self.calls = [*self.calls[:row], call, *self.calls[row + 1 :]]
+        self.scores = np.vstack([self.scores[:row], scores, self.scores[row + 1 :]])
+        return row
+
     def __len__(self) -> int:
         return len(self.left)
 

@@ -14,7 +14,7 @@ _SAMPLE_RECORDS = 500
 
 
 def calls_on_split_values(records: Records, names: list[str]) -> list[Call]:
-    """The words of joined columns pair off in any order, so that rows may have the whole, the parts, or them swapped."""
+    """Joined words pair off in any order, so a row may have the whole, its parts, or its parts swapped."""
     kinds, found = records.schema.kinds, []
     samples = {name: ColumnSample(name, sample_of(records.rows.written(name)), 0, 0) for name in names}
     people = [name for name in names if kinds[name] == PERSON]

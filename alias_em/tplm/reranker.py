@@ -23,7 +23,7 @@ from alias_em.tplm.process import ModelProcess
 from alias_em.tplm.rows import rows_of
 from alias_em.tplm.student import Memory, Student
 from alias_engine.language.parser import parse_rules
-from alias_engine.language.printer import format_measure
+from alias_engine.language.printer import format_exclusive_words, format_measure
 from alias_engine.language.rules import FORMAT as RULES_FORMAT
 from alias_engine.matching.reranking import DECIMALS, PairScorer
 from alias_engine.progress import Reporter
@@ -62,6 +62,7 @@ def save_reranker(project_folder: Path, student: Student, learner: Learner, fusi
         "fusion": asdict(fusion),
         "columns": _columns(records),
         "link": records.rows.sources.is_link,
+        "exclusive_words": next((call.words for call in learner.pool.calls if call.words), ()),
         "functions": list(map(format_measure, learner.pool.calls)),
     }
     with tempfile.TemporaryDirectory(prefix=f".{_FOLDER}.", dir=project_folder) as scratch:
@@ -94,7 +95,8 @@ class Reranker:
             self.fusion, self._pretrained = Fusion(**settings["fusion"]), settings["model"]
             self._scale, self._vote = Scale.of_arrays(arrays), SavedCommittee(arrays)
             conditions = ", ".join(f"{function} >= 0" for function in settings["functions"])
-        text = f"format = {RULES_FORMAT}\nnever = [{conditions}]\ndistinct()\n"
+            words = format_exclusive_words(settings.get("exclusive_words", ()))
+        text = f"format = {RULES_FORMAT}\n{words}\nnever = [{conditions}]\ndistinct()\n"
         self._calls = parse_rules(text, functions, str(self._folder / _SETTINGS)).calls()
 
     @property

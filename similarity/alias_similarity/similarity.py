@@ -19,6 +19,9 @@ SLACK = 1e-8
 Signer = Callable[[Ids], Ragged]
 """Gives each record some hashes, such that two records that are alike enough share one."""
 
+ExclusiveWords = tuple[tuple[str, ...], ...]
+"""Groups of words of which a thing has only one, such as ("black/blk", "blue"). A slash parts spellings of one word."""
+
 
 class Scorer(ABC):
     """A similarity prepared for some fields of one list. It is symmetric, and safe to share between threads."""
@@ -54,6 +57,7 @@ class Similarity:
     # "columns" is several, where ALL is each of its columns. With "records", `prepare` gets those and the fields.
     arity: Literal["one", "several", "columns", "records"] = "one"
     option: int | None = None  # the default of its whole-number argument, if it takes one
+    takes_words: bool = False  # `prepare` also gets the rules' `exclusive_words`
     by_tokens: bool = False  # it does not rely on equal values having one code
     distance: bool = False  # lower is more alike
     ratio: bool = False  # its scores are from 0 to 1
@@ -77,6 +81,7 @@ class Call:
     similarity: Similarity
     fields: tuple[Field, ...]
     option: int | None = None
+    words: ExclusiveWords = ()  # those of the rules, for a similarity that `takes_words`
 
     @property
     def is_straight(self) -> bool:

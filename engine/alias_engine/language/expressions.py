@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from alias_engine.language.rules import MOST_TERMS, And, Comparison, Condition, Measure, Not, Operator, Or, Sum, Term
 from alias_similarity.errors import AliasError, unknown
 from alias_similarity.fields import ALL, SLICES, TRANSFORMS, Across, Column, Derived, Field, Joined
-from alias_similarity.similarity import Call, Similarity
+from alias_similarity.similarity import Call, ExclusiveWords, Similarity
 
 MOST_OPTION = 1000
 _OPERATORS: dict[type, tuple[Operator, Operator]] = {  # as written, and with its sides swapped
@@ -71,6 +71,7 @@ class Expressions:
     def __init__(self, functions: Mapping[str, Similarity]) -> None:
         self.functions = functions
         self.sums: dict[str, Sum] = {}
+        self.exclusive_words: ExclusiveWords = ()
         self.column_lines: dict[str, int] = {}
 
     def condition(self, node: ast.expr) -> Condition:
@@ -146,7 +147,8 @@ class Expressions:
             option = self._whole_number(last)
         if not arguments or (similarity.arity == "one" and len(arguments) > 1):
             raise MistakeError(node, f'{name} needs a column, as in {name}("a"). For several, use joined("a", "b").')
-        return Call(similarity, tuple(self._field(each, outermost=len(arguments) == 1) for each in arguments), option)
+        fields = tuple(self._field(each, outermost=len(arguments) == 1) for each in arguments)
+        return Call(similarity, fields, option, self.exclusive_words if similarity.takes_words else ())
 
     def _field(self, node: ast.expr, outermost: bool = False) -> Field:
         if isinstance(node, ast.Name):

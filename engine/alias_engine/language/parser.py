@@ -35,7 +35,7 @@ from alias_similarity.functions import BUILT_INS
 from alias_similarity.kind import Kind, Schema
 from alias_similarity.kinds import kind_named
 from alias_similarity.kinds.user import own_kinds
-from alias_similarity.similarity import Similarity
+from alias_similarity.similarity import ExclusiveWords, Similarity
 from alias_similarity.text.parsing import DATE_ORDERS
 
 T = TypeVar("T")
@@ -93,6 +93,7 @@ def _named(functions: Iterable[Similarity]) -> dict[str, Similarity]:
 def _expressions(rules: RuleSet, functions: Iterable[Similarity]) -> Expressions:
     reader = Expressions(_named(functions))
     reader.sums = {each.name: each for each in rules.measures() if isinstance(each, Sum)}
+    reader.exclusive_words = rules.exclusive_words
     return reader
 
 
@@ -122,6 +123,7 @@ class _Parser(Expressions):
             "treat_as_missing": lambda node: self._by_column(node, _texts),
             "treat_as_value": lambda node: self._by_column(node, _texts),
             "mixed_alphabets": lambda node: tuple(map(self.column, _items(node))),
+            "exclusive_words": _exclusive_words,
             "learned_on": _learned_on,
             "link": lambda node: _choice(node, "way to link", LINK_MODES),
             "right_columns": lambda node: self._by_column(node, read_text),
@@ -134,6 +136,10 @@ class _Parser(Expressions):
         }
         settings: dict[str, Any] = {}
         tree: list[ast.stmt] = []
+        for statement in statements:  # calls need these, wherever they stand
+            match statement:
+                case ast.Assign(targets=[ast.Name(id="exclusive_words")], value=value):
+                    self.exclusive_words = _exclusive_words(value)
         for statement in statements:
             match statement:
                 case ast.Assign(targets=[ast.Name(id=name)], value=value):
@@ -220,6 +226,12 @@ def _format(node: ast.expr) -> int:
 
 def _texts(node: ast.expr) -> tuple[str, ...]:
     return tuple(map(read_text, _items(node)))
+
+
+def _exclusive_words(node: ast.expr) -> ExclusiveWords:
+    if any(len(_items(group)) < 2 for group in _items(node)):
+        raise MistakeError(node, 'Expected groups of two words or more, as in [["black", "blue"], ["east", "west"]].')
+    return tuple(map(_texts, _items(node)))
 
 
 def _learned_on(node: ast.expr) -> LearnedOn:

@@ -20,6 +20,7 @@ from alias_engine.language.rules import (
     Term,
 )
 from alias_similarity.fields import quoted
+from alias_similarity.similarity import ExclusiveWords
 
 WIDTH = 100
 INDENT = "    "
@@ -58,6 +59,7 @@ def format_settings(rules: RuleSet) -> dict[str, str]:
         "treat_as_missing": _by_column("treat_as_missing", missing),
         "treat_as_value": _by_column("treat_as_value", real),
         "mixed_alphabets": _bracketed("mixed_alphabets = [", mixed, "]", pack=True) if mixed else None,
+        "exclusive_words": format_exclusive_words(rules.exclusive_words) if rules.exclusive_words else None,
         **{each.name: _sum(each) for each in rules.measures() if isinstance(each, Sum) and each.name != "rank_by"},
         "within": rules.within and f"within = {format_condition(rules.within)}",
         "candidates": None if candidates is None else _listed("candidates", candidates),
@@ -68,6 +70,11 @@ def format_settings(rules: RuleSet) -> dict[str, str]:
         "learned_on": rules.learned_on and _learned_on(rules.learned_on),
     }
     return {name: text for name, text in settings.items() if isinstance(text, str)}
+
+
+def format_exclusive_words(groups: ExclusiveWords) -> str:
+    entries = (_bracketed("[", map(quoted, words), "]", pack=True).replace("\n", f"\n{INDENT}") for words in groups)
+    return _bracketed("exclusive_words = [", entries, "]")
 
 
 def format_tree(tree: Node, remarks: Mapping[str, Remarks] | None = None) -> str:

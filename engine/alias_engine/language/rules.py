@@ -10,7 +10,7 @@ from alias_similarity.fields import Field, columns_of, has_whole_record
 from alias_similarity.functions import BUILT_INS
 from alias_similarity.functions.capped_keys import CAPPED_KEY
 from alias_similarity.kind import Kind, Schema
-from alias_similarity.similarity import Call
+from alias_similarity.similarity import Call, ExclusiveWords
 
 FORMAT = 2  # it adds settings, such as `learned_on`, and kinds, such as "phone"
 DUPLICATE_FROM = 0.5  # the probability at which a pair is a duplicate
@@ -128,6 +128,7 @@ class RuleSet:
     cluster_threshold: float = 0.5
     link: LinkMode | None = None
     right_columns: Mapping[str, str] = field(default_factory=dict)
+    exclusive_words: ExclusiveWords = ()
     learned_on: LearnedOn | None = None
     has_support: bool = field(default=False, compare=False)  # in format 1, whether a comment shows that it was learned
     own_kinds: tuple[Kind, ...] = field(default=(), compare=False)  # the user's, for columns that have none yet
@@ -139,7 +140,7 @@ class RuleSet:
     def format(self) -> int:
         """The lowest version of the file format that can hold these rules."""
         schema = self.schema
-        if self.learned_on or schema.treat_as_value or schema.mixed_alphabets:
+        if self.learned_on or self.exclusive_words or schema.treat_as_value or schema.mixed_alphabets:
             return FORMAT
         return max((kind.since_format for kind in schema.kinds.values()), default=1)
 

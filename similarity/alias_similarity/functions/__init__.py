@@ -9,6 +9,7 @@ from alias_similarity.functions import (
     quantities,
     token_sets,
     typos,
+    variants,
 )
 from alias_similarity.similarity import REGISTRY as BUILT_INS
 
@@ -22,4 +23,5 @@ __all__ = [
     "quantities",
     "token_sets",
     "typos",
+    "variants",
 ]

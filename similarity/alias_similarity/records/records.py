@@ -121,7 +121,8 @@ class Records(Frequencies):
         if similarity.arity == "records":
             return similarity.prepare(self, call.fields, call.option)
         fields = self._spread(call.fields) if similarity.arity == "columns" else call.fields
-        options = [] if similarity.option is None else [call.option or similarity.option]
+        options: list[object] = [] if similarity.option is None else [call.option or similarity.option]
+        options += [call.words] * similarity.takes_words
 
         def in_form(form: Form | None) -> Scorer:
             return similarity.prepare(*(self.values(each, form, not similarity.by_tokens) for each in fields), *options)
