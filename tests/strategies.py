@@ -8,7 +8,26 @@ from tests.helpers import table
 KINDS = """columns = {
     "name": "name", "text": "long text", "code": "code", "n": "number", "day": "date", "place": "coordinates",
 }"""
-_WORDS = ["ann", "anna", "nan", "bob", "robert", "zoë", "北京", "a", "ab12", "007", "lane", "lanes", "x" * 70]
+_NEWER_KINDS = KINDS.replace('"name": "name"', '"name": "person"').replace("long text", "organisation")
+_kinds = st.sampled_from([KINDS, _NEWER_KINDS])
+_WORDS = [
+    "анна",
+    "ltd",
+    "gmbh",
+    "ann",
+    "anna",
+    "nan",
+    "bob",
+    "robert",
+    "zoë",
+    "北京",
+    "a",
+    "ab12",
+    "007",
+    "lane",
+    "lanes",
+    "x" * 70,
+]
 _CELLS = {
     "name": st.one_of(st.sampled_from(_WORDS), st.text("abné ", max_size=7)),
     "text": st.lists(st.sampled_from(_WORDS), max_size=5).map(" ".join),
@@ -84,7 +103,11 @@ def _tree(draw, indent=""):
 
 @st.composite
 def rule_files(draw):
-    lines = ["format = 1", KINDS, 'total = 2 * edit("name") + 1.5 * (word_jaccard("text") - 0.2) - 0.1 * same("n")']
+    lines = [
+        "format = 1",
+        draw(_kinds),
+        'total = 2 * edit("name") + 1.5 * (word_jaccard("text") - 0.2) - 0.1 * same("n")',
+    ]
     for name in ("candidates", "always", "never", "within"):
         if draw(st.integers(0, 3)) == 3:
             lines.append(
@@ -114,7 +137,7 @@ def negated(draw, name):
             ]
         )
     )
-    return "\n".join(["format = 1", KINDS, tree, ""])
+    return "\n".join(["format = 1", draw(_kinds), tree, ""])
 
 
 @st.composite

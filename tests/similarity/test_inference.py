@@ -21,7 +21,10 @@ WORDS = [
 ]
 COLUMNS = {
     "name": [f"{WORDS[i % 13].title()} {WORDS[i % 7].title()}" for i in ROWS],
-    "short text": [f"{i * 7} {WORDS[i % 13]} street" for i in ROWS],
+    "short text": [f"{WORDS[i % 13]} planks, {WORDS[i % 7]} edged, planed" for i in ROWS],
+    "address": [f"{i * 7} {WORDS[i % 13]} street" for i in ROWS],
+    "organisation": [f"{WORDS[i % 13]} {WORDS[i % 7]} {('Ltd', '', 'GmbH')[i % 3]}" for i in ROWS],
+    "person": [f"{('Mary', 'Tom', 'Yusuf')[i % 3]} {WORDS[i % 13].title()}" for i in ROWS],
     "long text": [" ".join(WORDS[i % 5 :]) for i in ROWS],
     "code": [f"0{2100 + i * 31}" for i in ROWS],
     "number": [f"{i * 13.7:.2f}" for i in ROWS],
