@@ -14,6 +14,7 @@ from alias_similarity.functions import BUILT_INS
 from alias_similarity.kinds.coordinates import COORDINATES
 from alias_similarity.kinds.date import DATE
 from alias_similarity.kinds.number import NUMBER
+from alias_similarity.kinds.title import TITLE
 from alias_similarity.kinds.user import own_kinds
 from alias_similarity.records.records import Records
 from alias_similarity.runtime.compiled import in_parallel
@@ -53,6 +54,8 @@ def default_calls(records: Records, own: Sequence[Similarity]) -> list[Call]:
             calls += [Call(each, (Column(name),)) for each in own if not (each.own_columns or own_kinds([each]))]
     for pair in _swappable(records, [name for name in columns if kinds[name].is_text]):
         calls += [call("edit", Across(pair)), call("word_cosine", Joined(pair)), call("ngram_cosine", Joined(pair))]
+    if len(titles := [Column(name) for name in columns if kinds[name] == TITLE]) > 1:
+        calls.append(call("same_quantities", *titles))
     calls += [call("km_apart", place) for place in coordinate_fields(records) if isinstance(place, Joined)]
     calls += calls_on_split_values(records, columns)
     for each in own:

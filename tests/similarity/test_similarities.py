@@ -118,7 +118,7 @@ def test_set_kernels_agree_with_plain_sets(unit, texts):
         ('shared_numbers("x")', "rice 1.50 kg, 2.0 l, 0.5 m", "rice 1,5 kg 2 l .5 m", 1),
         ('shared_numbers("x")', "rice 10 kg", "rice 1.0 kg", 0),
         ('shared_numbers("x")', "ann.lee.7@example.com", "flat 7", 1),
-        ('word_jaccard("x")', "rice 1.5 kg", "rice 5.1 kg", 0.5),
+        ('word_jaccard("x")', "rice 1.5 sacks", "rice 5.1 sacks", 0.5),
         ('model_codes("x")', "rice 1.5kg", "rice 15kg", 0),
         ('difference("x")', "(5)", "5", 10),
         ('difference("x")', "1,200.50-", "-1200.5", 0),

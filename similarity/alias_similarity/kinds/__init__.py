@@ -15,6 +15,7 @@ from alias_similarity.kinds.number import NUMBER
 from alias_similarity.kinds.organisation import ORGANISATION
 from alias_similarity.kinds.person import PERSON
 from alias_similarity.kinds.short_text import SHORT_TEXT
+from alias_similarity.kinds.title import TITLE
 
 # A column is of the first kind that recognises it.
 KINDS = (
@@ -25,6 +26,7 @@ KINDS = (
     ADDRESS,
     ORGANISATION,
     PERSON,
+    TITLE,
     LONG_TEXT,
     NAME,
     SHORT_TEXT,
