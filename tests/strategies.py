@@ -60,7 +60,7 @@ comparisons = st.one_of(
     _format("{}({}) >= {}", _RATIOS, _TEXT, _FRACTIONS),
     _format('nearly_same("day") >= {}', _FRACTIONS),
     _format("{}({})", ["same", "same", "missing", "present", "nickname"], _TEXT),
-    _format("{}({}, {})", ["same", "missing"], ['"name"', '"day"', 'soundex("name")'], ['"n"', '"code"']),
+    _format("{}({}, {})", ["same", "missing", "any_same"], ['"name"', '"day"', 'soundex("name")'], ['"n"', '"code"']),
     _format(
         "{} {} {}",
         ['rarity("name")', 'rarity("n", "day")', "evidence(ALL)", "rare_words(ALL, 3)", "total"],

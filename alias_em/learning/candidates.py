@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from alias_em.learning.column_groups import group_keys
 from alias_em.learning.features import coordinate_fields, telling_columns
 from alias_engine.language.rules import And, Comparison, Condition
 from alias_engine.matching.batch import Batch
@@ -199,6 +200,7 @@ def _possible_keys(records: Records) -> list[Alike]:
         *(Alike(call("same", field), 1.0) for field in equal),
         *(Alike(call("shared_by", field), _CAPS[1]) for field in hot),
         *(Alike(call(name, field, option=count), shared) for name, field, count, shared in several),
+        *group_keys(records, telling_columns(records)),
         *(Alike(call("km_apart", place), reach) for place in coordinate_fields(records) for reach in (0.1, 1, 10)),
     ]
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from alias_em.learning.column_groups import group_calls
 from alias_em.learning.split_values import calls_on_split_values
 from alias_similarity.columns.inference import sample_of
 from alias_similarity.errors import AliasError, unknown
@@ -58,6 +59,7 @@ def default_calls(records: Records, own: Sequence[Similarity]) -> list[Call]:
         calls.append(call("same_quantities", *titles))
     calls += [call("km_apart", place) for place in coordinate_fields(records) if isinstance(place, Joined)]
     calls += calls_on_split_values(records, columns)
+    calls += group_calls(records, columns)
     for each in own:
         for name in each.own_columns:
             if name not in records.rows.columns:

@@ -9,6 +9,7 @@ from functools import cached_property
 from alias_similarity.fields import Column, Derived, Field
 from alias_similarity.runtime.texts import Texts
 from alias_similarity.similarity import REGISTRY, Call
+from alias_similarity.text.cells import Split
 from alias_similarity.text.forms import Form
 from alias_similarity.text.normalise import as_words
 from alias_similarity.text.parsing import DateOrder
@@ -78,6 +79,7 @@ class Kind:
     # Two values are the same if their identities are equal, and no detail that both of them have differs.
     identity: Callable[[Texts], Texts] | None = None  # from values as compared; by default, those themselves
     details: tuple[Callable[[Texts], Texts], ...] = ()  # from values as written; blank where a value does not say
+    split: Callable[[Texts], Split] | None = None  # if a cell may hold several values: each, ready for `form`
     shortenings: tuple[tuple[str, int], ...] = ()  # its ends that may serve as keys, such as ("prefix", 3)
     topic: Topic | None = None
     is_text: bool = False  # it is made of words, so that it can be joined or swapped with another such column

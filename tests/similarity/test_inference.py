@@ -38,9 +38,8 @@ def test_each_kind_is_told_from_the_values():
     assert list(alias_em.Session(table(**columns)).kinds.values()) == list(COLUMNS)
 
 
-@pytest.mark.parametrize("pattern", ["(555) 010-{:04}", "user{}@example.com", "+44 20 7946 {:04}", "AB-{}/X"])
-def test_phones_emails_and_part_numbers_are_codes(pattern):
-    assert alias_em.Session(table(x=[pattern.format(i * 37) for i in ROWS])).kinds == {"x": "code"}
+def test_part_numbers_are_codes():
+    assert alias_em.Session(table(x=[f"AB-{i * 37}/X" for i in ROWS])).kinds == {"x": "code"}
 
 
 def test_a_column_that_numbers_the_rows_is_left_out_and_the_user_is_told(capsys):

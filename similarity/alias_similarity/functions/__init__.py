@@ -2,6 +2,7 @@
 
 from alias_similarity.functions import (
     alignment,
+    any_same,
     characters,
     equality,
     model_codes,
@@ -16,6 +17,7 @@ from alias_similarity.similarity import REGISTRY as BUILT_INS
 __all__ = [
     "BUILT_INS",
     "alignment",
+    "any_same",
     "characters",
     "equality",
     "model_codes",

@@ -9,19 +9,32 @@ from alias_similarity.kinds.address import ADDRESS
 from alias_similarity.kinds.code import CODE
 from alias_similarity.kinds.coordinates import COORDINATES
 from alias_similarity.kinds.date import DATE
+from alias_similarity.kinds.doi import DOI
+from alias_similarity.kinds.email import EMAIL
+from alias_similarity.kinds.identifier import GTIN, ISBN
+from alias_similarity.kinds.item_list import LIST
 from alias_similarity.kinds.long_text import LONG_TEXT
 from alias_similarity.kinds.name import NAME
 from alias_similarity.kinds.number import NUMBER
 from alias_similarity.kinds.organisation import ORGANISATION
 from alias_similarity.kinds.person import PERSON
+from alias_similarity.kinds.phone import PHONE
 from alias_similarity.kinds.short_text import SHORT_TEXT
 from alias_similarity.kinds.title import TITLE
+from alias_similarity.kinds.url import URL
 
 # A column is of the first kind that recognises it.
 KINDS = (
     COORDINATES,
     DATE,
+    EMAIL,
+    DOI,
+    URL,
+    ISBN,
+    GTIN,
+    PHONE,
     NUMBER,
+    LIST,
     CODE,
     ADDRESS,
     ORGANISATION,

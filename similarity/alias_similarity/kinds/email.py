@@ -1,0 +1,123 @@
+"""Email addresses, as they are delivered: without a display name, a plus tag or, at Gmail, dots."""
+
+import re
+
+import numpy as np
+
+from alias_similarity.fields import Field, part
+from alias_similarity.kind import ColumnSample, Kind, Topic
+from alias_similarity.kinds.url import hosts
+from alias_similarity.runtime.arrays import Array, Mask
+from alias_similarity.runtime.compiled import kernel
+from alias_similarity.runtime.texts import Texts
+from alias_similarity.similarity import Call, call
+from alias_similarity.text.cells import CellReader, Reading, after, before, lower_case, read_by
+from alias_similarity.text.normalise import as_code
+
+_PLAIN = lower_case(b"@.+-_")
+_AT, _POINT, _PLUS, _G = b"@.+g"
+_GMAIL, _GOOGLEMAIL = (np.frombuffer(domain, np.uint8) for domain in (b"@gmail.com", b"@googlemail.com"))
+_ADDRESS = r"[^@\s]+@[^@\s]+\.[^@\s]+"
+_DISPLAY_NAME = re.compile(r'(?:"[^"]{0,200}"|[^<>;|,"]{0,200}) ?<([^<>@]*@[^<>]*)>')
+_LABEL = re.compile(r"\([^()@]*\)|mailto: ?|\?(?:subject|body|b?cc)=[^;|,]*|(?<![^\s;|,])[^\W\d]+:")
+
+
+def _usual(texts: Texts) -> Reading:
+    return read_by(_read, texts, _PLAIN)
+
+
+def _find(cell: str) -> list[str]:
+    if "@" not in cell:
+        return [cell]
+    found = []
+    for piece in re.split(r"[;|]|, ", _LABEL.sub(" ", _DISPLAY_NAME.sub(r";\1;", cell) if "<" in cell else cell)):
+        # With one address, a comma or a space is a slip inside it.
+        found += re.split(r"[,/\s]+", piece) if piece.count("@") > 1 else [piece]
+    return [each.strip(" .,'\"()<>") for each in found if re.search(r"@|\w\.\w", each)]
+
+
+def _rest(texts: Texts) -> Texts:
+    codes = as_code(texts).map(lambda text: re.sub(r"(?<=.)\+[^@]*@", "@", text))
+    forms, unusual = _usual(codes)
+    return forms.replace(rows := np.flatnonzero(unusual), codes.take(rows))
+
+
+_READER = CellReader(_usual, _find, _rest)
+
+
+def _domains(texts: Texts) -> Texts:
+    """Those of web addresses too, so that a site can be compared with an email."""
+    domains, rows = after(_READER.normalise(texts), b"@"), np.flatnonzero(~texts.holding(b"@") | texts.holding(b"/"))
+    sites = hosts(texts.take(rows))
+    return domains.replace(rows[sites.sizes() > 0], sites.take(np.flatnonzero(sites.sizes())))
+
+
+def _holds_emails(sample: ColumnSample) -> bool:
+    return sample.share(r".*@.*") >= 0.7 and _READER.share(sample.texts, _ADDRESS) >= 0.7
+
+
+# A value with no @ is all mailbox, so that it is still compared.
+mailbox = part("mailbox", "mailbox of {}", lambda texts: before(_READER.normalise(texts), b"@"))
+domain = part("domain", "domain of {}", _domains)
+
+
+def _by_parts(column: Field) -> list[Call]:
+    """`edit` of a whole address would count a long domain, which colleagues share."""
+    return [call("same", mailbox(column)), call("edit", mailbox(column)), call("rarity", domain(column))]
+
+
+EMAIL = Kind(
+    "email",
+    "an email address, or several",
+    recognises=_holds_emails,
+    form=_READER.normalise,
+    functions=("nearly_same",),
+    comparisons=_by_parts,
+    split=_READER.split,
+    shortenings=(("prefix", 4), ("prefix", 8)),
+    topic=Topic.EMAIL,
+    is_code=True,
+)
+
+
+@kernel
+def _read(offsets: Array, items: Array, table: Array, new_offsets: Array, new_items: Array, unusual: Mask) -> None:
+    size = 0
+    for row in range(len(unusual)):
+        first, length = offsets[row], offsets[row + 1] - offsets[row]
+        ats = at = pluses = others = 0
+        for step in range(length):
+            new_items[np.uint64(size + step)] = byte = table[items[np.uint64(first + step)]]
+            ats, at = ats + (byte == _AT), at + step * (byte == _AT)
+            pluses, others = pluses + (byte == _PLUS), others + (byte == 0)
+        stop = size + length
+        if others or ats != 1 or not 0 < at < length - 1 or _POINT in (new_items[size], new_items[stop - 1]):
+            unusual[row] = length > 0
+        elif pluses or new_items[size + at + 1] == _G:
+            size = _delivered(new_items, size, size + at, stop)
+        else:
+            size = stop
+        new_offsets[row + 1] = size
+
+
+@kernel
+def _delivered(items: Array, start: int, at: int, stop: int) -> int:
+    """Rewrite an address in place. Returns where it now ends."""
+    is_gmail, size = _spells(items, at, stop, _GMAIL) or _spells(items, at, stop, _GOOGLEMAIL), start
+    for position in range(start, at):
+        if items[position] == _PLUS and position > start:
+            break
+        items[size] = items[position]
+        size += not (is_gmail and items[position] == _POINT)
+    for step in range(len(_GMAIL) if is_gmail else stop - at):
+        items[size] = _GMAIL[step] if is_gmail else items[at + step]
+        size += 1
+    return size
+
+
+@kernel
+def _spells(items: Array, start: int, stop: int, word: Array) -> bool:
+    step = 0
+    while step < min(len(word), stop - start) and items[start + step] == word[step]:
+        step += 1
+    return step == len(word) == stop - start
