@@ -40,7 +40,8 @@ class Frequent:
         """
         members = self.members
         merits = [allowed, members.informative(name), members.lengths(name) > 0, *self.preferred([name])]
-        merits += [members.votes(name), incumbent, members.agreeing(members.hashes(name)), *members.tie_breaks([name])]
+        spellings = map(members.agreeing, (members.folded(name), members.hashes(name)))
+        merits += [members.votes(name), incumbent, *spellings, *members.tie_breaks([name])]
         return members.best(each for each in merits if each is not None)
 
 

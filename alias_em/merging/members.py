@@ -6,13 +6,15 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
+from alias_em.merging.spellings import meanings
 from alias_em.merging.topics import topic_of
 from alias_em.merging.typos import are_typos
 from alias_em.outputs.clustered import Written
-from alias_similarity.columns.inference import date_order, numbers_the_rows
+from alias_similarity.columns.inference import date_order, infer_kind, numbers_the_rows
 from alias_similarity.columns.placeholders import placeholders_in
 from alias_similarity.errors import AliasError
-from alias_similarity.kind import Schema, Topic
+from alias_similarity.kind import Kind, Schema, Topic
+from alias_similarity.kinds.date import DATE
 from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Array, Hashes, Ids, Mask, Scores, ids
 from alias_similarity.runtime.compiled import Once, in_parallel
@@ -72,16 +74,26 @@ class Members:
         """A hash of each row's value, equal for values that differ only in case, accents and spacing."""
         return self._cache.get(("folded", name), lambda: as_punctuated(self.texts(name)).hashes())
 
-    def votes(self, name: str) -> Array:
-        """How many rows of each row's cluster have its informative value, whatever its case, accents and spacing."""
-        return self._cache.get(("votes", name), lambda: self.agreeing(self.folded(name)) * self.informative(name))
-
-    def variants(self, name: str) -> Hashes:
-        """The `folded` hashes, but a typo of the cluster's most frequent value counts as that value. BLANK for none."""
+    def meanings(self, name: str) -> Hashes:
+        """A hash of each row's value, equal within a cluster for the spellings of one phone number, date and so on."""
 
         def find() -> Hashes:
-            variants = np.where(self.informative(name), self.folded(name), np.uint64(BLANK))
-            usual = self.best([self.votes(name), variants])[self.cluster_of]
+            kind, order = self.kind(name), self._schema.date_order.get(name)
+            order = order or (date_order(self._values(name).texts) if kind == DATE else None)
+            return meanings(kind, self.texts(name), order, self.cluster_of, self.folded(name))
+
+        return self._cache.get(("meanings", name), find)
+
+    def votes(self, name: str) -> Array:
+        """How many rows of each row's cluster have its informative value, however they spell it."""
+        return self._cache.get(("votes", name), lambda: self.agreeing(self.meanings(name)) * self.informative(name))
+
+    def variants(self, name: str) -> Hashes:
+        """The `meanings`, but a typo of the cluster's most frequent value counts as that value. BLANK for none."""
+
+        def find() -> Hashes:
+            variants = np.where(self.informative(name), self.meanings(name), np.uint64(BLANK))
+            usual = self.best([self.votes(name), variants, self.hashes(name)])[self.cluster_of]
             rows = np.flatnonzero(self.informative(name) & (variants != variants[usual]))
             rows = rows[are_typos(self.texts(name).take(rows), self.texts(name).take(usual[rows]))]
             variants[rows] = variants[usual[rows]]
@@ -89,12 +101,15 @@ class Members:
 
         return self._cache.get(("variants", name), find)
 
+    def kind(self, name: str) -> Kind:
+        return self._schema.kinds.get(name) or self._inferred_kind(name)
+
     def topic(self, name: str) -> Topic | None:
         def find() -> Topic | None:
             if len(self.written) >= _LONG and numbers_the_rows(self.written.table.text(name)):
                 return Topic.BOOKKEEPING
-            texts = self._values(name).texts.take(np.flatnonzero(self._informative_values(name)))
-            return topic_of(name, Values(texts, ids(np.arange(len(texts))), np.ones(len(texts), np.int32)))
+            of_kind = self.kind(name).topic or self._inferred_kind(name).topic  # rules may call a phone a code
+            return topic_of(name, self._different_values(name), of_kind)
 
         return self._cache.get(("topic", name), find)
 
@@ -150,6 +165,18 @@ class Members:
     @cached_property
     def _confidence(self) -> Scores:
         return np.nan_to_num(self.written.confidence[self.rows])
+
+    def _inferred_kind(self, name: str) -> Kind:
+        return self._cache.get(("kind", name), lambda: infer_kind(name, self._different_values(name)))
+
+    def _different_values(self, name: str) -> Values:
+        """A column's informative values, once each."""
+
+        def find() -> Values:
+            texts = self._values(name).texts.take(np.flatnonzero(self._informative_values(name)))
+            return Values(texts, ids(np.arange(len(texts))), np.ones(len(texts), np.int32))
+
+        return self._cache.get(("different", name), find)
 
     def _informative_values(self, name: str) -> Mask:
         def find() -> Mask:

@@ -39,7 +39,9 @@ def _starting_rows(
 ) -> Array:
     """The row that a group of columns starts from: the one whose values there have the most votes."""
     led = [
-        members.folded(name) == members.folded(name)[given[name]][members.cluster_of] for name in names if name in given
+        members.meanings(name) == members.meanings(name)[given[name]][members.cluster_of]
+        for name in names
+        if name in given
     ]
     votes = np.sum(list(map(members.votes, names)), axis=0)
     # Between "M Lee" and "Mary Lee", the longer says more than the better row does.
@@ -77,6 +79,6 @@ def _improve(
         current, partners = chosen[name][cluster_of], together[place]
         is_other = disputed[place] & (variants[place] != variants[place][current])
         fits = ~np.where(is_other, lacks[partners].any(axis=0), contradicts[partners].any(axis=0))
-        same = members.folded(name) == members.folded(name)[current]
+        same = members.meanings(name) == members.meanings(name)[current]
         chosen[name] = usual.rows(name, allowed=fits | same | ~members.informative(name), incumbent=same)
         compare(place)

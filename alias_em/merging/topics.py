@@ -2,7 +2,7 @@
 
 import re
 
-from alias_similarity.columns.inference import infer_kind, sample_of
+from alias_similarity.columns.inference import sample_of
 from alias_similarity.kind import Topic, words_of
 from alias_similarity.records.values import Values
 
@@ -19,29 +19,17 @@ _WORDS = {
     Topic.NAME: r"^((first|given|middle|last|family|full) ?)?name$|surname|forename",
     Topic.BOOKKEEPING: r"^((row|record) )?id$|^source$|^(last )?(updated|modified|created|seen)( at| on| date)?$",
 }
-_SHAPES = {
-    Topic.EMAIL: r"[^@\s]+@[^@\s]+\.[^@\s]+",
-    Topic.WEBSITE: r"(https?://|www\.)\S+",
-    # Ten digits or more, as postcodes have fewer, and written as no amount or coordinate is.
-    Topic.PHONE: r"(?=(\D*\d){10})([+(0][\d ()/-]+|\d+[ -]\d+-[\d -]+|\d{3}[ .]\d{3}[ .]\d{4})",
-    Topic.IDENTIFIER: r"(?=(\D*\d){8})[A-Z]{2,4}[ -]?\d[A-Z\d .-]+",
-}
+_REGISTRATION = r"(?=(\D*\d){8})[A-Z]{2,4}[ -]?\d[A-Z\d .-]+"  # such as a VAT number or an IBAN
 _MOST = 0.8
 
 
-def topic_of(name: str, values: Values) -> Topic | None:
-    """What a column is about, by its name or else by its values, which should hold no placeholders."""
+def topic_of(name: str, values: Values, of_kind: Topic | None) -> Topic | None:
+    """What a column is about, by its name, its kind's topic or else its values, which should hold no placeholders."""
     words = words_of(name)
     for topic, pattern in _WORDS.items():
         if re.search(rf"\b({pattern})\b", words):
             return topic
-    if not (sample := sample_of(values)):
-        return None
-    for topic, pattern in _SHAPES.items():
-        if _mostly(pattern, sample):
-            return topic
-    return infer_kind(name, values).topic
-
-
-def _mostly(pattern: str, texts: list[str]) -> bool:
-    return sum(1 for text in texts if re.fullmatch(pattern, text)) >= _MOST * len(texts)
+    if of_kind or not (sample := sample_of(values)):
+        return of_kind
+    registered = sum(1 for text in sample if re.fullmatch(_REGISTRATION, text))
+    return Topic.IDENTIFIER if registered >= _MOST * len(sample) else None

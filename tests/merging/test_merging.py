@@ -295,3 +295,25 @@ def test_an_id_column_in_another_case_serves_for_merging_and_scoring():
     output = table(ID=["a", "b"], name=["Ann", "Ann"], cluster_id=["1", "1"])
     assert merged(output, id="id") == [{"cluster_id": 1, "ID": "a", "name": "Ann", "merged_ids": "a|b"}]
     assert alias_em.evaluate(output, table(id=["a", "b"], entity=["x", "x"]), id="id").correct_pairs == 1
+
+
+@pytest.mark.parametrize(
+    ("values", "winners"),
+    [
+        (["+44 20 7946 0000", "020 7946 0000", "(020) 79460000", "0161 496 0000", "0161 496 0000"], 3),
+        (["Ann.Lee@gmail.com", "annlee+x@gmail.com", "Ann <annlee@googlemail.com>", "bo@a.org", "bo@a.org"], 3),
+        (["1980-02-03", "3 Feb 1980", "Feb 3, 1980", "1981-05-06", "1981-05-06"], 3),
+        (["0161 496 0000", "0161 496 0000", "+44 20 7946 0000", "+1 207 946 0000", "+33 20 7946 0000"], 2),
+        (["2020-01-02 09:00", "2020-01-02 09:00", "2020-01-01 10:00", "2020-01-01 11:00", "2020-01-01 12:00"], 2),
+        (["$7", "$7", "$5", "€5", "£5"], 2),
+    ],
+)
+def test_spellings_of_one_value_vote_together_and_different_values_do_not(values, winners):
+    chosen = {merged(table(x=each, cluster_id=["1"] * 5))[0]["x"] for each in (values, values[::-1])}
+    assert len(chosen) == 1
+    assert chosen <= set(values[:winners])
+
+
+def test_the_commonest_spelling_of_the_winning_value_is_kept():
+    phones = ["+44 (0)20 7946 0000", "020 7946 0000", "020 7946 0000"]
+    assert merged(table(x=phones, cluster_id=["1"] * 3, confidence=["1", "0.5", "0.5"]))[0]["x"] == phones[1]
