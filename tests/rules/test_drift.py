@@ -66,7 +66,9 @@ def test_new_placeholders_join_no_one_and_learning_again_lists_them(rules, next_
     frame, truth = with_values(next_month[0], 0.15, **values), next_month[1]
     result = alias_em.apply(frame, rules=rules, **QUIET)
     blanked = with_values(next_month[0], 0.15, **dict.fromkeys(values, ""))
-    assert result.cluster_ids.tolist() == clusters(blanked, rules, id="id")
+    # Not the clusters: their ties are broken by what the rows hold as written.
+    ends = ["left_id", "right_id"]
+    assert result.pairs[ends].equals(alias_em.apply(blanked, rules=rules, **QUIET).pairs[ends])
     assert f'"{values["phone"]}" in "phone"' in str(result.summary)
     listed = alias_em.learn(frame, truth=truth, project="p", labels=30, **QUIET).parse().schema.treat_as_missing
     assert all(text in listed[name] for name, text in values.items())
