@@ -127,6 +127,41 @@ class NumberContainment(Containment):
         super().__init__(values, NUMBERS)
 
 
+class SharedWords(Scorer):
+    """Unlike a ratio, it tells two rows that share a rare word from two that share only common ones."""
+
+    portable = 0
+
+    def __init__(self, values: Values, rarest: bool) -> None:
+        self._codes, self._tokens, self._rarest = values.codes, values.prepared(tokenise, WORDS), rarest
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        return self._tokens.overlap(self._tokens.bits, self._codes[left], self._codes[right], self._rarest)
+
+    def signers(self, bound: float) -> list[Signer]:
+        def rare_enough(records: Ids) -> Ragged:
+            tokens, codes = self._tokens, self._codes[records]
+            if self._rarest:
+                sets = tokens.sets.take(codes)
+                return tokens.signatures(sets.keep(tokens.bits[sets.items] >= bound - SLACK))
+            spare = np.append(tokens.totals(tokens.bits), 0)[codes] - bound + SLACK
+            return tokens.signatures(tokens.rarest(codes, tokens.bits, spare))
+
+        return [rare_enough] if bound > 0 else []
+
+
+_ON_WORDS = {"cost": 70, "total": True, "by_tokens": True, "gives_way": True, "whole_record": True}
+builtin("word_rarity", "bits of rarity of the words in both", phrase="rarity of the words shared in {}", **_ON_WORDS)(
+    partial(SharedWords, rarest=False)
+)
+builtin(
+    "rarest_word",
+    "bits of rarity of the rarest word in both",
+    phrase="rarity of the rarest word shared in {}",
+    **_ON_WORDS,
+)(partial(SharedWords, rarest=True))
+
+
 class RareTokens(Scorer):
     """A key for free text. It passes over tokens that no other row has, as they can match nothing."""
 

@@ -51,10 +51,10 @@ class Tokens:
         _add_up(self.sets.offsets, self.sets.items, weights, totals)
         return totals
 
-    def overlap(self, weights: Scores, left: Ids, right: Ids) -> Scores:
-        """The weight that two values share; NaN if either is missing or has no token."""
-        shared = np.empty(len(left))
-        _overlap(self.sets.offsets, self.sets.items, weights, left, right, np.zeros(len(weights), np.bool_), shared)
+    def overlap(self, weights: Scores, left: Ids, right: Ids, heaviest: bool = False) -> Scores:
+        """The weight that two values share, or that of the `heaviest` shared token. NaN if either has no token."""
+        shared, held = np.empty(len(left)), np.zeros(len(weights), np.bool_)
+        _overlap(self.sets.offsets, self.sets.items, weights, left, right, heaviest, held, shared)
         return shared
 
     def rarest(self, values: Ids, weights: Scores, allowance: Scores) -> Ragged:
@@ -222,7 +222,9 @@ def _add_up(offsets: Array, tokens: Ids, weights: Scores, totals: Scores) -> Non
 
 
 @kernel
-def _overlap(offsets: Array, tokens: Ids, weights: Scores, left: Ids, right: Ids, held: Array, shared: Scores) -> None:
+def _overlap(
+    offsets: Array, tokens: Ids, weights: Scores, left: Ids, right: Ids, heaviest: bool, held: Array, shared: Scores
+) -> None:
     """Pairs come grouped by their left side, whose tokens stay marked for as long as it lasts."""
     marked_start = marked_stop = 0
     for pair in range(len(left)):
@@ -240,7 +242,7 @@ def _overlap(offsets: Array, tokens: Ids, weights: Scores, left: Ids, right: Ids
         for position in range(offsets[b], offsets[b + 1]):
             token = np.uint32(tokens[np.uint64(position)])
             if held[token]:
-                total += weights[token]
+                total = max(total, weights[token]) if heaviest else total + weights[token]
         shared[pair] = total
 
 
