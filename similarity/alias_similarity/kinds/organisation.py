@@ -128,7 +128,7 @@ ORGANISATION = Kind(
     "the name of a firm or an institution",
     recognises=_holds_organisations,
     form=as_organisation,
-    functions=(*SHORT_TEXT.functions, "jaro_winkler", "word_match"),
+    functions=(*SHORT_TEXT.functions, "jaro_winkler"),
     comparisons=lambda column: [call("same", legal_form(column))],
     details=(_legal_form,),
     shortenings=SHORT_TEXT.shortenings,

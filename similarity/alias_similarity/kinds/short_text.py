@@ -19,7 +19,7 @@ SHORT_TEXT = Kind(
     "a few words",
     recognises=lambda sample: True,
     form=Form.WORDS,
-    functions=(*PHRASE_FUNCTIONS, "abbreviation", "range_overlap"),
+    functions=(*PHRASE_FUNCTIONS, "abbreviation", "word_match", "range_overlap"),
     shortenings=(("prefix", 5), ("suffix", 8)),
     is_text=True,
     since_format=1,
