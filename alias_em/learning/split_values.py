@@ -14,21 +14,21 @@ _SAMPLE_RECORDS = 500
 
 
 def calls_on_split_values(records: Records, names: list[str]) -> list[Call]:
-    """Joined words pair off in any order, so a row may have the whole, its parts, or its parts swapped."""
+    """Their words pair off in any order, so a row may have the whole, its parts, or its parts swapped."""
     kinds, found = records.schema.kinds, []
     samples = {name: ColumnSample(name, sample_of(records.rows.written(name)), 0, 0) for name in names}
     people = [name for name in names if kinds[name] == PERSON]
     parts = [name for name in people if samples[name].is_named(PART_OF_A_NAME) or samples[name].mean_words < 1.5]
     person = [name for name in people if name in parts or _says_the_same(records, name, parts or people[:1])]
     if len(person) > 1:
-        found.append(call("person_match", Joined(tuple(map(Column, person)))))
+        found.append(call("person_match", *map(Column, person)))
     streets = [name for name in names if kinds[name] == ADDRESS]
     rest = [name for name in names if name not in streets and samples[name].is_named(PART_OF_AN_ADDRESS)]
     numbers = [name for name in rest if samples[name].is_named("number|no|nr|hausnummer|huisnummer")]
     # A street with its own house number, beside a town, is compared well enough column by column.
     if streets and (numbers or len(streets) > 1 or _says_the_same(records, streets[0], rest, rarely_both=False)):
         ordered = dict.fromkeys([*numbers, *streets, *rest])
-        found.append(call("address_match", Joined(tuple(map(Column, ordered)))))
+        found.append(call("address_match", *map(Column, ordered)))
     return found
 
 

@@ -108,6 +108,10 @@ def _condition(search: SplitSearch, cut: Cut, measure: Measure) -> Condition:
     plain = search.condition(replace(cut, with_missing=0))
     if isinstance(measure, Sum) or not cut.with_missing:
         return plain
-    if measure.similarity.total and measure.is_straight:
+    if (
+        measure.similarity.total
+        and measure.is_straight
+        and (len(measure.fields) == 1 or measure.similarity.needs_equal)
+    ):
         return Or((plain, Comparison(Call(BUILT_INS["missing"], measure.fields))))
     return search.condition(cut)

@@ -59,7 +59,8 @@ class Transform:
 
     wording: str  # with {} for the field
     apply: Callable[[Texts], Texts]
-    reads_written: bool = False  # it gets values as written, and not as normalised
+    is_part: bool = False  # see `part`
+    after: Callable[[Texts], Texts] | None = None
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,8 @@ class Derived:
         return SLICES[self.transform](texts, self.length) if self.length else TRANSFORMS[self.transform].apply(texts)
 
     @property
-    def reads_written(self) -> bool:
-        return not self.length and TRANSFORMS[self.transform].reads_written
+    def is_part(self) -> bool:
+        return not self.length and TRANSFORMS[self.transform].is_part
 
 
 Field = Column | WholeRecord | SourceList | Joined | Across | Derived
@@ -131,10 +132,13 @@ TRANSFORMS = {
 }
 
 
-def part(name: str, wording: str, extract: Callable[[Texts], Texts]) -> Callable[[Field], Derived]:
+def part(
+    name: str, wording: str, extract: Callable[[Texts], Texts], after: Callable[[Texts], Texts] | None = None
+) -> Callable[[Field], Derived]:
     """Let rules name a part of a value, as in `house_number("address")`. Returns the maker of that field.
 
-    `extract` gets values as written, whatever their column's kind, and gives a blank for one that lacks the part.
+    `extract` gives a blank for a value that lacks the part. Whatever their column's kind, it gets the values as
+    written, or as the normaliser `after` leaves them.
     """
-    TRANSFORMS[name] = Transform(wording, extract, reads_written=True)
+    TRANSFORMS[name] = Transform(wording, extract, is_part=True, after=after)
     return lambda source: Derived(name, source)

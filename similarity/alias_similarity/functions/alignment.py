@@ -1,13 +1,16 @@
 """Pairs off the words of two values, in any order, allowing for typos, initials, abbreviations and nicknames."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
-from alias_similarity.records.values import Values
-from alias_similarity.records.word_lists import WordLists, word_lists
-from alias_similarity.runtime.arrays import Array, Ids, Mask, Ragged, Scores
+from alias_similarity.records.values import Values, rarity_in_bits
+from alias_similarity.records.word_lists import WordLists, word_counts, word_lists
+from alias_similarity.runtime.arrays import Array, Hashes, Ids, Mask, Ragged, Scores, ids
 from alias_similarity.runtime.compiled import kernel
+from alias_similarity.runtime.spill import spill
 from alias_similarity.similarity import Scorer, builtin
 
 # What two different words count for, where equal ones count 1.
@@ -40,24 +43,44 @@ class Alignment:
 
 
 class Aligner:
-    def __init__(self, values: Values, relatives: Ragged | None = None) -> None:
-        """`relatives` has, for each of the values' `word_lists` that is a known name, the full names it can be."""
-        self._codes, self._hashes = values.codes, values.hashes
-        self._lists: WordLists = values.prepared(word_lists)
-        self._relatives = relatives or Ragged(np.zeros(len(self._lists.words) + 1, np.int64), np.empty(0, np.int32))
-        self._weights = self._lists.bits**2
+    """A record's words are those of all the fields, so that a whole name lines up with its parts."""
+
+    def __init__(self, fields: Sequence[Values], relatives: Callable[[Hashes], Ragged] | None = None) -> None:
+        """`relatives` gives, for each word that is a known name, the numbers of the full names that it can be."""
+        own = [values.prepared(word_lists) for values in fields]
+        self._found = found = reduce(WordLists.followed_by, own)
+        starts = np.cumsum([0, *(len(each.lists) for each in own)])
+        shifted = [
+            np.where(each.codes < 0, -1, each.codes + start) for each, start in zip(fields, starts, strict=False)
+        ]
+        self._codes = spill(ids(np.stack(shifted, axis=1)))
+        self._relatives = (
+            relatives(found.hashes) if relatives else Ragged(np.zeros(len(found.hashes) + 1, np.int64), ids([]))
+        )
+        self._counts = reduce(np.maximum, (word_counts(values, found.hashes) for values in fields))
+        self._weights = rarity_in_bits(self._counts, fields[0].rows) ** 2
+        # A bit for each letter that a word has: one slip changes at most two of them.
+        self._outlines = np.zeros(len(found.hashes), np.uint64)
+        np.bitwise_or.at(self._outlines, found.letters.owners(), np.uint64(1) << found.letters.items % np.uint64(64))
 
     def align(self, left: Ids, right: Ids) -> Alignment:
-        lists, letters, relatives = self._lists.lists, self._lists.letters, self._relatives
-        found = np.full((_MEASURES, len(left)), np.nan)
+        lists, letters, relatives = self._found.lists, self._found.letters, self._relatives
+        found = np.empty((_MEASURES, len(left)))
         _align(
-            self._codes.take(left), self._codes.take(right), self._hashes, lists.offsets, lists.items,
-            letters.offsets, letters.items, relatives.offsets, relatives.items,
-            self._lists.with_digits, self._lists.counts, self._weights,
-            np.empty((2, _MOST_WORDS), np.bool_), np.empty((_MOST_WORDS, _MOST_WORDS)),
-            np.empty((3, _MOST_LETTERS + 1), np.int32), found,
+            self._codes.take(left, axis=0), self._codes.take(right, axis=0), lists.offsets, lists.items,
+            self._found.hashes, self._outlines, letters.offsets, letters.items, relatives.offsets, relatives.items,
+            self._found.with_digits, self._counts, self._weights,
+            np.empty(2 * _MOST_WORDS, np.int32), np.empty(2 * _MOST_WORDS, np.bool_),
+            np.empty((_MOST_WORDS, _MOST_WORDS)), np.empty((3, _MOST_LETTERS + 1), np.int32), found,
         )  # fmt: skip
         return Alignment(found[0:2], found[2:4], found[4:6], found[6:8], *found[8:])
+
+    def first_numbers(self) -> Ids:
+        """For each record, a code for its first word with a digit, or -1."""
+        lists = self._found.lists
+        numbers = lists.keep(self._found.with_digits.take(lists.items))
+        firsts = np.where(numbers.sizes() > 0, np.append(numbers.items, -1).take(numbers.offsets[:-1]), -1)
+        return ids(reduce(lambda own, later: np.where(own < 0, later, own), np.append(firsts, -1).take(self._codes.T)))
 
 
 @builtin(
@@ -67,12 +90,13 @@ class Aligner:
     total=True,
     cost=200,
     ratio=True,
+    arity="several",
     by_tokens=True,
     gives_way=True,
 )
 class WordMatch(Scorer):
-    def __init__(self, values: Values) -> None:
-        self._aligner = Aligner(values)
+    def __init__(self, *fields: Values) -> None:
+        self._aligner = Aligner(fields)
 
     def score(self, left: Ids, right: Ids) -> Scores:
         return self._aligner.align(left, right).share
@@ -80,11 +104,12 @@ class WordMatch(Scorer):
 
 @kernel
 def _align(
-    left: Ids,
-    right: Ids,
-    hashes: Array,
+    left: Array,
+    right: Array,
     offsets: Array,
-    words: Ids,
+    lists: Ids,
+    hashes: Hashes,
+    outlines: Hashes,
     letter_offsets: Array,
     letters: Array,
     relative_offsets: Array,
@@ -92,71 +117,109 @@ def _align(
     with_digits: Mask,
     counts: Scores,
     weights: Scores,
-    free: Array,
+    words: Ids,
+    free: Mask,
     likeness: Array,
     rows: Array,
     found: Array,
 ) -> None:
-    """Equal words pair off first, and then the most alike of the rest. Content decides which side leads a tie."""
+    """Equal words pair off first, and then the most alike of the rest. `words` holds one side's in each half."""
     for pair in range(len(left)):
-        a, b = left[pair], right[pair]
-        if a < 0 or b < 0:
+        size, content = _gather(left, pair, offsets, lists, hashes, words, 0)
+        other_size, other_content = _gather(right, pair, offsets, lists, hashes, words, _MOST_WORDS)
+        if not (size and other_size):
+            for measure in range(_MEASURES):
+                found[measure, pair] = np.nan
             continue
-        if hashes[a] > hashes[b]:
-            a, b = b, a
-        first, second = offsets[a], offsets[b]
-        size, other_size = min(offsets[a + 1] - first, _MOST_WORDS), min(offsets[b + 1] - second, _MOST_WORDS)
-        for other in range(other_size):
-            free[1, other] = True
-        shared, product = 0.0, 1.0
-        for own in range(size):
-            free[0, own] = True
-            for other in range(other_size):
-                if words[first + own] == words[second + other]:
-                    free[0, own] = free[1, other] = False
-                    shared += 2 * weights[words[first + own]]
+        first, second = 0, _MOST_WORDS
+        if content > other_content:  # so that ties fall the same way, whichever side is the left
+            first, second, size, other_size = second, first, other_size, size
+        for other in range(second, second + other_size):
+            free[other] = True
+        shared, product, equal = 0.0, 1.0, 0
+        for own in range(first, first + size):
+            free[own] = True
+            for other in range(second, second + other_size):
+                if words[own] == words[other]:
+                    free[own] = free[other] = False
+                    shared, equal = shared + 2 * weights[words[own]], equal + 1
         pairable = 0
-        for own in range(size):
-            for other in range(other_size if free[0, own] else 0):
+        for own in range(size if equal < min(size, other_size) else 0):
+            for other in range(other_size if free[first + own] else 0):
                 x, y, alike = words[first + own], words[second + other], 0.0
-                if free[1, other] and not (with_digits[x] and with_digits[y]):
-                    alike = _likeness(x, y, letter_offsets, letters, relative_offsets, relatives, counts, rows)
+                if free[second + other] and not (with_digits[x] and with_digits[y]):
+                    apart = _bits(outlines[x] ^ outlines[y])
+                    alike = _likeness(x, y, apart, letter_offsets, letters, relative_offsets, relatives, counts, rows)
                 likeness[own, other] = alike
                 pairable += alike > 0
         while pairable:
             best, best_own, best_other = 0.0, 0, 0
             for own in range(size):
-                for other in range(other_size if free[0, own] else 0):
-                    if free[1, other] and likeness[own, other] > best:
-                        best, best_own, best_other = likeness[own, other], own, other
+                for other in range(other_size if free[first + own] else 0):
+                    if free[second + other] and likeness[own, other] > best:
+                        best, best_own, best_other = likeness[own, other], first + own, second + other
             if best == 0:
                 break
-            free[0, best_own] = free[1, best_other] = False
-            shared += best * (weights[words[first + best_own]] + weights[words[second + best_other]])
+            free[best_own] = free[best_other] = False
+            shared += best * (weights[words[best_own]] + weights[words[best_other]])
             product, pairable = product * best, pairable - 1
         for side in range(2):
             start, count = (first, size) if side == 0 else (second, other_size)
             unpaired, numbers, total = 0, 0, 0.0
-            for place in range(count):
-                unpaired += free[side, place]
-                numbers += free[side, place] & with_digits[words[start + place]]
-                total += weights[words[start + place]]
+            for place in range(start, start + count):
+                unpaired += free[place]
+                numbers += free[place] & with_digits[words[place]]
+                total += weights[words[place]]
             found[side, pair], found[2 + side, pair] = count, unpaired
             found[4 + side, pair], found[6 + side, pair] = numbers, total
         found[8, pair], found[9, pair], found[10, pair], found[11, pair] = shared, product, 0, 0
-        if size == 1 and other_size > 1:
-            found[10, pair] = _is_acronym(words[first], words, second, other_size, letter_offsets, letters)
-        elif other_size == 1 and size > 1:
-            found[10, pair] = _is_acronym(words[second], words, first, size, letter_offsets, letters)
-        if size != other_size:
+        if size != other_size and equal < min(size, other_size):
             found[11, pair] = _same_letters(words, first, size, second, other_size, letter_offsets, letters)
+            if size == 1:
+                found[10, pair] = _is_acronym(words[first], words, second, other_size, letter_offsets, letters)
+            elif other_size == 1:
+                found[10, pair] = _is_acronym(words[second], words, first, size, letter_offsets, letters)
+
+
+@kernel
+def _gather(
+    codes: Array, pair: int, offsets: Array, lists: Ids, hashes: Hashes, words: Ids, start: int
+) -> tuple[int, np.uint64]:
+    """Put a side's different words in `words` from `start`. Returns how many there are, and a hash of them."""
+    stop, content = start, np.uint64(0)
+    for field in range(codes.shape[1]):
+        code, earlier = codes[pair, field], stop
+        if code >= 0:
+            for position in range(offsets[code], min(offsets[code + 1], offsets[code] + start + _MOST_WORDS - stop)):
+                word, is_new = lists[np.uint64(position)], True
+                for place in range(start, earlier):
+                    is_new &= words[place] != word
+                words[stop] = word
+                stop, content = stop + is_new, content * np.uint64(31) + hashes[np.uint32(word)]
+    return stop - start, content
+
+
+@kernel
+def _bits(value: np.uint64) -> int:
+    count = 0
+    while value:
+        value, count = value & (value - np.uint64(1)), count + 1
+    return count
 
 
 @kernel
 def _likeness(
-    x: int, y: int, offsets: Array, letters: Array, relative_offsets: Array, relatives: Ids, counts: Scores, rows: Array
+    x: int,
+    y: int,
+    apart: int,
+    offsets: Array,
+    letters: Array,
+    relative_offsets: Array,
+    relatives: Ids,
+    counts: Scores,
+    rows: Array,
 ) -> float:
-    """Of two different words."""
+    """How alike two different words are, which have so many letters `apart` that the other lacks."""
     for own in range(relative_offsets[x], relative_offsets[x + 1]):
         for other in range(relative_offsets[y], relative_offsets[y + 1]):
             if relatives[own] == relatives[other]:
@@ -169,7 +232,7 @@ def _likeness(
         return 0.0
     both_known = relative_offsets[x + 1] > relative_offsets[x] and relative_offsets[y + 1] > relative_offsets[y]
     allowed = 2 if other_length >= 7 else 1 if other_length >= 4 else 0
-    if allowed and other_length - length <= allowed and other_length <= _MOST_LETTERS:
+    if allowed and other_length - length <= allowed and apart <= 2 * allowed and other_length <= _MOST_LETTERS:
         slips = _slips(letters, start, length, other_start, other_length, allowed, rows)
         if slips <= allowed:
             rarer = min(counts[x], counts[y])
@@ -191,6 +254,10 @@ def _likeness(
 @kernel
 def _slips(letters: Array, start: int, length: int, other_start: int, other_length: int, most: int, rows: Array) -> int:
     """Edit distance with transpositions, or some number above `most`. `rows` holds the table's last three."""
+    while length and letters[start] == letters[other_start]:
+        start, other_start, length, other_length = start + 1, other_start + 1, length - 1, other_length - 1
+    while length and letters[start + length - 1] == letters[other_start + other_length - 1]:
+        length, other_length = length - 1, other_length - 1
     for column in range(other_length + 1):
         rows[0, column] = column
     now, before, earlier = 0, 2, 1

@@ -95,7 +95,7 @@ def check_name(name: str, maker: str) -> None:
     taken = [
         *_KEYWORDS,
         *(each.name for each in BUILT_INS.values() if not each.gives_way),
-        *(each for each in TRANSFORMS if not TRANSFORMS[each].reads_written),
+        *(each for each in TRANSFORMS if not TRANSFORMS[each].is_part),
     ]
     if not name.isidentifier() or keyword.iskeyword(name) or name in taken:
         raise AliasError(f'Rules cannot call a function named "{name}". Pass name="..." to {maker}().')

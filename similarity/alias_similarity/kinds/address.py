@@ -7,7 +7,6 @@ from alias_similarity.functions.alignment import Aligner
 from alias_similarity.kind import ColumnSample, Kind, Topic
 from alias_similarity.kinds.short_text import PHRASE_FUNCTIONS, SHORT_TEXT
 from alias_similarity.records.values import Values
-from alias_similarity.records.word_lists import word_lists
 from alias_similarity.runtime.arrays import Array, Ids, Mask, Scores
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.texts import SPACE, Texts
@@ -124,8 +123,26 @@ def _find_unusual(offsets: Array, items: Array, unusual: Mask) -> None:
         unusual[row] = found
 
 
-def _house_number(texts: Texts) -> Texts:
-    return as_address(texts).substitute(r"^(?:.*? )??(\d+[a-z]?)(?: .*)?$|^.*$", r"\1")
+def _house_number(addresses: Texts) -> Texts:
+    offsets, items = np.zeros_like(addresses.offsets), np.empty_like(addresses.items)
+    _copy_first_numbers(addresses.offsets, addresses.items, offsets, items)
+    return Texts(offsets, items[: offsets[-1]])
+
+
+@kernel
+def _copy_first_numbers(offsets: Array, items: Array, new_offsets: Array, new_items: Array) -> None:
+    """Of each text, the first word that is digits and at most one letter, as 12a is and 5th is not."""
+    for row in range(len(offsets) - 1):
+        start, digits, length = new_offsets[row], 0, 0
+        for position in range(offsets[row], offsets[row + 1] + 1):
+            if position < offsets[row + 1] and items[position] != SPACE:
+                new_items[start + length] = items[position]
+                digits, length = digits + (digits == length and 48 <= items[position] <= 57), length + 1
+            elif digits and length <= digits + 1:
+                break
+            else:
+                digits = length = 0
+        new_offsets[row + 1] = start + length
 
 
 def _flat_number(texts: Texts) -> Texts:
@@ -134,7 +151,7 @@ def _flat_number(texts: Texts) -> Texts:
     return found.keep(found.items != SPACE)
 
 
-house_number = part("house_number", "house number in {}", _house_number)
+house_number = part("house_number", "house number in {}", _house_number, after=as_address)
 flat_number = part("flat_number", "flat number in {}", _flat_number)
 
 
@@ -155,17 +172,16 @@ def _holds_addresses(sample: ColumnSample) -> bool:
     total=True,
     cost=150,
     ratio=True,
+    arity="several",
     by_tokens=True,
     gives_way=True,
 )
 class AddressMatch(Scorer):
     _CONFLICT = 0.2
 
-    def __init__(self, values: Values) -> None:
-        self._aligner, found = Aligner(values), values.prepared(word_lists)
-        numbers = found.lists.keep(found.with_digits.take(found.lists.items))
-        first = np.where(numbers.sizes() > 0, np.append(numbers.items, -1).take(numbers.offsets[:-1]), -1)
-        self._houses = values.per_record(first.astype(np.int32), blank=-1)
+    def __init__(self, *fields: Values) -> None:
+        self._aligner = Aligner(fields)
+        self._houses = self._aligner.first_numbers()
 
     def score(self, left: Ids, right: Ids) -> Scores:
         found, a, b = self._aligner.align(left, right), self._houses.take(left), self._houses.take(right)

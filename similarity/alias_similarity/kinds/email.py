@@ -57,7 +57,7 @@ def _holds_emails(sample: ColumnSample) -> bool:
 
 
 # A value with no @ is all mailbox, so that it is still compared.
-mailbox = part("mailbox", "mailbox of {}", lambda texts: before(_READER.normalise(texts), b"@"))
+mailbox = part("mailbox", "mailbox of {}", lambda emails: before(emails, b"@"), after=_READER.normalise)
 domain = part("domain", "domain of {}", _domains)
 
 

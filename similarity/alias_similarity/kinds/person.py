@@ -10,8 +10,7 @@ from alias_similarity.functions.names import formal_names, given_names
 from alias_similarity.kind import ColumnSample, Kind, Topic
 from alias_similarity.kinds.name import NAME
 from alias_similarity.records.values import Values
-from alias_similarity.records.word_lists import word_lists
-from alias_similarity.runtime.arrays import Ids, Ragged, Scores, ids, offsets_of
+from alias_similarity.runtime.arrays import Hashes, Ids, Ragged, Scores, ids, offsets_of
 from alias_similarity.runtime.hashing import HashIndex
 from alias_similarity.runtime.texts import Texts
 from alias_similarity.similarity import Scorer, builtin
@@ -62,7 +61,7 @@ def _given_names_first(texts: Texts) -> Texts:
     return texts.substitute(rf", *({_SUFFIX})", r" \1").substitute(rf"^([^,]+),([^,]+?)((?: +{_SUFFIX})*)$", r"\2 \1\3")
 
 
-generation = part("generation", "Jr or Sr in {}", lambda texts: _GENERATION.find(as_person(texts)))
+generation = part("generation", "Jr or Sr in {}", _GENERATION.find, after=as_person)
 
 
 def _holds_people(sample: ColumnSample) -> bool:
@@ -90,6 +89,12 @@ def _full_names() -> tuple[HashIndex, Ragged]:
     return HashIndex(Texts.of(numbers).hashes()), Ragged(offsets_of(np.array(list(map(len, lists)))), items)
 
 
+def _generations(values: Values) -> Hashes:
+    """For each record, a hash of its Jr or Sr, or 0."""
+    found = _GENERATION.find(values.texts)
+    return values.per_record(found.hashes() * (found.sizes() > 0), blank=0)
+
+
 @builtin(
     "person_match",
     "1 for the same words in any order; less for each nickname, typo, initial or missing word; 0.4 or less if a word "
@@ -98,17 +103,18 @@ def _full_names() -> tuple[HashIndex, Ragged]:
     total=True,
     cost=120,
     ratio=True,
+    arity="several",
     by_tokens=True,
     gives_way=True,
 )
 class PersonMatch(Scorer):
     _WORD_LEFT_OUT, _LONE_WORD, _OTHER_WORD, _ONE_GENERATION = 0.9, 0.6, 0.4, 0.8
 
-    def __init__(self, values: Values) -> None:
+    def __init__(self, *fields: Values) -> None:
         index, full_names = _full_names()
-        self._aligner = Aligner(values, full_names.take(index.of(values.prepared(word_lists).hashes)))
-        found = Values.of(_GENERATION.find(values.texts), values.codes, values.weights)
-        self._generations = found.codes if len(found.texts) else None
+        self._aligner = Aligner(fields, lambda words: full_names.take(index.of(words)))
+        generations = functools.reduce(np.maximum, (values.prepared(_generations) for values in fields))
+        self._generations = generations if generations.any() else None
 
     def score(self, left: Ids, right: Ids) -> Scores:
         found = self._aligner.align(left, right)
@@ -120,7 +126,7 @@ class PersonMatch(Scorer):
         scores = np.maximum(found.product * fit, found.run_together)
         if self._generations is not None:
             a, b = self._generations.take(left), self._generations.take(right)
-            scores *= np.where(a == b, 1, np.where((a < 0) | (b < 0), self._ONE_GENERATION, 0))
+            scores *= np.where(a == b, 1, np.where((a == 0) | (b == 0), self._ONE_GENERATION, 0))
         return np.asarray(scores)
 
 

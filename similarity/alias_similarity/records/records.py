@@ -7,6 +7,7 @@ import numpy as np
 
 from alias_similarity.fields import (
     ALL,
+    TRANSFORMS,
     Across,
     Column,
     Derived,
@@ -161,10 +162,8 @@ class Records(Frequencies):
             case SourceList():
                 sources = self.rows.sources.source_of(np.arange(len(self)))
                 return Values.of(Texts.of(["left", "right"]), sources, self.rows.weights)
-            case Derived(source=source) if field.reads_written:
-                if form is Form.LATIN:
-                    return self.values(field).map(romanise)
-                return self.values(source, Form.WRITTEN).map(field.apply)
+            case Derived() if field.is_part:
+                return self.values(field).map(romanise) if form is Form.LATIN else self._part(field)
             case Derived(source=source):
                 return self.values(source, form).map(field.apply)
             case Across((first, second)):
@@ -176,6 +175,13 @@ class Records(Frequencies):
         parts = self._spread(field.parts if isinstance(field, Joined) else [field])
         return Values.join([self.values(part, form) for part in parts])
 
+    def _part(self, field: Derived) -> Values:
+        source, normalise = field.source, TRANSFORMS[field.transform].after
+        if isinstance(source, Column) and normalise == self.kinds[source.name].form:
+            return self.values(source).map(field.apply)
+        written = self.values(source, Form.WRITTEN)
+        return (written.map(normalise) if normalise else written).map(field.apply)
+
     def _identity(self, field: Field) -> Values:
         """Values that are equal where two records may have the same one, with the details that can still part them."""
         kind = self.kinds[field.name] if isinstance(field, Column) else None
@@ -184,15 +190,20 @@ class Records(Frequencies):
             values = self.values(field, form)
             return values.map(kind.identity) if kind and kind.identity else values
 
-        def detail(extract: Callable[[Texts], Texts]) -> Values:
-            assert isinstance(field, Column)
-            return Values.of(extract(self.rows.columns[field.name]), self.rows.first_rows, self.rows.weights)
-
-        details = [each.as_detail() for each in map(detail, kind.details if kind else ()) if len(each.texts) > 1]
+        details = [*filter(len, (self._detail(field, extract) for extract in (kind.details if kind else ())))]
         if self._in_mixed_alphabets([field]):
             details.append(identity(None).as_detail(self._alphabets([field])))
         values = identity(Form.LATIN)
         return Values(values.texts, values.codes, values.weights, details=tuple(details)) if details else values
+
+    def _detail(self, column: Field, extract: Callable[[Texts], Texts]) -> Hashes:
+        """For each record, a detail of its value. It is empty if no two records differ in it."""
+        assert isinstance(column, Column)
+        found = extract(self.rows.columns[column.name])
+        stated = found.take(np.flatnonzero(found.sizes())).hashes()
+        if (stated == stated[:1]).all():
+            return stated[:0]
+        return Values.of(found, self.rows.first_rows, self.rows.weights).as_detail()
 
     def _normalise(self, name: str, form: Form | None) -> Values:
         whole, used = self._whole or self, form or self.kinds[name].form

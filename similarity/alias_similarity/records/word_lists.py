@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from alias_similarity.records.values import Values, frozen_tally, rarity_in_bits
+from alias_similarity.records.frequencies import Tally
+from alias_similarity.records.values import Values, frozen_tally
 from alias_similarity.runtime.arrays import Array, Hashes, Ids, Ragged, Scores, offsets_of
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.hashing import number
@@ -14,26 +15,18 @@ from alias_similarity.runtime.texts import SPACE, Texts
 
 @dataclass(frozen=True, eq=False)
 class WordLists:
-    values: Values
     lists: Ragged  # per distinct value, its words' numbers in order, each once
     words: Texts
     hashes: Hashes  # per word
 
-    @cached_property
-    def held(self) -> Scores:
-        """Per word, the rows of these records that hold it."""
-        holders = self.values.held.take(self.lists.owners())
-        return np.bincount(self.lists.items, holders, len(self.words)).astype(np.float64)
-
-    @cached_property
-    def counts(self) -> Scores:
-        """Per word, the rows that hold it in the list whose frequencies are in force."""
-        tally = frozen_tally(_count_words, [self.values.frozen])
-        return tally.counts_of(self.hashes) if tally else self.held
-
-    @cached_property
-    def bits(self) -> Scores:
-        return rarity_in_bits(self.counts, self.values.rows)
+    def followed_by(self, other: "WordLists") -> "WordLists":
+        """The lists of both, over one set of words."""
+        hashes = np.append(self.hashes, other.hashes)
+        numbers, firsts = number(hashes)
+        others = Ragged(other.lists.offsets, numbers[len(self.hashes) :].take(other.lists.items))
+        return WordLists(
+            self.lists.followed_by(others), self.words.followed_by(other.words).take(firsts), hashes[firsts]
+        )
 
     @cached_property
     def letters(self) -> Ragged:
@@ -56,12 +49,18 @@ def word_lists(values: Values) -> WordLists:
     hashes = every.hashes()
     numbers, firsts = number(hashes)
     _drop_repeats(offsets, numbers, np.full(len(firsts), -1, np.int32))
-    return WordLists(values, Ragged(offsets, numbers[: offsets[-1]]), every.take(firsts), hashes[firsts])
+    return WordLists(Ragged(offsets, numbers[: offsets[-1]]), every.take(firsts), hashes[firsts])
+
+
+def word_counts(values: Values, wanted: Hashes) -> Scores:
+    """How many rows hold each of these words, in the list whose frequencies are in force."""
+    return (frozen_tally(_count_words, [values.frozen]) or Tally(*_count_words(values))).counts_of(wanted)
 
 
 def _count_words(values: Values) -> tuple[Hashes, Scores]:
     found = values.prepared(word_lists)
-    return found.hashes, found.counts
+    counts = np.bincount(found.lists.items, values.held.take(found.lists.owners()), len(found.hashes))
+    return found.hashes, np.asarray(counts, np.float64)
 
 
 @kernel

@@ -60,7 +60,7 @@ def test_a_whole_name_is_compared_with_its_parts():
         "first_name": [""] * len(people) + [first for first, _ in people],
         "last_name": [""] * len(people) + [last for _, last in people],
     }
-    call = 'person_match(joined("full_name", "first_name", "last_name"))'
+    call = 'person_match("full_name", "first_name", "last_name")'
     assert call in map(str, alias_em.Session(table(**columns), quiet=True).learner.pool.calls)
     rules = alias_em.learn(table(**columns), oracle=_by_row(len(people)), labels=30, quiet=True)
     found = alias_em.apply(table(**columns), rules=rules, quiet=True).cluster_ids.tolist()
