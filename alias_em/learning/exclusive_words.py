@@ -5,7 +5,7 @@ of rows; if no row has both; and if alike rows agree on them more often than cha
 slogans do not. A yes overrules all that, and a no between rows that differ in one word each is enough alone.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import product
@@ -27,11 +27,13 @@ from alias_similarity.text.forms import Form
 Words = frozenset[str]
 Edge = tuple[str, str]
 
-_MOST_COLUMNS, _MOST_PAIRS, _MOST_GROUPS, _MOST_MEMBERS = 3, 8000, 8, 20
+_MOST_COLUMNS, _MOST_PAIRS, _MOST_GROUPS, _MOST_MEMBERS = 3, 6000, 8, 24
+_MOST_TRIED = 300
 _FEWEST_WORDS, _MOST_WORDS = 1.8, 30  # in a column's usual value
-_NEAR, _MOST_DIFFERING = 0.4, 4
+_NEAR, _MOST_SWAPS = 0.4, 36
 _FEWEST_FAMILIES, _LEAST_WEIGHT = 3, 1.0
 _MOST_TOGETHER = 0.03  # of the rows that have the rarer word
+_FEWEST_EXPECTED, _MOST_OF_EXPECTED = 8, 0.15  # rows that would have a word and one of a group by chance
 _ANSWER_WEIGHT = 1e6
 
 
@@ -77,8 +79,16 @@ class WordMiner:
         for row, words in enumerate(held):
             for word in words:
                 self._rows[word].add(row)
+        self._known_holders: dict[Words, set[int]] = {}
         self._row_count = max(len(held), 1)
-        self._weights = self._recurring_swaps()
+        self._swaps = self._count_swaps()
+        self._weights = {
+            edge: weight
+            for edge, families in self._swaps.items()
+            if len(families) >= _FEWEST_FAMILIES
+            and (weight := sum(sorted(families.values()))) >= _LEAST_WEIGHT
+            and self._may_exclude(edge)
+        }
 
     def groups(self, given: ExclusiveWords, answers: Mapping[Pair, bool]) -> ExclusiveWords:
         """The `given` groups, and those that are learned among the words that they leave free."""
@@ -95,21 +105,22 @@ class WordMiner:
         found.sort(key=lambda members: (-sum(len(self._rows[word]) for each in members for word in each), members))
         return (*given, *(tuple(sorted(map(SPELLINGS.join, members))) for members in found[:_MOST_GROUPS]))
 
-    def _recurring_swaps(self) -> dict[Edge, float]:
-        """A family, known by the rarest word that a pair shares, counts once: for its plainest pair."""
+    def _count_swaps(self) -> dict[Edge, dict[str, float]]:
+        """For each edge, the families in which it occurs, each with how plainly: 1 if a pair differs in nothing else.
+
+        A family is known by the rarest word that its pair shares.
+        """
         families: dict[Edge, dict[str, float]] = defaultdict(dict)
         for pair in self._pairs:
             shared = pair.left & pair.right
-            if shared and max(len(pair.left), len(pair.right)) - len(shared) <= _MOST_DIFFERING:
+            if shared and (len(pair.left) - len(shared)) * (len(pair.right) - len(shared)) <= _MOST_SWAPS:
                 family, swaps = min(shared, key=lambda word: (len(self._rows[word]), word)), pair.swaps()
                 for edge in swaps:
                     families[edge][family] = max(families[edge].get(family, 0), 1 / len(swaps))
-        weights = {edge: sum(sorted(own.values())) for edge, own in families.items() if len(own) >= _FEWEST_FAMILIES}
-        return {edge: weight for edge, weight in weights.items() if weight >= _LEAST_WEIGHT and self._may_exclude(edge)}
+        return families
 
     def _may_exclude(self, edge: Edge) -> bool:
-        """Bare numbers are left to the functions on numbers and quantities."""
-        return not any(word.replace(".", "").isdigit() for word in edge) and self._stay_apart(*edge)
+        return all(map(_is_no_number, edge)) and self._stay_apart(*edge)
 
     def _stay_apart(self, word: str, other: str) -> bool:
         own, others = self._rows[word], self._rows[other]
@@ -125,7 +136,39 @@ class WordMiner:
             across = [_edge(*each) for each in product(first, second)]
             if all(_are_spellings(*each) or (each not in refuted and self._stay_apart(*each)) for each in across):
                 group_of |= dict.fromkeys(first | second, first | second)
-        return list(set(group_of.values()))
+        groups: list[Words] = []
+        for words in sorted(set(group_of.values()), key=lambda words: (-len(self._holders(words)), min(words))):
+            taken = frozenset().union(*groups)
+            if len(groups) < 2 * _MOST_GROUPS and len(words - taken) > 1:
+                groups.append(self._completed(words - taken, taken, refuted))
+        return groups
+
+    def _completed(self, words: Words, taken: Words, refuted: set[Edge]) -> Words:
+        """A group with its rarer words, which swap too seldom to be found alone.
+
+        They are the other spellings of its words, and the words that rows have only in the place of its own.
+        """
+        swapped = Counter(
+            word for edge, own in self._swaps.items() if not words.isdisjoint(edge) for word in edge for _ in own
+        )
+        free = [word for word, count in swapped.items() if count > 1 and word not in words and word not in taken]
+        for word in sorted(filter(_is_no_number, free), key=lambda word: (-len(self._rows[word]), word))[:_MOST_TRIED]:
+            others = [each for each in words if not _are_spellings(word, each)]
+            holders = self._holders(others)
+            expected = len(self._rows[word]) * len(holders) / self._row_count
+            is_spelling = any(len(self._swaps.get(_edge(word, each), ())) > 1 for each in words.difference(others))
+            stays_apart = len(self._rows[word] & holders) <= _MOST_OF_EXPECTED * expected
+            allowed = len(words) < _MOST_MEMBERS and refuted.isdisjoint(_edge(word, each) for each in others)
+            if stays_apart and allowed and (is_spelling or expected >= _FEWEST_EXPECTED):
+                words |= {word}
+        return words
+
+    def _holders(self, words: Iterable[str]) -> set[int]:
+        """The rows that have any of these words."""
+        key = frozenset(words)
+        if key not in self._known_holders:
+            self._known_holders[key] = set().union(*(self._rows[word] for word in key))
+        return self._known_holders[key]
 
     def _as_members(self, words: Words) -> list[list[str]]:
         """Each word with its other spellings, the longest first."""
@@ -156,6 +199,11 @@ class WordMiner:
 
 def _edge(word: str, other: str) -> Edge:
     return (word, other) if word < other else (other, word)
+
+
+def _is_no_number(word: str) -> bool:
+    """Bare numbers are left to the functions on numbers and quantities."""
+    return not word.replace(".", "").isdigit()
 
 
 def _holds_any(members: list[list[str]], edges: Iterable[Edge]) -> bool:

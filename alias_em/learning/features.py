@@ -56,7 +56,7 @@ def default_calls(records: Records, own: Sequence[Similarity]) -> list[Call]:
     for pair in _swappable(records, [name for name in columns if kinds[name].is_text]):
         calls += [call("edit", Across(pair)), call("word_cosine", Joined(pair)), call("ngram_cosine", Joined(pair))]
     if len(titles := [Column(name) for name in columns if kinds[name] == TITLE]) > 1:
-        calls.append(call("same_quantities", *titles))
+        calls += [call("same_quantities", *titles), call("same_numbers", Joined(tuple(titles)))]
     calls += [call("km_apart", place) for place in coordinate_fields(records) if isinstance(place, Joined)]
     calls += calls_on_split_values(records, columns)
     calls += group_calls(records, columns)

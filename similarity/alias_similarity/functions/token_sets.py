@@ -6,10 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from alias_similarity.records.tokens import NUMBERS, WORDS, Tokens, tokenise
+from alias_similarity.records.tokens import LONG_NUMBERS, NUMBERS, WORDS, Tokens, tokenise
 from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Ids, Mask, Ragged, Scores
 from alias_similarity.similarity import SLACK, Scorer, Signer, builtin
+from alias_similarity.text.forms import Form
 
 
 class _SetScorer(Scorer):
@@ -125,6 +126,26 @@ class NumberContainment(Containment):
 
     def __init__(self, values: Values) -> None:
         super().__init__(values, NUMBERS)
+
+
+@builtin(
+    "same_numbers",
+    "one side has all of the other's numbers of three digits or more, such as model numbers and years",
+    phrase="same long numbers in {}",
+    cost=40,
+    yes_no=True,
+    form=Form.WORDS,
+    by_tokens=True,
+    gives_way=True,
+)
+class SameNumbers(Containment):
+    power = 0
+
+    def __init__(self, values: Values) -> None:
+        super().__init__(values, LONG_NUMBERS)
+
+    def score(self, left: Ids, right: Ids) -> Scores:
+        return np.floor(super().score(left, right))
 
 
 class SharedWords(Scorer):

@@ -9,7 +9,7 @@ LONG_TEXT = Kind(
     "a title or a description",
     recognises=lambda sample: sample.mean_words >= 6,
     form=Form.WORDS,
-    functions=(*PHRASE_FUNCTIONS, "model_codes"),
+    functions=(*PHRASE_FUNCTIONS, "model_codes", "same_numbers"),
     shortenings=(("prefix", 12),),
     is_text=True,
     since_format=1,

@@ -16,7 +16,7 @@ from alias_similarity.runtime.hashing import Numbering, combine
 from alias_similarity.runtime.spill import spill, spill_parts
 from alias_similarity.runtime.texts import SPACE
 
-WORDS, NUMBERS = 0, -1  # any greater unit is the length of an n-gram
+WORDS, NUMBERS, LONG_NUMBERS = 0, -1, -3  # above 0, the length of an n-gram; below, the fewest digits of a number
 _MOST_SELECTED = 1000  # a value with more tokens is sorted beforehand: selection takes the square of their number
 _POINT, _AT, _UNDERSCORE = b".@_"
 _BYTES_PER_CHUNK = 1 << 17
@@ -111,7 +111,7 @@ def tokenise(values: Values, unit: int, verbatim: bool = False) -> Tokens:
                     own = own.keep(kept)
                 found = _hash_ngrams(own.offsets, own.items, unit, sizes[start:stop], hashes)
             else:
-                found = _hash_words(offsets, texts.items, unit == NUMBERS, sizes[start:stop], hashes)
+                found = _hash_words(offsets, texts.items, -unit, sizes[start:stop], hashes)
             tokens = numbering.add(combine(hashes[:found]))
             if numbering.count > len(counts):
                 counts, last_holder = np.pad(counts, (0, numbering.count)), np.pad(last_holder, (0, numbering.count))
@@ -128,8 +128,9 @@ def _count_tokens(values: Values, unit: int, verbatim: bool) -> tuple[Hashes, Sc
 
 
 @kernel
-def _hash_words(offsets: Array, items: Array, numbers_only: bool, sizes: Array, hashes: Hashes) -> int:
-    found = 0
+def _hash_words(offsets: Array, items: Array, fewest_digits: int, sizes: Array, hashes: Hashes) -> int:
+    """Of the words or, if `fewest_digits` is above 0, of the numbers."""
+    found, length, numbers_only = 0, 0, fewest_digits > 0
     for row in range(len(sizes)):
         before, value, inside, ideograph = found, _FNV_START, False, False
         significant, in_fraction = value, False  # the hash of a number up to its last digit that counts
@@ -146,9 +147,9 @@ def _hash_words(offsets: Array, items: Array, numbers_only: bool, sizes: Array, 
                 ideograph = 0xE3 <= byte <= 0xE9
             if ends and inside:
                 hashes[found] = significant
-                found += 1
-                value, significant, in_fraction = _FNV_START, _FNV_START, False
-            inside = belongs
+                found += length >= fewest_digits
+                value, significant, in_fraction, length = _FNV_START, _FNV_START, False, 0
+            inside, length = belongs, length + belongs
             if belongs and not (numbers_only and byte == 48 and value == _FNV_START):
                 value = (value ^ np.uint64(byte)) * _FNV_PRIME
                 in_fraction |= numbers_only and byte == _POINT
