@@ -12,13 +12,16 @@ import pytest
 
 import alias_em
 from alias_em.cli.main import main
+from alias_similarity.fields import TRANSFORMS
 from alias_similarity.functions import BUILT_INS
+from alias_similarity.kinds import KINDS
+from tests.helpers import score
 from tests.reference import reference
 
 ROOT = Path(__file__).parents[1]
 DEMO = ROOT / "alias_em" / "demo"
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
-FROM_THE_START = ["tutorial.md", "similarities.md", "learning.md"]
+FROM_THE_START = ["tutorial.md", "kinds.md", "similarities.md", "learning.md"]
 AFTER_THE_TUTORIAL = ["rules.md", "linking.md", "audit.md", "merging.md", "keeping-current.md", "files.md", "scale.md"]
 KEYS = "yynn f\n"  # for an example that asks a person
 
@@ -112,3 +115,15 @@ def test_every_built_in_and_every_page_is_listed():
     functions, readme = (PAGES[name].read_text(encoding="utf-8") for name in ("similarities.md", "README.md"))
     assert [name for name in BUILT_INS if f"`{name}(" not in functions] == []
     assert [name for name in PAGES if f"docs/{name}" not in readme] == ["README.md"]
+
+
+def test_every_kind_is_listed_with_its_parts_and_true_examples():
+    page = PAGES["kinds.md"].read_text(encoding="utf-8")
+    rows = [row.split("|")[1:4] for row in re.findall(r"^\| [a-z].*", page, re.MULTILINE)]
+    assert sorted(name for names, _, _ in rows for name in names.strip().split(", ")) == sorted(map(str, KINDS))
+    assert [name for name, each in TRANSFORMS.items() if each.is_part and f"`{name}`" not in page] == []
+    for names, same, different in rows:
+        columns = f'columns = {{"a": "{names.strip().split(", ")[0]}"}}'
+        for expected, examples in [*((1, each) for each in re.split(r"(?<=`); (?=`)", same)), (0, different)]:
+            values = re.findall(r"`([^`]+)`", examples)
+            assert all(score('same("a")', columns, a=[values[0], other]) == expected for other in values[1:]), values

@@ -34,3 +34,9 @@ def test_an_audits_answers_are_read_with_their_ids():
     entity, answers = dict(read_csv(LIST.with_name("truth.csv"))), AuditAnswers(Project(Path())).all()
     assert [each.id_column for each in answers] == ["id"] * 6
     assert all((entity[each.left_id] == entity[each.right_id]) == each.duplicate for each in answers)
+
+
+def test_every_kind_and_the_settings_on_words_keep_their_meaning(cli):
+    folder = STORED.with_name("kinds")
+    cli(f"apply {folder / 'list.csv'} --id id --rules {folder / 'rules.txt'} -o out.csv --pairs now.csv")
+    assert read_csv("now.csv") == read_csv(folder / "pairs.csv")

@@ -1,14 +1,16 @@
 """Learns `candidates`: a few keys that between them reach the predicted matches, at the fewest comparisons."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from alias_em.learning.column_groups import group_keys
-from alias_em.learning.features import coordinate_fields, telling_columns
+from alias_em.learning.features import coordinate_fields, has_phrases, telling_columns
 from alias_engine.language.rules import And, Comparison, Condition
 from alias_engine.matching.batch import Batch
 from alias_engine.planning.planner import signatures
 from alias_engine.planning.requirements import Alike
 from alias_similarity.fields import ALL, Column, Derived, Field, columns_of
+from alias_similarity.functions import BUILT_INS
 from alias_similarity.functions.capped_keys import COST_OF_DIVIDING
 from alias_similarity.functions.equality import SharedBy
 from alias_similarity.records.records import Records
@@ -39,11 +41,12 @@ class KeyChooser:
     Costs are in comparisons on the whole list, estimated from a sample of its records.
     """
 
-    def __init__(self, records: Records, seed: int) -> None:
+    def __init__(self, records: Records, seed: int, calls: Sequence[Call] = ()) -> None:
+        """`calls` are the learner's, of which some can be keys too."""
         self._records = records
         self._sample = ids(np.sort(records.in_random_order(seed)[:_SAMPLE_RECORDS]))
         self._sources = records.rows.sources.among(self._sample)
-        self._keys = _possible_keys(records)
+        self._keys = _possible_keys(records, calls)
         found = in_parallel(lambda key: signatures(key, records, self._sample), self._keys)
         self._signatures = dict(zip(self._keys, found, strict=True))
         self._size = max(records.size_of_list, _SHORT_LIST)
@@ -177,14 +180,14 @@ def _reached_by_others(reaches: dict[tuple[Alike, ...], Mask], key: tuple[Alike,
     return np.asarray(np.any([mask & (other != key) for other, mask in reaches.items()], axis=0))
 
 
-def _possible_keys(records: Records) -> list[Alike]:
+def _possible_keys(records: Records, calls: Sequence[Call]) -> list[Alike]:
     """Equalities first, then the keys that give a record several signatures."""
     equal: list[Field] = []
     texts: list[Field] = []
     for name in telling_columns(records)[:_MOST_COLUMNS]:
         column, kind = Column(name), records.schema.kinds[name]
         equal += kind.keys(column)
-        texts += [column] if kind.has_rare_words else []
+        texts += [column] if kind.has_rare_words or (kind.topic and has_phrases(records, name)) else []
     several = [("rare_words", field, *choice) for field in texts for choice in ((1, 1), (3, 1), (3, 2), (6, 2))]
     if records.size_of_list <= _LONG_LIST or len(texts) * 2 >= len(records.schema.kinds) or len(equal) < 10:
         several += [("rare_words", ALL, *choice) for choice in ((3, 1), (6, 1), (4, 2), (7, 2))]
@@ -200,7 +203,7 @@ def _possible_keys(records: Records) -> list[Alike]:
         *(Alike(call("same", field), 1.0) for field in equal),
         *(Alike(call("shared_by", field), _CAPS[1]) for field in hot),
         *(Alike(call(name, field, option=count), shared) for name, field, count, shared in several),
-        *group_keys(records, telling_columns(records)),
+        *(Alike(each, 1.0) for each in calls if each.similarity is BUILT_INS["any_same"]),
         *(Alike(call("km_apart", place), reach) for place in coordinate_fields(records) for reach in (0.1, 1, 10)),
     ]
 

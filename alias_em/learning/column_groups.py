@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from alias_engine.planning.requirements import Alike
 from alias_similarity.columns.inference import sample_of
 from alias_similarity.fields import Column
 from alias_similarity.records.records import Records
@@ -22,11 +21,6 @@ def group_calls(records: Records, names: Sequence[str]) -> list[Call]:
         alike = [name for name in columns if kinds[name] == kind]
         groups += [alike] if len(alike) > 1 else []
     return [call("any_same", *map(Column, group)) for group in groups]
-
-
-def group_keys(records: Records, names: Sequence[str]) -> list[Alike]:
-    """The same, as keys by which candidates may be found."""
-    return [Alike(each, 1.0) for each in group_calls(records, names)]
 
 
 def _has_several(records: Records, name: str) -> bool:

@@ -13,6 +13,7 @@ from itertools import product
 import numpy as np
 from rapidfuzz.distance import OSA
 
+from alias_em.learning.features import has_phrases
 from alias_em.learning.transitivity import Pair
 from alias_similarity.fields import Column, Field, Joined
 from alias_similarity.functions import BUILT_INS
@@ -29,7 +30,7 @@ Edge = tuple[str, str]
 
 _MOST_COLUMNS, _MOST_PAIRS, _MOST_GROUPS, _MOST_MEMBERS = 3, 6000, 8, 24
 _MOST_TRIED = 300
-_FEWEST_WORDS, _MOST_WORDS = 1.8, 30  # in a column's usual value
+_MOST_WORDS = 30  # in a column's usual value
 _NEAR, _MOST_SWAPS = 0.4, 36
 _FEWEST_FAMILIES, _LEAST_WEIGHT = 3, 1.0
 _MOST_TOGETHER = 0.03  # of the rows that have the rarer word
@@ -39,14 +40,8 @@ _ANSWER_WEIGHT = 1e6
 
 def variant_field(records: Records) -> Field | None:
     """The columns of several words that name a thing. Those of people and addresses have comparisons of their own."""
-
-    def mean_words(name: str) -> float:
-        texts = records.rows.sampled(name).texts
-        return 1 + np.count_nonzero(texts.items == ord(" ")) / max(len(texts), 1)
-
-    kinds = records.schema.kinds
-    names = [name for name, kind in kinds.items() if kind.is_text and kind != PERSON and kind.topic is not Topic.PLACE]
-    names = [name for name in names if _FEWEST_WORDS <= mean_words(name) <= _MOST_WORDS]
+    names = [name for name, kind in records.schema.kinds.items() if kind != PERSON and kind.topic is not Topic.PLACE]
+    names = [name for name in names if has_phrases(records, name, _MOST_WORDS)]
     columns = tuple(map(Column, names[:_MOST_COLUMNS]))
     return Joined(columns) if len(columns) > 1 else next(iter(columns), None)
 

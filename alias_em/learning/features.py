@@ -19,10 +19,12 @@ from alias_similarity.kinds.title import TITLE
 from alias_similarity.kinds.user import own_kinds
 from alias_similarity.records.records import Records
 from alias_similarity.runtime.compiled import in_parallel
+from alias_similarity.runtime.texts import SPACE
 from alias_similarity.similarity import Call, Similarity, call
 
 MOST_COLUMNS = 40
 _MOST_SWAPS = 4
+_FEWEST_WORDS = 1.8
 
 
 def telling_columns(records: Records) -> list[str]:
@@ -40,6 +42,13 @@ def telling_columns(records: Records) -> list[str]:
     names = list(records.schema.kinds)
     amounts = dict(zip(names, in_parallel(information, names), strict=True))
     return sorted(filter(amounts.__getitem__, names), key=lambda name: -amounts[name])[:MOST_COLUMNS]
+
+
+def has_phrases(records: Records, name: str, longest: float = np.inf) -> bool:
+    """Whether a column is text whose usual value has several words, and no more than `longest`."""
+    texts = records.rows.sampled(name).texts
+    words = 1 + np.count_nonzero(texts.items == SPACE) / max(len(texts), 1)
+    return records.kinds[name].is_text and bool(_FEWEST_WORDS <= words <= longest)
 
 
 def default_calls(records: Records, own: Sequence[Similarity]) -> list[Call]:

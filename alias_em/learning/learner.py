@@ -31,7 +31,8 @@ class Learner:
     def __init__(self, pool: Pool, base: RuleSet, seed: int) -> None:
         """`base` holds what the user decided, such as the way to link."""
         self.pool, self.base, self._seed = pool, base, seed
-        field = variant_field(pool.records)
+        name_is_taken = any(each.similarity.name == "same_variant" for each in pool.calls)  # by a user's function
+        field = None if name_is_taken else variant_field(pool.records)
         self._miner = field and WordMiner(pool.records, field, pool.left, pool.right)
         self._learn_words({})
         self.scale = Scale(pool.calls, pool.scores)
@@ -50,7 +51,7 @@ class Learner:
 
     @property
     def keys(self) -> KeyChooser:
-        return self._cache.get("keys", lambda: KeyChooser(self.pool.records, self._seed))
+        return self._cache.get("keys", lambda: KeyChooser(self.pool.records, self._seed, self.pool.calls))
 
     def revise_words(self, answers: Mapping[Pair, bool]) -> None:
         """Let the answers correct the words that exclude each other. Train again afterwards."""

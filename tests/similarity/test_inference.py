@@ -26,6 +26,7 @@ COLUMNS = {
     "organisation": [f"{WORDS[i % 13]} {WORDS[i % 7]} {('Ltd', '', 'GmbH')[i % 3]}" for i in ROWS],
     "person": [f"{('Mary', 'Tom', 'Yusuf')[i % 3]} {WORDS[i % 13].title()}" for i in ROWS],
     "long text": [" ".join(WORDS[i % 5 :]) for i in ROWS],
+    "quantity": [f"{i * 25} g" if i % 2 else f"{i / 4}kg" for i in ROWS],
     "code": [f"0{2100 + i * 31}" for i in ROWS],
     "number": [f"{i * 13.7:.2f}" for i in ROWS],
     "date": [f"{i % 28 + 1}/{i % 12 + 1}/19{i + 30}" for i in ROWS],

@@ -19,6 +19,7 @@ from alias_similarity.kinds.number import NUMBER
 from alias_similarity.kinds.organisation import ORGANISATION
 from alias_similarity.kinds.person import PERSON
 from alias_similarity.kinds.phone import PHONE
+from alias_similarity.kinds.quantity import QUANTITY
 from alias_similarity.kinds.short_text import SHORT_TEXT
 from alias_similarity.kinds.title import TITLE
 from alias_similarity.kinds.url import URL
@@ -34,6 +35,7 @@ KINDS = (
     GTIN,
     PHONE,
     NUMBER,
+    QUANTITY,
     LIST,
     CODE,
     ADDRESS,

@@ -25,14 +25,18 @@ _AMOUNT_BITS = np.uint64(32)  # the bits above them are for the dimension
 def _holds_titles(sample: ColumnSample) -> bool:
     if sample.mean_words < 1.5 or sample.is_named(_OTHERS):
         return False
-    phrases, readings = read(Texts.of(sample.texts))
     # Elsewhere a last number may be a king's, a fund's or a house's.
     is_named = sample.is_named(_TITLES)
+    return share_with_quantities(sample, sequels=is_named) >= (_SHARE_IF_NAMED if is_named else _SHARE)
+
+
+def share_with_quantities(sample: ColumnSample, sequels: bool = False) -> float:
+    """Of the values, those with a clear quantity or ordinal. With `sequels`, a number at the end counts."""
+    phrases, readings = read(Texts.of(sample.texts))
     counts = [
-        each.is_sure or (is_named and any(own.dimension == SEQUEL for own in each.quantities)) for each in readings
+        each.is_sure or (sequels and any(own.dimension == SEQUEL for own in each.quantities)) for each in readings
     ]
-    holders = np.unique(phrases.spans.owners()[np.array(counts, np.bool_)[phrases.numbers]])
-    return len(holders) >= max((_SHARE_IF_NAMED if is_named else _SHARE) * len(sample.texts), 1)
+    return len(np.unique(phrases.spans.owners()[np.array(counts, np.bool_)[phrases.numbers]])) / len(sample.texts)
 
 
 def _stated(written: Texts) -> tuple[Ragged, list[Quantity]]:
