@@ -22,6 +22,7 @@ from alias_similarity.similarity import call
 
 _INFERRED_WEIGHT, _MOST_INFERRED = 0.5, 5000
 _GIVEN_EXAMPLES, _GIVEN_WEIGHT = 20, 0.1
+_REJECTED, _OVERLOOKED = 0.2, 30
 _LIKENESS = [call(name, ALL) for name in ("word_cosine", "word_containment", "evidence")]
 
 
@@ -114,6 +115,19 @@ class Learner:
         """In a link, the pool's pairs that no likelier pair beats to one of their records."""
         order = np.argsort(-self.probabilities, kind="stable")
         return winners(self.pool.left, self.pool.right, order, len(self.pool.records), self.base.link == "many-to-one")
+
+    def overlooked(self) -> Array:
+        """The places of the pairs that are most alike of those that the committee rejects.
+
+        In a link, only pairs count whose rows have no likelier partner.
+        """
+        pool, likeness = self.pool, self._features.values.mean(axis=1)
+        rejected = self.probabilities < _REJECTED
+        if self.base.link:
+            order = np.argsort(-np.where(self.probabilities >= 0.5, 1 + self.probabilities, likeness), kind="stable")
+            rejected &= winners(pool.left, pool.right, order, len(pool.records), self.base.link == "many-to-one")
+        places = np.flatnonzero(rejected & (self.probabilities > 0))  # an answered pair has 0
+        return places[np.argsort(-likeness[places], kind="stable")[:_OVERLOOKED]]
 
     def snapshot(self) -> Self:
         """A copy for another thread. Training replaces arrays and never changes one, so it can be shallow."""

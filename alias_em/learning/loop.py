@@ -21,6 +21,8 @@ _OPENING_QUESTIONS = 8
 _FEW_YESES = 2  # among those: duplicates are then too rare for the anchors to show enough of them
 _PARTNERS_FROM = 40
 _RECHECK_FROM, _RECHECK_BELOW = 30, 0.08
+# The committee only asks where it doubts, so it can stay sure that all duplicates are like the first few.
+_PROBE_EVERY = 10
 _WIDEN_AT, _WIDEN_DELAY = (20, 50), 10
 
 
@@ -107,6 +109,12 @@ class Loop:
             opening = stratified(learner.likeness(), _OPENING_QUESTIONS, np.random.default_rng(self._seed))
             priorities[opening] = 1e9 - np.arange(len(opening))
         priorities[~self._worth_asking(count)] -= 1e6
+        if (
+            count > _OPENING_QUESTIONS
+            and count % _PROBE_EVERY < self._per_round
+            and len(missed := learner.overlooked())
+        ):
+            priorities[np.random.default_rng([self._seed, count]).choice(missed)] = 1e9
         return priorities
 
     def _worth_asking(self, answers: int) -> Mask:
