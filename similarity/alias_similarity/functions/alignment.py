@@ -24,7 +24,7 @@ _MEASURES = 12
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    """How the words of each pair line up. An array with two rows has one for each side. NaN where a value is blank."""
+    """How the words of each pair line up. An array with two rows has one for each side."""
 
     words: Scores  # two rows: how many there are
     unpaired: Scores  # two rows: how many have no partner
@@ -63,11 +63,20 @@ class Aligner:
         self._outlines = np.zeros(len(found.hashes), np.uint64)
         np.bitwise_or.at(self._outlines, found.letters.owners(), np.uint64(1) << found.letters.items % np.uint64(64))
 
-    def align(self, left: Ids, right: Ids) -> Alignment:
+    def score(self, left: Ids, right: Ids, judge: Callable[[Alignment, Array], Scores]) -> Scores:
+        """1 for equal values, and NaN for blanks. `judge` scores the rest, from their alignment and places."""
+        own, others = self._codes.take(left, axis=0), self._codes.take(right, axis=0)
+        scores = np.empty(len(left))
+        _settle(own, others, scores)
+        rest = np.flatnonzero(scores == 0)
+        scores[rest] = judge(self._align(own.take(rest, axis=0), others.take(rest, axis=0)), rest)
+        return scores
+
+    def _align(self, left: Array, right: Array) -> Alignment:
         lists, letters, relatives = self._found.lists, self._found.letters, self._relatives
         found = np.empty((_MEASURES, len(left)))
         _align(
-            self._codes.take(left, axis=0), self._codes.take(right, axis=0), lists.offsets, lists.items,
+            left, right, lists.offsets, lists.items,
             self._found.hashes, self._outlines, letters.offsets, letters.items, relatives.offsets, relatives.items,
             self._found.with_digits, self._counts, self._weights,
             np.empty(2 * _MOST_WORDS, np.int32), np.empty(2 * _MOST_WORDS, np.bool_),
@@ -99,7 +108,18 @@ class WordMatch(Scorer):
         self._aligner = Aligner(fields)
 
     def score(self, left: Ids, right: Ids) -> Scores:
-        return self._aligner.align(left, right).share
+        return self._aligner.score(left, right, lambda found, places: found.share)
+
+
+@kernel
+def _settle(left: Array, right: Array, scores: Scores) -> None:
+    """NaN if a side is blank in every field, 1 if the sides are equal in every field, and otherwise 0."""
+    for pair in range(len(scores)):
+        equal, highest, other_highest = True, -1, -1
+        for field in range(left.shape[1]):
+            equal &= left[pair, field] == right[pair, field]
+            highest, other_highest = max(highest, left[pair, field]), max(other_highest, right[pair, field])
+        scores[pair] = np.nan if min(highest, other_highest) < 0 else equal
 
 
 @kernel
@@ -127,10 +147,6 @@ def _align(
     for pair in range(len(left)):
         size, content = _gather(left, pair, offsets, lists, hashes, words, 0)
         other_size, other_content = _gather(right, pair, offsets, lists, hashes, words, _MOST_WORDS)
-        if not (size and other_size):
-            for measure in range(_MEASURES):
-                found[measure, pair] = np.nan
-            continue
         first, second = 0, _MOST_WORDS
         if content > other_content:  # so that ties fall the same way, whichever side is the left
             first, second, size, other_size = second, first, other_size, size

@@ -3,7 +3,7 @@
 import numpy as np
 
 from alias_similarity.fields import part
-from alias_similarity.functions.alignment import Aligner
+from alias_similarity.functions.alignment import Aligner, Alignment
 from alias_similarity.kind import ColumnSample, Kind, Topic
 from alias_similarity.kinds.short_text import PHRASE_FUNCTIONS, SHORT_TEXT
 from alias_similarity.records.values import Values
@@ -184,7 +184,10 @@ class AddressMatch(Scorer):
         self._houses = self._aligner.first_numbers()
 
     def score(self, left: Ids, right: Ids) -> Scores:
-        found, a, b = self._aligner.align(left, right), self._houses.take(left), self._houses.take(right)
+        return self._aligner.score(left, right, lambda found, places: self._judge(found, left[places], right[places]))
+
+    def _judge(self, found: Alignment, left: Ids, right: Ids) -> Scores:
+        a, b = self._houses.take(left), self._houses.take(right)
         conflict = ((a != b) & (a >= 0) & (b >= 0)) | (found.unpaired_numbers.min(axis=0) > 0)
         return np.asarray(found.share * np.where(conflict & (found.run_together == 0), self._CONFLICT, 1))
 

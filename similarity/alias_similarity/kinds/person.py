@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from alias_similarity.fields import part
-from alias_similarity.functions.alignment import Aligner
+from alias_similarity.functions.alignment import Aligner, Alignment
 from alias_similarity.functions.names import formal_names, given_names
 from alias_similarity.kind import ColumnSample, Kind, Topic
 from alias_similarity.kinds.name import NAME
@@ -117,7 +117,9 @@ class PersonMatch(Scorer):
         self._generations = generations if generations.any() else None
 
     def score(self, left: Ids, right: Ids) -> Scores:
-        found = self._aligner.align(left, right)
+        return self._aligner.score(left, right, lambda found, places: self._judge(found, left[places], right[places]))
+
+    def _judge(self, found: Alignment, left: Ids, right: Ids) -> Scores:
         fewest, paired = found.words.min(axis=0), found.words[0] - found.unpaired[0]
         shorter = np.where(fewest > 1, self._WORD_LEFT_OUT, self._LONE_WORD)
         fit = np.where(

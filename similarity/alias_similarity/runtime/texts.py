@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from alias_similarity.runtime.arrays import Array, Hashes, Ids, Mask, Ragged, offsets_of
+from alias_similarity.runtime.arrays import Array, Hashes, Ids, Mask, Ragged, ids, offsets_of
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.hashing import combine, number
 
@@ -62,10 +62,12 @@ class Texts(Ragged):
         return list(self.to_arrow().to_pylist())
 
     def replace(self, rows: Array, replacements: "Texts") -> "Texts":
-        """A copy in which the given rows hold other texts."""
-        sources = np.arange(len(self))
-        sources[rows] = len(self) + np.arange(len(rows))
-        return self.followed_by(replacements).take(sources) if len(rows) else self
+        """A copy in which the given rows, which ascend, hold other texts."""
+        if not len(replacements.items) and not len(self.take(rows).items):
+            return self
+        offsets, items = np.zeros_like(self.offsets), np.empty(len(self.items) + len(replacements.items), np.uint8)
+        _splice(self.offsets, self.items, ids(rows), replacements.offsets, replacements.items, offsets, items)
+        return Texts(offsets, items[: offsets[-1]])
 
     def matching(self, pattern: str) -> Mask:
         """Which texts hold a match of an RE2 pattern."""
@@ -125,6 +127,28 @@ def _append(offsets: Array, items: Array, rows: Ids, cursors: Array, joined: Arr
             for step in range(size):
                 joined[np.uint64(cursor + step)] = items[np.uint64(start + step)]
             cursors[place] = cursor + size + 1
+
+
+@kernel
+def _copy(source: Array, start: int, stop: int, target: Array, size: int) -> int:
+    for step in range(stop - start):
+        target[np.uint64(size + step)] = source[np.uint64(start + step)]
+    return size + stop - start
+
+
+@kernel
+def _splice(
+    offsets: Array, items: Array, rows: Array, other_offsets: Array, others: Array, new_offsets: Array, new_items: Array
+) -> None:
+    size = first = 0
+    for place in range(len(rows) + 1):
+        stop = rows[place] if place < len(rows) else len(offsets) - 1
+        for row in range(first, stop):
+            new_offsets[row + 1] = offsets[row + 1] - offsets[first] + size
+        size = _copy(items, offsets[first], offsets[stop], new_items, size)
+        if place < len(rows):
+            size = _copy(others, other_offsets[place], other_offsets[place + 1], new_items, size)
+            new_offsets[stop + 1], first = size, stop + 1
 
 
 @kernel

@@ -116,16 +116,7 @@ def _completed(reading: Reading, cells: Texts, slowly: Callable[[Texts], Texts])
     read, unusual = reading
     if not len(rows := np.flatnonzero(unusual)):
         return read
-    return _spliced(read, rows, cells.take(rows).change(np.ones(len(rows), np.bool_), slowly))
-
-
-def _spliced(texts: Texts, rows: Array, others: Texts) -> Texts:
-    """As `Texts.replace` for rows that ascend, but it copies the stretches between them whole."""
-    if not len(others.items) and not len(texts.take(rows).items):
-        return texts
-    offsets, items = np.zeros_like(texts.offsets), np.empty(len(texts.items) + len(others.items), np.uint8)
-    _splice(texts.offsets, texts.items, rows, others.offsets, others.items, offsets, items)
-    return Texts(offsets, items[: offsets[-1]])
+    return read.replace(rows, cells.take(rows).change(np.ones(len(rows), np.bool_), slowly))
 
 
 def read_by(reader: Callable[..., object], cells: Texts, *options: object, growth: int = 0) -> Reading:
@@ -158,28 +149,6 @@ def before(texts: Texts, marks: bytes) -> Texts:
 def after(texts: Texts, marks: bytes) -> Texts:
     """What follows the first of these marks in each word."""
     return read_by(_cut, texts, np.isin(np.arange(256), list(marks)), True)[0]
-
-
-@kernel
-def _copy(source: Array, start: int, stop: int, target: Array, size: int) -> int:
-    for step in range(stop - start):
-        target[np.uint64(size + step)] = source[np.uint64(start + step)]
-    return size + stop - start
-
-
-@kernel
-def _splice(
-    offsets: Array, items: Array, rows: Array, other_offsets: Array, others: Array, new_offsets: Array, new_items: Array
-) -> None:
-    size = first = 0
-    for place in range(len(rows) + 1):
-        stop = rows[place] if place < len(rows) else len(offsets) - 1
-        for row in range(first, stop):
-            new_offsets[row + 1] = offsets[row + 1] - offsets[first] + size
-        size = _copy(items, offsets[first], offsets[stop], new_items, size)
-        if place < len(rows):
-            size = _copy(others, other_offsets[place], other_offsets[place + 1], new_items, size)
-            new_offsets[stop + 1], first = size, stop + 1
 
 
 @kernel
