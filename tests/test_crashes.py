@@ -17,7 +17,7 @@ import alias_em
 import alias_engine
 import alias_similarity
 from alias_em.project.folder import Project
-from alias_engine.io.files import replacing
+from alias_engine.io.atomic import replacing
 from benchmarks import kills
 from tests.helpers import read_csv, rule, write_csv
 

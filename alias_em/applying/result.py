@@ -19,7 +19,7 @@ from alias_em.outputs.updating import Updatable, as_earlier
 from alias_em.project.folder import Project
 from alias_em.rules.text import Rules
 from alias_engine.execution import Run
-from alias_engine.io.files import write_text
+from alias_engine.io.atomic import write_text
 from alias_engine.matching.search import MOST_MATCHES
 from alias_similarity.errors import AliasError
 from alias_similarity.runtime.database import connect, to_arrow

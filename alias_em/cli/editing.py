@@ -34,7 +34,7 @@ def show(data: str | None, project: str | None, rules: str | None, svg: str | No
     """Print the rules, or draw them."""
     from alias_em.data.arguments import as_functions
     from alias_em.data.locations import default_folder
-    from alias_engine.io.files import write_text
+    from alias_engine.io.atomic import write_text
 
     found = alias_em.Rules.load(rules) if rules else alias_em.show(project or default_folder(data))
     if svg is None:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from alias_em.data.arguments import Location
-from alias_engine.io.files import check_format, check_target
+from alias_engine.io.atomic import check_target
+from alias_engine.io.files import check_format
 from alias_engine.io.source import STANDARD_INPUT, Source
 from alias_similarity.errors import AliasError
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from alias_engine.io.files import write_text
+from alias_engine.io.atomic import write_text
 from alias_similarity.errors import AliasError
 
 

@@ -12,7 +12,7 @@ from alias_em.rules.edits import certain_leaf, parts_of, remarks_after, with_mea
 from alias_em.rules.nodes import walk, with_node
 from alias_em.rules.statements import PIN, Statements
 from alias_em.rules.wording import is_ratio, is_yes_no
-from alias_engine.io.files import write_text
+from alias_engine.io.atomic import write_text
 from alias_engine.language import rules as engine
 from alias_engine.language.parser import MOST_CHARACTERS, parse_condition, parse_measure, parse_rules
 from alias_engine.language.printer import Remarks, format_condition

@@ -11,8 +11,8 @@ from typing import Any
 
 from alias_em.spark import is_remote
 from alias_em.spark.timestamps import by_position, read_parquet, with_timestamps_as_text
+from alias_engine.io.atomic import replacing
 from alias_engine.io.column_names import usable_names
-from alias_engine.io.files import replacing
 from alias_engine.io.formats.layout import SAMPLE_ROWS, find_layout
 from alias_engine.io.limits import MOST_ROW_BYTES
 from alias_engine.io.source import Format, Source

@@ -18,7 +18,8 @@ from hypothesis import example, given, seed, settings
 from hypothesis import strategies as st
 
 import alias_em
-from alias_engine.io.files import read_file, write_file, write_text
+from alias_engine.io.atomic import write_text
+from alias_engine.io.files import read_file, write_file
 from alias_engine.io.formats import delimited
 from tests.helpers import clusters, read_csv, rows_of, rule, table, workbook
 

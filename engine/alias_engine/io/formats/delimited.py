@@ -19,7 +19,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from alias_engine.io.files import temporary_file
+from alias_engine.io.atomic import temporary_file
 from alias_engine.io.formats.batches import BATCH_ROWS, fetch
 from alias_engine.io.formats.layout import Layout, find_layout, skip_titles
 from alias_engine.io.formats.text import ROW_TOO_LONG, encoding_of, lines

@@ -12,7 +12,7 @@ from duckdb.sqltypes import DuckDBPyType
 from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.worksheet import Worksheet
 
-from alias_engine.io.files import temporary_file
+from alias_engine.io.atomic import temporary_file
 from alias_engine.io.formats.cells import LONGEST_WHOLE
 from alias_engine.io.limits import MOST_SHEET_CHARACTERS, MOST_SHEET_ROWS
 from alias_engine.io.source import Source

@@ -13,7 +13,8 @@ import xlrd
 from openpyxl.utils import get_column_letter
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from alias_engine.io.files import XLS_BEGINNING, temporary_file
+from alias_engine.io.atomic import temporary_file
+from alias_engine.io.files import XLS_BEGINNING
 from alias_engine.io.formats.number_formats import is_special, shown
 from alias_engine.io.formats.workbook_repair import UNSAVED, repair
 from alias_engine.io.limits import MOST_COLUMNS, MOST_SHEET_CELLS, MOST_WORKBOOK_BYTES, check_width
