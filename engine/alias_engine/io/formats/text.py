@@ -1,4 +1,4 @@
-"""The lines of a text file: UTF-8, or what its byte-order mark or the user says."""
+"""The lines of a text file: UTF-8, or what its first bytes show or the user says."""
 
 import json
 from collections.abc import Generator
