@@ -87,9 +87,14 @@ class Explanation:
                 lines.append(
                     f"  {'yes' if step.holds else 'no ':3}  {step.condition}{f'    [{scores}]' if scores else ''}"
                 )
+        return "\n".join([*lines, f"  ->   {self.leaf}", "", *self.conclusion])
+
+    @property
+    def conclusion(self) -> list[str]:
+        """The outcome in sentences: the verdict and its reason, your answer if any, and where the rows end up."""
         reason = _REASONS.get(self.rule, f"{self.rule} gives probability {self.probability:g}")
         verdict = self.reranked or f"The rules say {'duplicate' if self.duplicate else 'distinct'}: {reason}."
-        lines += [f"  ->   {self.leaf}", "", str(verdict)]
+        lines = [str(verdict)]
         if self.answer is not None:
             lines.append(f"You answered {'duplicate' if self.answer else 'distinct'}, and that binds the result.")
         if self.same_cluster is not None:
@@ -98,7 +103,7 @@ class Explanation:
             lines.append(f"They end in {'the same cluster' if self.same_cluster else 'different clusters'}{cause}.")
         if self.too_slow:
             lines.append(f"Their clusters are not known, as the rules are too slow for the whole list. {self.too_slow}")
-        return "\n".join(lines)
+        return lines
 
 
 def explain_pair(

@@ -72,14 +72,13 @@ def why(bench: Workbench, rows: tuple[int, int]) -> dict[str, Any]:
         steps.append({"words": sentence(condition_words(node.condition)), "holds": step.holds, "scores": scores})
         node = node.yes if step.holds else node.no
     assert isinstance(node, Leaf)
-    whole = str(found)
     return {
         "pair": pair_json(found),
         "steps": steps,
         "leaf": {"words": leaf_words(node), "verdict": node.verdict},
         "together": found.same_cluster,
-        "conclusion": whole.rpartition("\n\n")[2].replace("`", "").splitlines(),
-        "details": whole,
+        "conclusion": [line.replace("`", "") for line in found.conclusion],
+        "details": str(found),
     }
 
 
