@@ -10,6 +10,7 @@ from alias_em.learning.learner import Learner
 from alias_em.learning.splits import Cut, SplitSearch, sign_of
 from alias_em.learning.weighted_sum import short
 from alias_em.rules.nodes import leaf_paths, walk
+from alias_em.rules.support import agreement
 from alias_em.rules.wording import is_ratio, is_yes_no
 from alias_engine.language.printer import format_condition
 from alias_engine.language.rules import DUPLICATE_FROM, Comparison, Condition, Measure, RuleSet, Sum, leaves
@@ -34,7 +35,7 @@ class Support:
 
     def describe(self, exact: bool) -> str:
         pairs = f"{self.pairs:,}" if exact or not self.pairs else f"about {short(self.pairs):,.0f}"
-        answers = f"{self.agreeing} of {self.answers} answers agree" if self.answers else "no answers"
+        answers = agreement(self.agreeing, self.answers) if self.answers else "no answers"
         return f"{pairs} pair{'s' * (self.pairs != 1)}; {answers}"
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from alias_em.learning.transitivity import Pair
 from alias_em.learning.weighted_sum import short
+from alias_em.rules.support import support_note
 from alias_engine.labels import Labels
 from alias_engine.language.rules import DUPLICATE_FROM, Leaf, Node, RuleSet, Split, leaves
 from alias_engine.matching.judge import Judge
@@ -31,9 +32,7 @@ def annotated(rules: RuleSet, records: Records, answers: Mapping[Pair, bool], se
     def notes() -> Iterator[str]:
         for place, leaf in enumerate(tips):
             agree = labels.duplicate[answered == place] == (leaf.probability >= DUPLICATE_FROM)
-            support = f"{agree.sum()} of {len(agree)} answers agree" if len(agree) else "no answer falls here"
-            count = round(short(pairs[place]))
-            yield f"{support}; about {count:,} pair{'s' * (count != 1)}"
+            yield support_note(int(agree.sum()), len(agree), round(short(pairs[place])))
 
     return replace(rules, tree=_with_notes(rules.tree, notes())), plan.rows_not_reached()
 

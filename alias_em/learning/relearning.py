@@ -9,7 +9,8 @@ from alias_em.learning.pool import Pool
 from alias_em.rules.nodes import walk, with_comparisons, with_node
 from alias_em.rules.reach import missing_keys
 from alias_em.rules.sampling import Sampler
-from alias_em.rules.statements import PIN, is_support
+from alias_em.rules.statements import PIN
+from alias_em.rules.support import is_support
 from alias_em.rules.text import Draft
 from alias_engine.io.column_names import free_name
 from alias_engine.language.printer import Remarks

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from alias_em.rules.nodes import with_comparisons
-from alias_em.rules.statements import PIN, is_support
+from alias_em.rules.statements import PIN
+from alias_em.rules.support import is_support
 from alias_em.rules.wording import is_distance, is_yes_no, unless_blank
 from alias_engine.language.printer import Remarks
 from alias_engine.language.rules import Comparison, Condition, Leaf, Measure, Node, Not, Operator, Or, comparisons

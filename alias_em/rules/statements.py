@@ -7,7 +7,6 @@ import tokenize
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from alias_engine.language.format_1 import LEARNED_LEAF_COMMENT
 from alias_engine.language.parser import syntax_of
 from alias_engine.language.printer import ABOVE_RECORD, Remarks, format_settings, format_tree
 from alias_engine.language.rules import RuleSet, Sum
@@ -26,11 +25,6 @@ class _Statement:
 
     def changed_to(self, code: str) -> "_Statement":
         return replace(self, code=code, before=(*self.before, *self.inside), inside=())
-
-
-def is_support(remark: str) -> bool:
-    """Whether the learner wrote this comment. Its counts go stale when the way to its leaf changes."""
-    return bool(LEARNED_LEAF_COMMENT.fullmatch(remark))
 
 
 class Statements:
