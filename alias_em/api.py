@@ -34,6 +34,7 @@ from alias_em.project.label_exchange import add_labels, labels_table, read_label
 from alias_em.questions import check_one_answerer
 from alias_em.rules.drift import check_columns, check_run
 from alias_em.rules.text import Rules
+from alias_em.rules.wording import counted
 from alias_em.streams import rereadable, rereadable_options
 from alias_em.terminal.progress import reporter_for
 from alias_engine.clustering.identical_rows import answer_for
@@ -78,7 +79,7 @@ def learn(data: Any, right: Any = None, *, engine: str | None = None, **options:
         say = reporter_for(options.get("quiet", False)).say
         if session.answered and labels:
             more = "" if session.answered < labels else f" To give more, pass --labels {session.answered + 50}."
-            say(f"The project holds {session.answered:,} answers.{more}")
+            say(f"The project holds {counted(session.answered, 'answer')}.{more}")
         if not session.ask(oracle or TerminalOracle(labels), labels):
             say("There are no more pairs to ask about.")
         return session.finish()

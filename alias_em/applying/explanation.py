@@ -96,7 +96,9 @@ class Explanation:
         verdict = self.reranked or f"The rules say {'duplicate' if self.duplicate else 'distinct'}: {reason}."
         lines = [str(verdict)]
         if self.answer is not None:
-            lines.append(f"You answered {'duplicate' if self.answer else 'distinct'}, and that binds the result.")
+            lines.append(
+                f"You answered {'duplicate' if self.answer else 'distinct'}, and your answer takes precedence."
+            )
         if self.same_cluster is not None:
             surprising = self.answer is None and self.same_cluster != self.duplicate
             cause = ", through their links to other rows" if surprising else ""

@@ -22,6 +22,7 @@ from alias_engine.execution import Run
 from alias_engine.io.atomic import write_text
 from alias_engine.matching.search import MOST_MATCHES
 from alias_similarity.errors import AliasError
+from alias_similarity.runtime.arrays import Array
 from alias_similarity.runtime.database import connect, to_arrow
 from alias_similarity.runtime.hashing import combine
 from alias_similarity.runtime.keywords import checks_keywords
@@ -142,8 +143,22 @@ class Result(Updatable):
 
 def contradictions(run: Run, dataset: Dataset) -> list[str]:
     """A sentence for each answer that the run could not keep."""
-    broken, notes = run.broken_labels(), []
-    for pair, duplicate in zip(run.labelled_rows[broken], run.labels.duplicate[broken], strict=True):
-        rows = " and ".join(map(dataset.id_of, sorted(pair)))
-        notes.append(f"Your {'yes' if duplicate else 'no'} for {rows} contradicts other answers, and is not kept.")
+    broken, pairs, notes = run.broken_labels(), np.sort(run.labelled_rows, axis=1), []
+    partners = pairs[run.labels.duplicate & ~broken]
+    for pair, duplicate in zip(pairs[broken], run.labels.duplicate[broken], strict=True):
+        answer = f"Your {'yes' if duplicate else 'no'} for {' and '.join(map(dataset.id_of, pair))}"
+        limit = _partner_limit(pair, partners, dataset) if duplicate and dataset.is_link else None
+        notes.append(
+            f"{answer} is not kept: {limit}" if limit else f"{answer} contradicts other answers, and is not kept."
+        )
     return notes
+
+
+def _partner_limit(pair: Array, partners: Array, dataset: Dataset) -> str | None:
+    """Why a link cannot join this left and right row, if another yes has given one of them its partner."""
+    advice = "", " To let several left rows share a right row, learn with --many-to-one."
+    for side, name in enumerate(("left", "right")):  # the left first, as --many-to-one does not lift its limit
+        if len(taken := partners[partners[:, side] == pair[side]]):
+            other = " and ".join(map(dataset.id_of, taken[0]))
+            return f"a {name} row can have only one partner, and you also said yes to {other}.{advice[side]}"
+    return None

@@ -11,6 +11,7 @@ from alias_em.data.truth import truth_oracle
 from alias_em.options import ApplyOptions, AuditOptions, select
 from alias_em.project.audit import Audit, Cause, Estimate
 from alias_em.questions import check_one_answerer
+from alias_em.rules.wording import counted
 from alias_em.terminal.progress import reporter_for
 from alias_em.terminal.questions import TerminalOracle
 from alias_similarity.errors import AliasError
@@ -44,12 +45,12 @@ def audit(data: Any, right: Any = None, *, engine: str | None = None, **options:
         session = AuditSession(result, project, options.get("seed", 0))
     if session.answered:
         more = "" if session.answered < labels else f" To narrow the intervals, pass --labels {session.answered + 100}."
-        reporter.say(f"The audit holds {session.answered:,} answers.{more}")
+        reporter.say(f"The audit holds {counted(session.answered, 'answer')}.{more}")
     session.ask(oracle or TerminalOracle(labels), labels)
     found = session.finish()
     if fold_in:
         reporter.say(
-            f"{session.fold_in():,} answers are now labels of {session.project.folder or 'the project'}. "
-            "They bind the next `apply`, and `learn` trains on them."
+            f"Added {counted(session.fold_in(), 'answer')} to the labels of {session.project.folder or 'the project'}. "
+            "Labels overrule the rules in the next `apply`, and `learn` trains on them."
         )
     return found

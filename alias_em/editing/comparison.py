@@ -13,6 +13,7 @@ from alias_em.data.locations import default_folder
 from alias_em.editing.trial import Reading, RowPair, Trial
 from alias_em.project.folder import Project
 from alias_em.rules.text import Rules, as_rules
+from alias_em.rules.wording import counted
 from alias_em.terminal.progress import reporter_for
 from alias_engine.language import rules as engine
 from alias_engine.matching.batch import Batch
@@ -58,7 +59,7 @@ class Diff:
         for flips, verdict in ((self.gained, "duplicates"), (self.lost, "distinct")):
             lines += [f"Become {verdict}: {about if flips.count else ''}{flips.count:,}", *_listed(flips.examples)]
         if self.answers:
-            lines.append(f"The new rules agree with {self.agreeing:,} of your {self.answers:,} answers.")
+            lines.append(f"The new rules agree with {self.agreeing:,} of your {counted(self.answers, 'answer')}.")
             for pairs, change in ((self.now_disagree, "disagree"), (self.now_agree, "agree")):
                 lines += [f"Answers that now {change}: {len(pairs):,}", *_listed(pairs[:EXAMPLES])] if pairs else []
         return "\n".join([*lines, *self.notes, *filter(None, [self.problem])])

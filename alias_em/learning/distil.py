@@ -45,7 +45,10 @@ class Coverage:
     def __str__(self) -> str:
         if not self.tested:
             return "There are too few duplicates to test the candidates on."
-        return f"Candidates chosen without {self.tested:,} of the predicted duplicates reach {self.reached:,} of them."
+        return (
+            "The rules compare only the pairs that their `candidates` select. In a test on likely duplicates that "
+            f"were set aside, these selected {self.reached:,} of {self.tested:,}."
+        )
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from alias_em.project.folder import Project, Settings
 from alias_em.project.versions import Version
 from alias_em.questions import Interview, Question
 from alias_em.rules.text import Rules
+from alias_em.rules.wording import counted
 from alias_em.terminal.progress import reporter_for
 from alias_engine.language import rules as engine
 from alias_similarity.errors import AliasError
@@ -160,6 +161,12 @@ class Session(Interview[RowPair]):
         Pinned nodes stay. If other hand edits would be lost, the new rules are only kept as a version, `proposal`.
         """
         self.refresh()
-        saved = self._file.relearn(self._trainer, f"from {len(self._answers.used):,} answers")
+        given, pairs = len(self._answers.used), len(self.answers())
+        saved = self._file.relearn(self._trainer, f"from {counted(given, 'answer')}")
+        if pairs < given:
+            self._reporter.say(
+                f"The {given:,} answers cover {counted(pairs, 'pair')}, as a pair can be asked again or corrected. "
+                "`labels` and `diff` count only the latest answer for each pair."
+            )
         self.proposal = saved.proposal
         return saved.rules

@@ -34,7 +34,7 @@ _FEWEST_ROWS, _LONGER = 20, 2
 _WELL_FILLED, _EMPTIED, _MOST_LOST, _THIN = 0.3, 0.25, 0.2, 0.4
 # Rules of format 1 record nothing. Only what no ordinary list shows is held against them.
 _UNRECORDED = LearnedOn(rows=0, filled={}, pairs=100, weak_overlap=0.2, weak=0.3, parted=1)
-_LEARN_AGAIN = "Learn on this list: `learn DATA --labels N`. Earlier answers about its rows count towards N."
+_LEARN_AGAIN = "learn rules for this list with `learn DATA --labels N`. Earlier answers about its rows count towards N."
 
 
 class DriftError(AliasError):
@@ -89,7 +89,7 @@ def check_columns(rules: RuleSet, records: Records, title: str) -> None:
     ]
     raise DriftError(
         f"{title} does not fit {rules.origin}: {'; '.join(changes)}. Without these values the rules would join "
-        f"strangers or miss duplicates. Export the list again with them. Or: {_LEARN_AGAIN}"
+        f"strangers or miss duplicates. Export the list again with them, or {_LEARN_AGAIN}"
     )
 
 
@@ -160,12 +160,11 @@ def check_pairs(rules: RuleSet, counts: PairCounts, rows: int, title: str, new_r
     message = f"{title} does not fit {rules.origin}: about {doubtful:.0%} of the pairs joined here look like strangers."
     if longer:
         message += f" It has {rows:,} rows, {longer:.0f} times as many as the rules were learned on."
+    advice = "To fix that,"
     if shared := counts.shared:
-        message += (
-            f" Many share only little more than the value {quoted(shared.text)} in {quoted(shared.column)}."
-            " If that stands for a blank, add it to treat_as_missing. If not:"
-        )
-    raise DriftError(f"{message} {_LEARN_AGAIN}")
+        message += f" Many share only little more than the value {quoted(shared.text)} in {quoted(shared.column)}."
+        advice = "If that stands for a blank, add it to treat_as_missing. If not,"
+    raise DriftError(f"{message} {advice} {_LEARN_AGAIN}")
 
 
 def _excess(now: float, count: int, then: float, count_then: int) -> float:

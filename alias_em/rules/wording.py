@@ -107,3 +107,12 @@ def sentence(words: str) -> str:
 def _operand(condition: Condition) -> str:
     words = condition_words(condition)
     return f"({words})" if isinstance(condition, And | Or) or words.endswith(", or blank") else words
+
+
+def counted(count: int, noun: str) -> str:
+    """A number with its noun, in the singular or the plural.
+
+    >>> counted(1, "answer"), counted(1200, "answer")
+    ('1 answer', '1,200 answers')
+    """
+    return f"{count:,} {noun}{'s' * (count != 1)}"

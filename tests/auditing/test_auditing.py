@@ -87,7 +87,7 @@ def test_answers_stay_apart_until_they_are_folded_in(cli, people_files):
     assert (first["format"], first["answers"]) == (1, 30)
     assert "Recall is measured against" in cli("audit people.csv --id id --labels 30").stdout  # and nothing is asked
     assert Project("people.alias").labels.all() == []
-    assert "30 answers are now labels" in cli(line, "--fold-in").stderr
+    assert "Added 30 answers to the labels" in cli(line, "--fold-in").stderr
     labelled = {label.key for label in Project("people.alias").labels.all()}
     assert len(labelled) >= 28
 

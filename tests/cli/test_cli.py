@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import alias_em
 from tests.helpers import read_csv, write_csv
 
 
@@ -87,6 +88,18 @@ def test_a_mistake_exits_2_with_a_message(cli, small_list, line, message):
 def test_piped_answers(cli, people_files):
     result = cli("learn people.csv --id id", keys="yyn\nskip\nu u\nno\nf\n")
     assert "Rules from 3 answers" in result.stderr
+
+
+def test_one_answer_is_singular_and_a_repeated_pair_is_explained(cli, people_files, capsys):
+    said = cli("learn people.csv --id id", keys="y\nf\n").stderr
+    assert "Rules from 1 answer are" in said
+    assert "answers cover" not in said
+    session = alias_em.Session("people.csv")
+    [(rows, _)] = session.answers()
+    session.correct(rows, False)
+    session.finish()
+    assert "The 2 answers cover 1 pair," in capsys.readouterr().err
+    assert len(alias_em.labels("people.csv")) == 1
 
 
 def test_a_cell_cannot_drive_the_terminal(cli):

@@ -56,3 +56,18 @@ def test_a_link_is_learned_and_its_project_refuses_one_list(people):
     assert alias_em.evaluate(result, truth).f1 > 0.9
     with pytest.raises(alias_em.AliasError, match="links two lists"):
         alias_em.dedupe(records, project="P")
+
+
+@pytest.mark.parametrize(
+    ("second", "link", "side"),
+    [("b,x", "one-to-one", "right"), ("a,y", "one-to-one", "left"), ("a,y", "many-to-one", "left")],
+)
+def test_a_yes_that_loses_its_partner_names_the_limit(second, link, side):
+    write_csv("a.csv", "id,name", "a,acme ltd", "b,acme")
+    write_csv("b.csv", "id,name", "x,acme inc", "y,bolt")
+    write_csv("yes.csv", "left_id,right_id,duplicate", "a,x,true", f"{second},true")
+    alias_em.labels("a.csv", "b.csv", id="id", add="yes.csv", project="P")
+    result = alias_em.apply("a.csv", "b.csv", id="id", project="P", rules=f'{RULES}link = "{link}"\n')
+    [note] = [each for each in result.summary.notes if "not kept" in each]
+    assert f"a {side} row can have only one partner" in note
+    assert ("--many-to-one" in note) == (side == "right")

@@ -31,7 +31,7 @@ def test_every_rare_duplicate_is_found(sparse, monkeypatch, capsys, quick_to_sea
     monkeypatch.setattr(pool, "QUICK_TO_SEARCH", quick_to_search)
     found = alias_em.evaluate(alias_em.dedupe(sparse[0], id="id", truth=sparse[1], labels=50), sparse[1])
     assert (found.correct_pairs, found.predicted_pairs) == (DAMAGED, DAMAGED)
-    assert re.search(r"chosen without \d+ of the predicted|too few duplicates to test", capsys.readouterr().err)
+    assert re.search(r"these selected \d+ of \d+|too few duplicates to test", capsys.readouterr().err)
 
 
 def test_few_duplicates_buy_keys_for_damage_not_yet_seen(sparse):

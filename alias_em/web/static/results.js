@@ -37,7 +37,7 @@ class ResultsView {
     if (!justRun) this.rerank = summary?.reranked ?? this.status.has_model;
     const problem = error && (justRun || !summary) && h("p.banner.bad", error);
     if (!summary) {
-      const text = `The saved rules are run on all ${count(this.status.rows, "row")}. Your answers bind the result.`;
+      const text = `The saved rules are run on all ${count(this.status.rows, "row")}. Your answers overrule the rules.`;
       const run = button("primary", "Run", () => this.run());
       return fill(this.place, problem, blank("Find the duplicates", text, this.modelSwitch(() => {}), run));
     }
