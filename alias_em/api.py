@@ -95,7 +95,7 @@ def apply(data: Any, right: Any = None, *, engine: str | None = None, **options:
 def apply(
     data: Any, right: Any = None, *, engine: str | None = None, **options: Unpack[ApplyOptions]
 ) -> "Result | SparkResult":
-    """Run `rules`, or the `project`'s, on a list, or on two to link them. A project's answers bind the result.
+    """Run `rules`, or the `project`'s, on a list, or on two to link them. The project's answers overrule the rules.
 
     `data` is the list, and `right` the second one. A Spark DataFrame, or `engine="spark"`, runs on Spark. The
     `options` are described in `ApplyOptions`.

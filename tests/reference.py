@@ -59,18 +59,22 @@ def python():
             yield f"| `{name}({', '.join([*names, '...'])})` | {first_paragraph(thing)} |"
 
 
+def option_meanings():
+    """Each typed option that has a description under it, with that description."""
+    classes = (each for each in ast.parse(inspect.getsource(options)).body if isinstance(each, ast.ClassDef))
+    return {
+        option.target.id: text.value.value
+        for each in classes
+        for option, text in itertools.pairwise(each.body)
+        if isinstance(option, ast.AnnAssign) and isinstance(text, ast.Expr)
+    }
+
+
 def python_options():
     yield from ["", "## Python's options", "", "| Option | | Taken by |", "|---|---|---|"]
     public = {name: getattr(alias_em, name) for name in alias_em.__all__}
     takers = {name: keywords_of(each) for name, each in public.items() if inspect.isfunction(each)}
-    classes = (each for each in ast.parse(inspect.getsource(options)).body if isinstance(each, ast.ClassDef))
-    meanings = {
-        option.target.id: text.value.value
-        for each in classes
-        for option, text in itertools.pairwise(each.body)
-        if isinstance(option, ast.AnnAssign)
-    }
-    for option, meaning in sorted(meanings.items()):
+    for option, meaning in sorted(option_meanings().items()):
         yield f"| `{option}` | {meaning} | {', '.join(name for name, known in takers.items() if option in known)} |"
 
 

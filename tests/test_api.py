@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -14,9 +15,11 @@ import pytest
 import alias_em
 from alias_em.applying.job import Job
 from alias_em.options import JobOptions, SessionOptions
+from alias_em.rules.text import Draft
 from alias_em.tplm.session import ModelSession
 from alias_similarity.runtime.keywords import keywords_of
 from tests.helpers import partition, rule, table
+from tests.reference import option_meanings
 
 ROOT = Path(__file__).parents[1]
 FUNCTIONS = ["add", "apply", "audit", "dedupe", "evaluate", "explain", "labels", "learn", "merge", "plan", "show", "ui"]
@@ -24,6 +27,7 @@ CHECKED = [
     *(getattr(alias_em, name) for name in [*FUNCTIONS, "Result", "Session", "Index", "Editor", "AuditSession", "diff"]),
     ModelSession,
 ]
+NOT_YET_DOCUMENTED = {"similarity": {"columns", "name"}}
 
 
 @pytest.mark.parametrize("public", CHECKED)
@@ -32,10 +36,30 @@ def test_a_mistyped_option_is_named_with_the_right_one(public):
         public(projet="list.alias")
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
-def test_a_function_documents_its_arguments(name):
-    function = getattr(alias_em, name)
-    assert [each for each in inspect.signature(function).parameters if f"`{each}" not in function.__doc__] == []
+def public_callables():
+    """Each public function, constructor and method by name, with the docstrings that may describe its parameters."""
+    for name, public in {**{name: getattr(alias_em, name) for name in alias_em.__all__}, "Draft": Draft}.items():
+        if not inspect.isclass(public):
+            yield pytest.param(name, public, public.__doc__, id=name)
+            continue
+        of_class = " ".join(each.__doc__ or "" for each in public.__mro__ if each.__module__.startswith("alias_"))
+        for key, method in inspect.getmembers(public, inspect.isroutine):
+            is_own = (getattr(method, "__module__", None) or "").startswith("alias_")
+            if is_own and (key == "__init__" or not key.startswith("_")):
+                yield pytest.param(name, method, f"{method.__doc__} {of_class}", id=f"{name}.{key}")
+
+
+@pytest.mark.parametrize(("name", "function", "text"), list(public_callables()))
+def test_every_public_parameter_is_documented(name, function, text):
+    """It is named in backticks, or heads an entry of `Args:`, or is a keyword described among the typed options."""
+    missing = {
+        each.name
+        for each in inspect.signature(function).parameters.values()
+        if each.name != "self"
+        and not re.search(rf"`{each.name}[`=]|^ +{each.name}: ", text or "", re.MULTILINE)
+        and not (each.kind is each.KEYWORD_ONLY and each.name in option_meanings())
+    }
+    assert missing == NOT_YET_DOCUMENTED.get(name, set())
 
 
 @pytest.mark.parametrize(("taker", "options"), [(Job, JobOptions), (alias_em.Session, SessionOptions)])

@@ -53,23 +53,33 @@ class Reranked:
 
 @dataclass(frozen=True)
 class Explanation:
-    """The scores, conditions and answer that decided one pair."""
+    """The scores, conditions and answer that decided one pair.
+
+    - `left` and `right` are the rows' values by column, and `left_id` and `right_id` are their ids.
+    - `sums` holds what each term adds to each weighted sum.
+    - `checks` holds the conditions of `within`, `never`, `always` and `candidates` that matter to the pair.
+    - `steps` are the conditions on the way down the tree, which ends at `leaf`.
+    - `rule` is what decided, a leaf's line or one of the checks. `probability` and `duplicate` are its verdict.
+    - `answer` is your own answer for the pair, if any, which overrules the rules.
+    - `same_cluster` is None when re-ranking, or if the rules cannot run on the whole list: `too_slow` then says why.
+    - `reranked` is set if re-ranking decided. `rule`, `probability` and `duplicate` are then what it says.
+    """
 
     left_id: str
     right_id: str
     left: Mapping[str, str]
     right: Mapping[str, str]
-    sums: Mapping[str, Mapping[str, float]]  # what each term adds
-    checks: Mapping[str, list[Step]]  # the conditions of `within`, `never`, `always` and `candidates` that matter
-    steps: list[Step]  # the way down the tree
+    sums: Mapping[str, Mapping[str, float]]
+    checks: Mapping[str, list[Step]]
+    steps: list[Step]
     leaf: str
-    rule: str  # what decided: a leaf's line, or one of the checks
+    rule: str
     probability: float
     duplicate: bool
-    answer: bool | None  # the user's own label, which overrules the rules
-    same_cluster: bool | None  # None if the rules cannot run on the whole list, or when re-ranking
-    reranked: Reranked | None = None  # if so, `rule`, `probability` and `duplicate` are what it says
-    too_slow: str | None = None  # why the rules cannot run on the whole list, if they cannot
+    answer: bool | None
+    same_cluster: bool | None
+    reranked: Reranked | None = None
+    too_slow: str | None = None
 
     def __str__(self) -> str:
         lines = []
@@ -91,7 +101,7 @@ class Explanation:
 
     @property
     def conclusion(self) -> list[str]:
-        """The outcome in sentences: the verdict and its reason, your answer if any, and where the rows end up."""
+        """The outcome in sentences: the verdict and its reason, any answer, and where the rows end up."""
         reason = _REASONS.get(self.rule, f"{self.rule} gives probability {self.probability:g}")
         verdict = self.reranked or f"The rules say {'duplicate' if self.duplicate else 'distinct'}: {reason}."
         lines = [str(verdict)]
@@ -116,7 +126,7 @@ def explain_pair(
     run: Run | None,
     rerank: Callable[[Ids, Ids], Reranked] | None = None,
 ) -> Explanation:
-    """Explain two rows, given the `answer` that binds them and the `run` that clustered them, if any."""
+    """Explain two rows, given the user's `answer` for them and the `run` that clustered them, if any."""
     rules = judge.rules
     batch = judge.batch(*(ids([judge.records.rows.record_of_row[row]]) for row in rows))
     checks = {"within": [_step(batch, rules.within)]} if rules.within else {}

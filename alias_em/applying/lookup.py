@@ -53,9 +53,10 @@ class Match:
 
 @checks_keywords
 class Index:
-    """A list, or a `Result`, held in memory for lookups. The options are `apply`'s. Threads may share it.
+    """A list, or a `Result`, held in memory for lookups. Threads may share it.
 
-    Records are scored by the frequencies of the list as it was given, whatever is added later.
+    `data` is the list or the result, and the `options` are described in `JobOptions`. Records are scored by the
+    frequencies of the list as it was given, whatever is added later.
     """
 
     def __init__(self, data: Any, **options: Unpack[JobOptions]) -> None:
@@ -99,7 +100,10 @@ class Index:
         return bool(self.find(record))
 
     def find(self, record: Mapping[str, Any]) -> list[Match]:
-        """The rows that the rules call duplicates of this record, the likeliest first. A column left out is blank."""
+        """The rows that the rules call duplicates of a `record`, the likeliest first.
+
+        The record maps column names to values. A column left out is blank.
+        """
         values = self._as_text(record)
         one = self._reading([values], ids([]))
         answers = self._answers.about(values, int(one.rows.fingerprints[0]))
@@ -123,7 +127,7 @@ class Index:
         ]
 
     def add(self, record: Mapping[str, Any]) -> str:
-        """Take a record in, whether or not it has a match, and return its id."""
+        """Take in a `record`, given as for `find`, whether or not it has a match, and return its id."""
         values, id_column = self._as_text(record), self._dataset.id_column
         signatures = self._postings.signatures(self._reading([values], ids([])))
         with self._lock:

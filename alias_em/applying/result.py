@@ -34,7 +34,11 @@ if TYPE_CHECKING:
 
 @checks_keywords
 class Result(Updatable):
-    """The outcome of a run: every row with its cluster, the matched pairs, and a summary."""
+    """The outcome of a run: every row with its cluster, the matched pairs, and a summary.
+
+    `apply` and `dedupe` make one, from the `run` of some `rules` on a `dataset`. `memory` is the limit that they were
+    given, `project` is where the answers came from, and `notes` are sentences for the summary.
+    """
 
     def __init__(
         self,
@@ -96,7 +100,7 @@ class Result(Updatable):
         return render(shown, audit or Audit.load(self.home.folder))
 
     def write_report(self, path: Location, audit: "Audit | None" = None) -> None:
-        """Write `report(audit)` to `path`."""
+        """Write the HTML page of `report` to `path`, with this `audit` or else the project's latest."""
         check_outputs([path], self.sources)
         write_text(Path(path), self.report(audit))
 

@@ -80,7 +80,7 @@ class AuditSession(Interview[Draw]):
         return audit
 
     def fold_in(self) -> int:
-        """Make the audit's answers labels, which bind the next run and train the next rules. Returns how many.
+        """Make the audit's answers labels, which overrule the rules and train the next ones. Returns how many.
 
         They then leave the audit, as an answer that has shaped a result cannot also test it.
         """

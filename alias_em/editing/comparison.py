@@ -37,20 +37,29 @@ class Flips:
 
 @dataclass(frozen=True, repr=False)
 class Diff:
-    """What changes between two sets of rules, in pairs of rows called duplicates before answers and clustering."""
+    """What changes between two sets of rules, in pairs of rows called duplicates before answers and clustering.
+
+    - `before` and `after` count the duplicate pairs under the old rules and the new.
+    - `gained` and `lost` are the pairs that become duplicates and that become distinct.
+    - `exact` is False if the counts are estimated from a sample.
+    - `answers` counts the answered pairs, and `agreeing` those that the new rules agree with.
+    - `now_agree` are the answers that only the new rules agree with, and `now_disagree` those that only the old did.
+    - `text` is the changed lines, as a unified diff.
+    - `notes` say what saving would add, and `problem` why the new rules cannot be run, if they cannot.
+    """
 
     before: int
     after: int
     gained: Flips
     lost: Flips
-    exact: bool  # or estimated from a sample
-    now_disagree: list[RowPair]  # the answers that only the old rules agreed with
+    exact: bool
+    now_disagree: list[RowPair]
     now_agree: list[RowPair]
     answers: int
-    agreeing: int  # answers that the new rules agree with
-    text: str  # the changed lines, as a unified diff
+    agreeing: int
+    text: str
     notes: list[str] = field(default_factory=list)
-    problem: str | None = None  # why the new rules cannot be run, if they cannot
+    problem: str | None = None
 
     def __repr__(self) -> str:
         about = "" if self.exact else "about "
@@ -81,7 +90,8 @@ def diff(
 ) -> Diff:
     """Run two sets of rules on a list, and compare every pair.
 
-    A number is one of the project's versions, and `new` is its current rules by default.
+    `data` is the list, and `right` the second one of a link. `old` and `new` are rules, their text or file, or the
+    number of one of the project's versions. By default, `new` is its current rules. The other options are `apply`'s.
     """
     opened, own = Project(project or default_folder(data)), as_functions(functions)
     texts = [

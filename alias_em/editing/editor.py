@@ -29,7 +29,11 @@ class ConflictError(AliasError):
 
 @checks_keywords
 class Editor:
-    """Tries edits to a project's rules on a list: `editor.save(editor.rules.flip(41))`. The options are `apply`'s."""
+    """Tries edits to a project's rules on a list: `editor.save(editor.rules.flip(41))`. The options are `apply`'s.
+
+    `data` is the list, and `right` the second one of a link. A `session` on the same list saves reading it and
+    preparing its functions again.
+    """
 
     def __init__(
         self,
@@ -42,7 +46,6 @@ class Editor:
         encoding: str | None = None,
         session: "Session | None" = None,
     ) -> None:
-        """A `session` on the same list saves reading it and preparing its functions again."""
         self.project = Project.at(project or default_folder(data))
         self.project.check_mode(linking=right is not None)
         data, right = rereadable(data), rereadable(right)
@@ -60,7 +63,7 @@ class Editor:
         return self.draft(self.project.require_rules())
 
     def draft(self, rules: Rules | Location | int) -> Draft:
-        """Any rules, or a version by its number, as a draft that would replace the project's current ones."""
+        """A draft to replace the project's rules, from `rules`, their text or file, or a version's number."""
         found = self.project.version(rules).rules if isinstance(rules, int) else as_rules(rules)
         if isinstance(found, Draft):
             if set(self._functions) <= set(found.functions):
@@ -71,13 +74,13 @@ class Editor:
         return Draft(found.text, found.origin, (*found.functions, *self._functions), begun_from)
 
     def inspect(self, rules: Rules | None = None) -> "Inspection":
-        """The pairs and the answers at each node: their numbers, examples and histograms."""
+        """The pairs and answers at each node of `rules`, or of the current ones: counts, examples, histograms."""
         from alias_em.editing.inspection import Inspection
 
         return Inspection(self._trial, self.draft(rules or self.rules).parsed)
 
     def suggest(self, leaf: Place, rules: Rules | None = None) -> list["Suggestion"]:
-        """Conditions for `split`, best first."""
+        """Conditions to split a `leaf` (a line or a path) of `rules`, or of the current ones, best first."""
         from alias_em.learning.session import Session
 
         draft = self.draft(rules or self.rules)
@@ -88,7 +91,10 @@ class Editor:
         return self.inspect(draft).suggestions(draft.node(leaf)[0], learner) if learner else []
 
     def set_function(self, rules: Rules, node: Place, function: str, part: int = 0) -> Draft:
-        """`Draft.set_function`, with a threshold that lets about as many pairs through."""
+        """Make a `node` of `rules` compare by another `function`, at a threshold that about as many pairs pass.
+
+        `node`, `function` and `part` are as for `Draft.set_function`.
+        """
         draft = self.draft(rules)
         path, _, old = draft.comparison(node, part)
         measure = parse_measure(function, draft.parsed, draft.functions)
@@ -100,7 +106,10 @@ class Editor:
         return draft.set_function(node, function, self.inspect(draft).like_threshold(path, old, measure), part)
 
     def preview(self, rules: Rules | Location | int, before: Rules | Location | int | None = None) -> Diff:
-        """What saving would change, from a sample of the pairs if the list is long. `alias_em.diff` counts them all."""
+        """What saving `rules` would change, compared with `before` or else the current rules. Both are as for `draft`.
+
+        On a long list the pairs are sampled. `alias_em.diff` counts them all.
+        """
         old, new = self.draft(self.rules if before is None else before), self.draft(rules)
         sampler = self._trial.reading(new.parsed).sampler
         keys = missing_keys(new.parsed, sampler, checked=old.parsed)
@@ -110,7 +119,10 @@ class Editor:
         return replace(change, notes=notes, problem=why_not_feasible(new.parsed, sampler))
 
     def save(self, rules: Rules | Location, note: str = "") -> Version:
-        """Make these the project's rules, with any `candidates` that they need. The old ones stay as a version."""
+        """Make `rules` the project's, with any `candidates` that they need. The old ones stay as a version.
+
+        `note` is shown beside the new version in `versions`.
+        """
         draft = self.draft(rules)
         keys = missing_keys(draft.parsed, self._trial.reading(draft.parsed).sampler)
         with self.project.lock:
@@ -127,8 +139,9 @@ class Editor:
             return self.project.save_rules(saved, "edited", note)
 
     def versions(self) -> list[Version]:
+        """Every saved version of the project's rules, oldest first."""
         return self.project.versions()
 
     def restore(self, version: int) -> Version:
-        """Make an earlier version the current one. That is a new version, so it can be undone too."""
+        """Go back to the `version` with this number. That makes a new version, so it can be undone too."""
         return self.project.restore(version)

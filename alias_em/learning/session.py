@@ -30,7 +30,10 @@ PER_ROUND = 2
 
 @checks_keywords
 class Session(Interview[RowPair]):
-    """Learn step by step: `question()`, then `answer(...)`, and at last `finish()`. The options are `learn`'s."""
+    """Learn step by step: `question()`, then `answer(...)`, and at last `finish()`. The options are `learn`'s.
+
+    `data` is the list, and `right` a second one to link it with. The options are described in `SessionOptions`.
+    """
 
     def __init__(
         self,
@@ -139,7 +142,10 @@ class Session(Interview[RowPair]):
         return list({(min(rows), max(rows)): label.duplicate for label, rows in self._answers.used}.items())
 
     def correct(self, rows: tuple[int, int], duplicate: bool) -> None:
-        """Change an earlier answer, or give one that was not asked for. Rows count from 0."""
+        """Change an earlier answer, or give one that was not asked for: whether two `rows` are a `duplicate` pair.
+
+        Rows count from 0, as in `Question.rows`.
+        """
         if not all(0 <= row < len(self.dataset) for row in rows):
             raise AliasError(f"{self.dataset.title} has no such rows.")
         self._answers.correct(rows, duplicate)
@@ -152,7 +158,7 @@ class Session(Interview[RowPair]):
         """End any work in the background. A plain session has none that would outlast it."""
 
     def add_functions(self, functions: Any) -> None:
-        """Learn from these similarity functions, or files of them, too. Every answer is kept."""
+        """Learn from these similarity `functions`, or files of them, too. Every answer is kept."""
         self._trainer.use_functions(as_functions([*self.functions, *as_list(functions)]))
 
     def finish(self) -> Rules:

@@ -50,15 +50,21 @@ class Cause:
 
 @dataclass(frozen=True, repr=False)
 class Audit:
-    """An audit's estimates of precision and recall, and the causes of the errors."""
+    """An audit's estimates of precision and recall, and the causes of the errors.
+
+    - `precision` and `recall` each have a 95% interval, and `recall_against` says what recall is measured against.
+    - `answers` and `skipped` count the questions, and `pairs` the pairs of rows in the clusters.
+    - `causes` are the rules and checks that err, the one with the most errors first.
+    - `result` is a digest of the clusters that were audited.
+    """
 
     precision: Estimate
     recall: Estimate
     answers: int
     skipped: int
-    pairs: int  # in the clusters
-    causes: list[Cause]  # of the most errors first
-    result: str  # a digest of the clusters that were audited
+    pairs: int
+    causes: list[Cause]
+    result: str
     recall_against: str = RECALL_AGAINST
 
     def __repr__(self) -> str:
@@ -78,13 +84,16 @@ class Audit:
         return "\n".join(lines)
 
     def to_json(self) -> str:
+        """The figures as JSON text."""
         return json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False, indent=2)
 
     def save(self, folder: Path) -> None:
+        """Keep this as the latest audit of the project in `folder`."""
         write_json(folder / FILE, FORMAT, asdict(self))
 
     @classmethod
     def load(cls, folder: Path | None) -> Self | None:
+        """The latest audit of the project in `folder`, or None if it has none."""
         if folder is None or not (path := folder / FILE).is_file():
             return None
         with open_json(path, FORMAT, "Delete it: the audit's answers are not in it.") as content:

@@ -28,14 +28,19 @@ Place = str | int
 @checks_keywords
 @dataclass(frozen=True, repr=False)
 class Rules:
-    """The whole model, as text. Change it with `edit()`, or as in `Rules(rules.text.replace("0.8", "0.9"))`."""
+    """The whole model, as text. Change it with `edit()`, or as in `Rules(rules.text.replace("0.8", "0.9"))`.
+
+    `text` is what a rules file holds, and `origin` names it in messages. `functions` are your own similarity
+    functions, if the rules were learned with any.
+    """
 
     text: str
     origin: str = field(default="the rules", compare=False)
-    functions: tuple[Similarity, ...] = field(default=(), compare=False)  # the user's own, if learned with any
+    functions: tuple[Similarity, ...] = field(default=(), compare=False)
 
     @classmethod
     def load(cls, path: Location) -> Self:
+        """Read the rules in the UTF-8 file at `path`."""
         if not Path(path).is_file():
             raise AliasError(f"There is no rules file {path}.")
         try:
@@ -46,9 +51,11 @@ class Rules:
             raise AliasError(f"{path}, line {line}: This is not UTF-8 text. Save the rules as UTF-8.") from None
 
     def save(self, path: Location) -> None:
+        """Write the text to `path`, replacing any file there."""
         write_text(Path(path), self.text)
 
     def parse(self, functions: Iterable[Similarity] = ()) -> engine.RuleSet:
+        """The rules as data. `functions` are any more of your own similarity functions that the text names."""
         return parse_rules(self.text, [*self.functions, *functions], self.origin)
 
     def edit(self) -> "Draft":
@@ -77,9 +84,11 @@ class Draft(Rules):
     """Rules with methods that edit them. Each returns a new draft, whose text keeps the user's comments.
 
     A `node` or a `leaf` is a `Place`. `part` counts from 0 through the comparisons of a condition that has several.
+    A `condition` is text, written as in the rules. `begun_from` is the text that the edit began with, by which saving
+    tells whether someone else has saved meanwhile.
     """
 
-    begun_from: str | None = field(default=None, compare=False)  # so that saving can tell if others saved meanwhile
+    begun_from: str | None = field(default=None, compare=False)
 
     @cached_property
     def parsed(self) -> engine.RuleSet:
@@ -94,14 +103,14 @@ class Draft(Rules):
         return self
 
     def set_threshold(self, node: Place, threshold: float, part: int = 0) -> Self:
-        """Move the threshold of one comparison."""
+        """Give one comparison a new `threshold`."""
         path, split, old = self.comparison(node, part)
         if is_yes_no(old.measure):
             raise AliasError(f"{format_condition(old)} is a yes or a no, and has no threshold.")
         return self._with_condition(path, with_threshold(split.condition, old, threshold))
 
     def set_function(self, node: Place, function: str, threshold: float | None = None, part: int = 0) -> Self:
-        """Compare by another function, such as `edit("name")`. Between two from 0 to 1, the threshold may stay."""
+        """Compare by another `function`, such as `edit("name")`. If both run from 0 to 1, `threshold` is optional."""
         path, split, old = self.comparison(node, part)
         measure = parse_measure(function, self.parsed, self.functions)
         if threshold is None and not (is_yes_no(measure) or (is_ratio(measure) and is_ratio(old.measure))):
@@ -119,7 +128,7 @@ class Draft(Rules):
         return self._with_node(path, certain_leaf(old.probability < engine.DUPLICATE_FROM))
 
     def prune(self, node: Place, duplicate: bool) -> Self:
-        """Put one leaf in the place of a question and all that follows it."""
+        """Replace a question and all that follows it with one leaf, which joins its pairs if `duplicate`."""
         return self._with_node(self._split(node)[0], certain_leaf(duplicate))
 
     def split(self, leaf: Place, condition: str) -> Self:
@@ -137,7 +146,7 @@ class Draft(Rules):
         return self._with(replace(self.parsed, never=_added(self.parsed.never, [self._condition(condition)])))
 
     def remove(self, setting: Literal["always", "never"], condition: str) -> Self:
-        """Take a condition out of `always` or `never`."""
+        """Take a condition out of a `setting`: "always" or "never"."""
         rules, unwanted = self.parsed, self._condition(condition)
         if unwanted not in (own := {"always": rules.always, "never": rules.never}.get(setting, ())):
             raise AliasError(f"{setting} does not hold {condition}.")
@@ -145,10 +154,14 @@ class Draft(Rules):
         return self._with(replace(rules, always=kept) if setting == "always" else replace(rules, never=kept))
 
     def with_candidates(self, keys: Iterable[Condition]) -> Self:
+        """Add these parsed conditions, the `keys`, to `candidates`."""
         return self._with(replace(self.parsed, candidates=_added(self.parsed.candidates or (), keys)))
 
     def pin(self, node: Place, pinned: bool = True) -> Self:
-        """Pin or unpin a node. Learning again keeps it, all that follows it, and the questions on the way to it."""
+        """Pin a node, or unpin it if `pinned` is False.
+
+        Learning again keeps a pinned node, all that follows it, and the questions on the way to it.
+        """
         path, remarks = self.node(node)[0], dict(self.source.remarks)
         own = remarks.get(path, Remarks())
         others = tuple(each for each in own.beside if each != PIN)
@@ -156,6 +169,7 @@ class Draft(Rules):
         return self._with(self.parsed, remarks)
 
     def node(self, place: Place) -> tuple[str, Node]:
+        """The path and the node at a `place`."""
         nodes, at_line = dict(walk(self.parsed.tree)), {line: path for path, line in self.source.lines.items()}
         if (path := at_line.get(place) if isinstance(place, int) else place) is None or path not in nodes:
             where = f"on line {place}" if isinstance(place, int) else f'at "{place}"'
@@ -163,6 +177,7 @@ class Draft(Rules):
         return path, nodes[path]
 
     def comparison(self, node: Place, part: int) -> tuple[str, Split, Comparison]:
+        """The path of a question, the question, and one of its comparisons."""
         path, split = self._split(node)
         if not 0 <= part < len(parts := parts_of(split.condition)):
             raise AliasError(f"{format_condition(split.condition)} has no part {part}. Parts count from 0.")
