@@ -41,9 +41,9 @@ def report_columns(dataset: Dataset, records: Records) -> list[ColumnReport]:
 
 
 def column_note(dataset: Dataset, name: str) -> str:
-    """Why a column is not compared."""
+    """Why a column is not compared, or nothing if there is no more to say than that it is left out."""
     if name == dataset.id_column:
         return "the id"
     if name not in dataset.columns:
         return "left out: the right list has no such column (see --pair)"
-    return "left out: it only numbers the rows" if name in dataset.serial_columns else "left out"
+    return "left out: it only numbers the rows" if name in dataset.serial_columns else ""

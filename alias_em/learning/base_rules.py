@@ -93,7 +93,7 @@ def describe(dataset: Dataset, schema: Schema) -> str:
             order += f', with "{other}" on the right' if (other := dataset.right_columns.get(name)) else ""
             notes[name] = f"{schema.kinds[name]}{order}{f'; read as blank: {blanks}' if blanks else ''}"
         else:
-            notes[name] = column_note(dataset, name)
+            notes[name] = column_note(dataset, name) or "left out"
     width = min(max(map(len, notes)), 32)
     heading = f"{dataset.title}: {len(dataset):,} rows. To change a column's kind, pass --kind COLUMN=KIND."
     return "\n".join([heading, *(f"  {name:<{width}}  {note}" for name, note in notes.items())])

@@ -39,7 +39,7 @@ export async function dataView(place, status) {
     h(
       `tr.${column.kind ? "" : "unused"}`,
       h("th", column.name, Object.hasOwn(paired, column.name) && h("small", `with ${paired[column.name]}`)),
-      h("td", column.comparable && chooser(column), column.note !== LEFT_OUT && h("small", column.note)),
+      h("td", column.comparable && chooser(column), column.note !== "" && h("small", column.note)),
       h("td.filled", meter(column.filled), percent(column.filled)),
       h("td", h(".chips", column.examples.map((text) => h("span.chip", { title: text }, text)))),
       h("td", h(".chips", column.placeholders.map((text) => h("span.chip.placeholder", text)))),
