@@ -27,7 +27,6 @@ CHECKED = [
     *(getattr(alias_em, name) for name in [*FUNCTIONS, "Result", "Session", "Index", "Editor", "AuditSession", "diff"]),
     ModelSession,
 ]
-NOT_YET_DOCUMENTED = {"similarity": {"columns", "name"}}
 
 
 @pytest.mark.parametrize("public", CHECKED)
@@ -59,7 +58,7 @@ def test_every_public_parameter_is_documented(name, function, text):
         and not re.search(rf"`{each.name}[`=]|^ +{each.name}: ", text or "", re.MULTILINE)
         and not (each.kind is each.KEYWORD_ONLY and each.name in option_meanings())
     }
-    assert missing == NOT_YET_DOCUMENTED.get(name, set())
+    assert not missing
 
 
 @pytest.mark.parametrize(("taker", "options"), [(Job, JobOptions), (alias_em.Session, SessionOptions)])

@@ -55,7 +55,7 @@ starting = _together(
         metavar="COLUMN=KIND",
         multiple=True,
         callback=_assignments,
-        help="Set a column's kind: name, short-text, long-text, code, number, date or coordinates.",
+        help="Set a column's kind, such as person, organisation, address, phone, title, code, date or short-text.",
     ),
     click.option("--within", metavar="COLUMN", multiple=True, help="Only rows that agree on this can be duplicates."),
     click.option(

@@ -5,6 +5,7 @@ of rows; if no row has both; and if alike rows agree on them more often than cha
 slogans do not. A yes overrules all that, and a no between rows that differ in one word each is enough alone.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -18,7 +19,8 @@ from alias_em.learning.transitivity import Pair
 from alias_similarity.fields import Column, Field, Joined
 from alias_similarity.functions import BUILT_INS
 from alias_similarity.functions.variants import SPELLINGS
-from alias_similarity.kind import Topic
+from alias_similarity.kinds.address import ADDRESS
+from alias_similarity.kinds.name_part import NAME_PART
 from alias_similarity.kinds.person import PERSON
 from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Ids
@@ -30,6 +32,7 @@ Edge = tuple[str, str]
 
 _MOST_COLUMNS, _MOST_PAIRS, _MOST_GROUPS, _MOST_MEMBERS = 3, 6000, 8, 24
 _MOST_TRIED = 300
+_LEAST_CONTEXT = 2
 _MOST_WORDS = 30  # in a column's usual value
 _NEAR, _MOST_SWAPS = 0.4, 36
 _FEWEST_FAMILIES, _LEAST_WEIGHT = 3, 1.0
@@ -40,7 +43,7 @@ _ANSWER_WEIGHT = 1e6
 
 def variant_field(records: Records) -> Field | None:
     """The columns of several words that name a thing. Those of people and addresses have comparisons of their own."""
-    names = [name for name, kind in records.schema.kinds.items() if kind != PERSON and kind.topic is not Topic.PLACE]
+    names = [name for name, kind in records.schema.kinds.items() if kind not in (PERSON, NAME_PART, ADDRESS)]
     names = [name for name in names if has_phrases(records, name, _MOST_WORDS)]
     columns = tuple(map(Column, names[:_MOST_COLUMNS]))
     return Joined(columns) if len(columns) > 1 else next(iter(columns), None)
@@ -90,7 +93,8 @@ class WordMiner:
         sides = np.array(list(answers), np.int32).reshape(-1, 2).T
         answered = list(zip(self._compared(*sides), answers.values(), strict=True))
         refuted = {edge for pair, duplicate in answered if duplicate for edge in pair.swaps()}
-        told = {edges[0] for pair, duplicate in answered if not duplicate and len(edges := pair.swaps()) == 1}
+        plain = [pair for pair, duplicate in answered if not duplicate and len(pair.swaps()) == 1]
+        told = {edge for pair in plain for edge in self._swaps_of_details(pair)}
         told = {edge for edge in told if self._may_exclude(edge) and min(len(self._rows[word]) for word in edge) > 3}
         taken = {spelling for words in given for word in words for spelling in word.lower().split(SPELLINGS)}
         weights = self._weights | dict.fromkeys(told, _ANSWER_WEIGHT)
@@ -109,10 +113,22 @@ class WordMiner:
         for pair in self._pairs:
             shared = pair.left & pair.right
             if shared and (len(pair.left) - len(shared)) * (len(pair.right) - len(shared)) <= _MOST_SWAPS:
-                family, swaps = min(shared, key=lambda word: (len(self._rows[word]), word)), pair.swaps()
+                family, swaps = (
+                    min(shared, key=lambda word: (len(self._rows[word]), word)),
+                    self._swaps_of_details(pair),
+                )
+                share = 1 / max(len(pair.swaps()), 1)
                 for edge in swaps:
-                    families[edge][family] = max(families[edge].get(family, 0), 1 / len(swaps))
+                    families[edge][family] = max(families[edge].get(family, 0), share)
         return families
+
+    def _swaps_of_details(self, pair: _Comparison) -> list[Edge]:
+        """Those whose words tell much less than what the pair shares. The others are what names a thing."""
+        most = sum(sorted(map(self._bits, pair.left & pair.right))) / _LEAST_CONTEXT
+        return [edge for edge in pair.swaps() if max(map(self._bits, edge)) <= most]
+
+    def _bits(self, word: str) -> float:
+        return math.log2(self._row_count / max(len(self._rows[word]), 1))
 
     def _may_exclude(self, edge: Edge) -> bool:
         return all(map(_is_no_number, edge)) and self._stay_apart(*edge)

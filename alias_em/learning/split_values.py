@@ -6,7 +6,8 @@ from alias_similarity.columns.inference import sample_of
 from alias_similarity.fields import Column, Joined
 from alias_similarity.kind import ColumnSample
 from alias_similarity.kinds.address import ADDRESS, PART_OF_AN_ADDRESS
-from alias_similarity.kinds.person import PART_OF_A_NAME, PERSON
+from alias_similarity.kinds.name_part import NAME_PART
+from alias_similarity.kinds.person import PERSON
 from alias_similarity.records.records import Records
 from alias_similarity.similarity import Call, call
 
@@ -17,8 +18,8 @@ def calls_on_split_values(records: Records, names: list[str]) -> list[Call]:
     """Their words pair off in any order, so a row may have the whole, its parts, or its parts swapped."""
     kinds, found = records.schema.kinds, []
     samples = {name: ColumnSample(name, sample_of(records.rows.written(name)), 0, 0) for name in names}
-    people = [name for name in names if kinds[name] == PERSON]
-    parts = [name for name in people if samples[name].is_named(PART_OF_A_NAME) or samples[name].mean_words < 1.5]
+    people = [name for name in names if kinds[name] in (PERSON, NAME_PART)]
+    parts = [name for name in people if kinds[name] == NAME_PART]
     person = [name for name in people if name in parts or _says_the_same(records, name, parts or people[:1])]
     if len(person) > 1:
         found.append(call("person_match", *map(Column, person)))

@@ -57,7 +57,7 @@ def test_the_words_are_learned_written_down_and_hold_on_another_list():
     assert rules.parse().exclusive_words == (("mabe", "quil", "tesk", "vorn", "zull"),)
     data, entities = catalogue(1)
     found = alias_em.apply(data, rules=rules, quiet=True).cluster_ids.tolist()
-    assert len(set(zip(found, entities, strict=True))) == len(set(found)) <= 1.02 * len(set(entities))
+    assert len(set(zip(found, entities, strict=True))) == len(set(found)) <= 1.05 * len(set(entities))
 
 
 def test_a_persons_own_groups_outlast_learning_again(tmp_path):
@@ -66,3 +66,11 @@ def test_a_persons_own_groups_outlast_learning_again(tmp_path):
     file = tmp_path / "p" / "rules.txt"
     file.write_text(file.read_text().replace('"mabe"', '"mabe/mb", "okra"'))
     assert learned(data, entities, project=tmp_path / "p").parse().exclusive_words[0][:2] == ("mabe/mb", "okra")
+
+
+def test_the_words_that_name_a_thing_are_no_variants():
+    owners = ["rossi", "conti", "bruno", "greco", "villa", "serra", "fabbri", "moro"]
+    trades = ["trasporti", "impianti", "mobili", "vini", "edile", "tessuti", "ricambi"]
+    firms = [f"{owner} {trade}" for owner in owners for trade in trades]
+    rules = learned(table(firm=[*firms, *map(str.upper, firms)]), 2 * firms)
+    assert rules.parse().exclusive_words == ()

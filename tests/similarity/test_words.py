@@ -5,7 +5,7 @@ from rapidfuzz.distance import OSA
 
 from alias_similarity.functions.alignment import TWO_TYPOS, TYPO
 from alias_similarity.runtime.texts import Texts
-from alias_similarity.text.words import Vocabulary, sort_words
+from alias_similarity.text.words import Vocabulary, rotate_words
 from tests.similarity.test_similarities import all_pairs
 
 word = st.text("abé", min_size=1, max_size=2)
@@ -14,8 +14,10 @@ texts = st.lists(st.lists(word, max_size=6).map(" ".join), max_size=6)
 
 
 @given(texts)
-def test_sorting_words_agrees_with_python(strings):
-    assert sort_words(Texts.of(strings)).strings() == [" ".join(sorted(each.split())) for each in strings]
+def test_the_lowest_rotation_agrees_with_python(strings):
+    lists = [each.split() for each in strings]
+    lowest = [min((words[at:] + words[:at] for at in range(len(words))), default=[]) for words in lists]
+    assert rotate_words(Texts.of(strings)).strings() == list(map(" ".join, lowest))
 
 
 @given(st.dictionaries(phrase, st.sampled_from(["", "x", "a much longer phrase"])), texts)
@@ -31,7 +33,7 @@ def test_the_longest_phrase_is_replaced(meanings, strings):
     assert Vocabulary(meanings).replace(Texts.of(strings)).strings() == list(map(plainly, strings))
 
 
-@given(st.lists(st.text("abя", min_size=7, max_size=9), min_size=2, max_size=7, unique=True))
+@given(st.lists(st.text("bcя", min_size=7, max_size=9), min_size=2, max_size=7, unique=True))
 def test_typos_are_counted_as_rapidfuzz_counts_them(words):
     for a, b, found in all_pairs("word_match", words):
         if (steps := OSA.distance(words[a], words[b])) <= 2:

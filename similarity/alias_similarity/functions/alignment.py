@@ -20,6 +20,7 @@ _MOST_WORDS, _MOST_LETTERS = 48, 40
 # Two words one slip apart are both real if the list has each of them often.
 _OFTEN, _LEAST_RATIO = 8, 0.05
 _MEASURES = 12
+_A, _O, _CYRILLIC_A = ord("a"), ord("o"), 0x430
 
 
 @dataclass(frozen=True, eq=False)
@@ -252,7 +253,9 @@ def _likeness(
         slips = _slips(letters, start, length, other_start, other_length, allowed, rows)
         if slips <= allowed:
             rarer = min(counts[x], counts[y])
-            if both_known or (rarer >= _OFTEN and rarer >= _LEAST_RATIO * max(counts[x], counts[y])):
+            if both_known or _differ_in_gender(letters, start, length, other_start, other_length):
+                return TWO_WORDS
+            if rarer >= _OFTEN and rarer >= _LEAST_RATIO * max(counts[x], counts[y]):
                 return TWO_WORDS
             return TYPO if slips == 1 else TWO_TYPOS
     if letters[start] != letters[other_start] or 48 <= letters[start] <= 57:
@@ -265,6 +268,18 @@ def _likeness(
     if taken < length or (begun < length and length > 4):
         return 0.0
     return TWO_WORDS if both_known else SHORT_FORM
+
+
+@kernel
+def _differ_in_gender(letters: Array, start: int, length: int, other_start: int, other_length: int) -> bool:
+    """As Mario and Maria do, or Ivanov and Ivanova. The second word is not the shorter."""
+    for place in range(other_length - 1):
+        if place == length or letters[start + place] != letters[other_start + place]:
+            return False
+    last, other_last = letters[start + length - 1], letters[other_start + other_length - 1]
+    if length < other_length:
+        return int(other_last) in (_A, _CYRILLIC_A)
+    return bool(min(last, other_last) == _A and max(last, other_last) == _O)
 
 
 @kernel

@@ -15,6 +15,7 @@ from alias_similarity.kinds.identifier import GTIN, ISBN
 from alias_similarity.kinds.item_list import LIST
 from alias_similarity.kinds.long_text import LONG_TEXT
 from alias_similarity.kinds.name import NAME
+from alias_similarity.kinds.name_part import NAME_PART
 from alias_similarity.kinds.number import NUMBER
 from alias_similarity.kinds.organisation import ORGANISATION
 from alias_similarity.kinds.person import PERSON
@@ -40,6 +41,7 @@ KINDS = (
     CODE,
     ADDRESS,
     ORGANISATION,
+    NAME_PART,
     PERSON,
     TITLE,
     LONG_TEXT,

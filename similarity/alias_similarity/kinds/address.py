@@ -15,14 +15,15 @@ from alias_similarity.text.normalise import as_words
 from alias_similarity.text.words import Vocabulary
 
 _STREET_TYPES = {
-    "st": "street, saint",
+    "st": "street, saint, sainte",
     "ave": "avenue, av, avenida, avda, aven",
     "rd": "road",
     "dr": "drive, drv",
     "ln": "lane",
     "blvd": "boulevard, boul, bd, bvd, bulevar",
     "ct": "court, crt",
-    "pl": "place, plaza, plz",
+    "pl": "place",
+    "plz": "plaza",
     "sq": "square",
     "ter": "terrace, terr, tce",
     "cir": "circle",
@@ -40,7 +41,7 @@ _STREET_TYPES = {
     "rte": "route",
     "rue": "",
     "chem": "chemin",
-    "via": "",
+    **dict.fromkeys(["via", "quai", "impasse", "allee", "corso", "paseo", "camino", "carrer", "travessa"], ""),
     "vle": "viale",
     "pza": "piazza, p za",
     "c": "calle",
@@ -75,16 +76,20 @@ _OTHER_WORDS = {
     "fl": "floor, flr",
     "bldg": "building",
 }
-_FLAT = "apartment|apt|appt|appartement|apto|unit|suite|ste|flat|room|rm|whg|wohnung|кв|квартира"
-_UNSAID = (*_FLAT.split("|"), "no", "nr", "number")  # #4, Apt 4 and Unit 4 are one flat
+# #4, Apt 4 and Unit 4 are one flat. The last few are also names of streets, and go only before a number.
+_FLAT_WORDS, _DOUBTFUL = "apartment|apt|appt|appartement|apto|unit|suite|whg|wohnung|кв|квартира", "flat|ste|room|rm"
+_FLAT, _MARK = f"{_FLAT_WORDS}|{_DOUBTFUL}", "\x01"
+_MEANINGS = dict.fromkeys([*_FLAT_WORDS.split("|"), "no", "nr", "number"], "")
+_MEANINGS |= {word: _MARK + word for word in _DOUBTFUL.split("|")}
 
 
 def _by_spelling(table: dict[str, str]) -> dict[str, str]:
     return {word: short for short, words in table.items() for word in [short, *words.split(", ")] if word}
 
 
-_WORDS = Vocabulary({**_by_spelling(_STREET_TYPES | _OTHER_WORDS), **dict.fromkeys(_UNSAID, "")})
+_WORDS = Vocabulary(_by_spelling(_STREET_TYPES | _OTHER_WORDS) | _MEANINGS)
 _TYPES = Vocabulary({word: "type" for word in _by_spelling(_STREET_TYPES) if len(word) > 1})
+_UNIT = r"\d (?:cl|ct|gr|dr|pl|sq|st)\b"  # after a number, these are centilitres, counts and the like
 _IN_ONE_WORD = r"(?:str|straat|weg|laan|plein|gracht|platz|gasse|allee|gatan|vagen|gade|vej|gata|veien|katu|tie) \d"
 PART_OF_AN_ADDRESS = (
     r"(house|street|building) (number|no|nr)|hausnummer|huisnummer|flat|apartment|apt|city|town|suburb|stadt|ort"
@@ -99,16 +104,20 @@ def as_address(texts: Texts) -> Texts:
     >>> as_address(Texts.of(["Flat 4 B, 12 North Oak Street", "12 N. Oak St #4b", "Haupt-Straße 7 a"])).strings()
     ['12 n oak st 4b', '12 n oak st 4b', 'hauptstr 7a']
     """
+    texts = texts.change(texts.holding(b"#"), lambda some: some.substitute(r"^#( ?\w+\b.*\d)", r"Apt \1"))
     words, unusual = as_words(texts), np.empty(len(texts), np.bool_)
     _find_unusual(words.offsets, words.items, unusual)
-    return _WORDS.replace(words.change(unusual, _rearranged))
+    words = _WORDS.replace(words.change(unusual, _rearranged))
+    marked = words.holding(_MARK.encode())
+    return words.change(marked, lambda some: some.substitute(rf"{_MARK}\w+ (\w?\d|\w\b)|{_MARK}", r"\1"))
 
 
 def _rearranged(words: Texts) -> Texts:
-    words = words.substitute(r"(\pL) ?str(?:asse|aat)?\b", r"\1str").substitute(
-        r"\b(\d+) ([a-df-mo-rt-vx-z])\b", r"\1\2"
-    )
-    return words.substitute(rf"^((?:{_FLAT}) \S+) (.*?\d.*)$", r"\2 \1")
+    words = words.substitute(r"(\pL) ?str(?:asse|aat)?\b", r"\1str").substitute(r"^strasse\b", "str")
+    words = words.substitute(r"\b(\d+) ([a-df-mo-rt-vx-z]\b|[ensw]$)", r"\1\2")
+    flat = rf"^(?:{_FLAT}) (?:no |nr )?(\S*\d\S*|\w)"
+    words = words.substitute(rf"{flat}((?: \d+)*?) (\d\w* \pL.*|\pL.*\d.*)$", r"\3 \1\2")
+    return words.substitute(rf"{flat} ", r"apt\1 ")  # with no house number, its own must not pass for one
 
 
 @kernel
@@ -146,7 +155,9 @@ def _copy_first_numbers(offsets: Array, items: Array, new_offsets: Array, new_it
 
 
 def _flat_number(texts: Texts) -> Texts:
-    words = as_words(texts.change(texts.holding(b"#"), lambda some: some.substitute("(.)#", r"\1 apt ")))
+    words = as_words(
+        texts.change(texts.holding(b"#"), lambda some: some.substitute(r"(.)#|^#(.*\d.* \d)", r"\1 apt \2"))
+    )
     found = words.substitute(rf"^(?:.* )?(?:{_FLAT}) (?:no |nr )?(\d+ [a-z]\b|\S*\d\S*|[a-z]\b).*$|^.*$", r"\1")
     return found.keep(found.items != SPACE)
 
@@ -159,7 +170,7 @@ def _holds_addresses(sample: ColumnSample) -> bool:
     if not 1.5 <= sample.mean_words <= 14 or sample.share(r".*[^\W\d]{3}.*") < 0.7 or sample.share(".*@.*") > 0.5:
         return False
     words = as_words(Texts.of(sample.texts))
-    typed = (_TYPES.find(words).sizes() > 0) | _rearranged(words).matching(_IN_ONE_WORD)
+    typed = (_TYPES.find(words.substitute(_UNIT, "0")).sizes() > 0) | _rearranged(words).matching(_IN_ONE_WORD)
     if sample.is_named(_COLUMN_NAMES):
         return sample.with_digits >= 0.5 or bool(typed.mean() >= 0.3)
     return bool(np.mean(typed & words.holding(b"0123456789")) >= 0.5)

@@ -6,6 +6,7 @@ import numpy as np
 
 from alias_similarity.fields import part
 from alias_similarity.kind import ColumnSample, Kind, Topic
+from alias_similarity.kinds.person import share_of_people
 from alias_similarity.kinds.short_text import SHORT_TEXT
 from alias_similarity.runtime.texts import Texts
 from alias_similarity.similarity import call
@@ -15,7 +16,8 @@ from alias_similarity.text.words import Vocabulary
 # cleanco has the short forms of some seventy countries. These are the long ones, and those that count as one.
 _SPELT_OUT = {
     "": "co, company, cie, compagnie, cia",  # they tell nothing about the form
-    "ltd": "limited, pty ltd, pty limited, proprietary limited, pvt ltd, private limited, pte ltd, 有限公司",
+    "ltd": "limited, pty ltd, pty limited, proprietary limited, pvt ltd, private limited, pte ltd, "
+    "有限公司, 股份有限公司",
     "inc": "incorporated, corp, corporation",
     "llc": "limited liability company, limited liability co, limited liability comp, ooo, tov, тов, "
     "\u043e\u043e\u043e, общество \u0441 ограниченной ответственностью",
@@ -35,7 +37,7 @@ _SPELT_OUT = {
     "sa": "société anonyme, sociedad anónima, sociedade anônima, spółka akcyjna, sa de cv, s a de c v",
     "sarl": "société à responsabilité limitée, s à r l, sà rl",
     "sas": "société par actions simplifiée",
-    "sl": "sociedad limitada",
+    "sl": "sociedad limitada, slu, s l u",
     "srl": "società a responsabilità limitata, sociedad de responsabilidad limitada",
     "spa": "società per azioni",
     "ltda": "limitada, lda",
@@ -60,7 +62,8 @@ _SHORT_WORDS = {
     "tech": "technology, technologies",
     "eng": "engineering, engg",
     "comm": "communications, communication, comms",
-    "assoc": "association, associates, assn",
+    "assoc": "associates",
+    "assn": "association",
     "univ": "university",
     "inst": "institute",
     "dept": "department",
@@ -72,11 +75,14 @@ _SHORT_WORDS = {
     "grp": "group",
     "hldg": "holding, holdings, hldgs",
     "st": "saint",
-    "": "and",  # as normalising drops &
+    "": "and, und",  # as normalising drops &
 }
 _PLAIN_WORDS = Vocabulary(
     {word: short for short, words in _SHORT_WORDS.items() for word in words.split(", ")}, first={"the": ""}
 )
+_COMPANY = Vocabulary(last=dict.fromkeys(_SPELT_OUT[""].split(", "), ""))  # before a form, as in "Co. Ltd."
+_UNSPACED_FORMS = "株式会社|股份有限公司|有限公司"
+_HIDDEN_FORM = f" SpA$|{_UNSPACED_FORMS}"
 _COLUMN_NAMES = r"company|organi[sz]ation|org|firm|firma|business|employer|supplier|vendor|manufacturer|empresa|bedrijf"
 
 
@@ -103,11 +109,20 @@ def as_organisation(texts: Texts) -> Texts:
     >>> as_organisation(Texts.of(["The Oak Mfg. Co., Ltd.", "Oak Manufacturing G.m.b.H.", "PT Oak", "Inc."])).strings()
     ['oak mfg', 'oak mfg', 'oak', 'inc']
     """
-    return _PLAIN_WORDS.replace(_legal_forms().strip(_legal_forms().strip(as_words(texts))))  # as in "Co. Ltd."
+    return _PLAIN_WORDS.replace(_COMPANY.strip(_legal_forms().strip(_as_words(texts))))
+
+
+def _as_words(texts: Texts) -> Texts:
+    """Only its capitals tell SpA from a spa, and Chinese and Japanese put no space before a legal form."""
+    texts = texts.change(
+        texts.matching(_HIDDEN_FORM),
+        lambda some: some.substitute(" SpA$", " S.p.A.").substitute(f"({_UNSPACED_FORMS})", r" \1 "),
+    )
+    return as_words(texts)
 
 
 def _legal_form(texts: Texts) -> Texts:
-    return _legal_forms().find(as_words(texts))
+    return _legal_forms().find(_as_words(texts))
 
 
 legal_form = part("legal_form", "legal form of {}", _legal_form)
@@ -118,9 +133,10 @@ def _holds_organisations(sample: ColumnSample) -> bool:
         return False
     if sample.is_named(rf"({_COLUMN_NAMES})( name)?$"):
         return True
-    # Forms of two letters are also states and countries, which end the names of towns.
-    sizes = _legal_form(Texts.of(sample.texts)).sizes() * (sample.mean_words > 1.3)
-    return bool(np.mean(sizes > 2) >= 0.05 or np.mean(sizes > 0) >= 0.4)
+    if sample.mean_words <= 1.3 or sample.share(r".*, [A-Z]{2}") >= 0.4:  # towns with their states, such as CO and NV
+        return False
+    sizes = _legal_form(Texts.of(sample.texts)).sizes()
+    return bool(np.mean(sizes > 0) >= 0.4 or (np.mean(sizes > 2) >= 0.05 and share_of_people(sample) < 0.4))
 
 
 ORGANISATION = Kind(

@@ -1,4 +1,4 @@
-"""A person's name, whole or one part of it."""
+"""A person's whole name, in either order."""
 
 import functools
 
@@ -13,31 +13,34 @@ from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Hashes, Ids, Ragged, Scores, ids, offsets_of
 from alias_similarity.runtime.hashing import HashIndex
 from alias_similarity.runtime.texts import Texts
-from alias_similarity.similarity import Scorer, builtin
+from alias_similarity.similarity import Scorer, builtin, call
 from alias_similarity.text.alphabets import in_latin
 from alias_similarity.text.normalise import as_words
-from alias_similarity.text.words import Vocabulary, sort_words
+from alias_similarity.text.words import Vocabulary, rotate_words
 
-# Not those that are names too, such as Dean, Major, Don and King.
-_TITLE_WORDS = (
-    "mr mrs ms miss mx mister dr doctor prof professor sir dame rev revd reverend fr hon capt col lt sgt rabbi "
-    "herr frau dipl ing med drs dhr mevr mme mlle monsieur madame sr sra srta senor senora dra dott sig shri smt"
-)
+# Not those that are names too, such as Dean, Major, Hon, Ing and Sig.
+_TITLE_WORDS = {
+    "man": "mr, mister, sir, herr, dhr, monsieur, sr, senor, shri",
+    "woman": "mrs, ms, miss, dame, frau, mevr, mme, mlle, madame, sra, srta, senora, dna, sig ra, smt",
+    "": "mx, dr, doctor, prof, professor, rev, revd, reverend, capt, lt, sgt, rabbi, drs, dra, dott, dott ssa, "
+    "dipl ing, dr ing, dr med",
+}
 _DEGREES = ("phd", "ph d", "md", "m d", "dds", "dvm", "esq", "esquire", "mba", "cpa", "rn", "msc", "bsc", "obe", "mbe")
 _GENERATIONS = {"jr": "jr", "jnr": "jr", "junior": "jr", "sr": "sr", "snr": "sr", "senior": "sr"}
 _GENERATIONS |= {"ii": "ii", "2nd": "ii", "iii": "iii", "3rd": "iii", "iv": "iv", "4th": "iv"}
-_TITLES = Vocabulary(first=dict.fromkeys(_TITLE_WORDS.split(), "title"))
-_AFTER_THE_NAME = Vocabulary(last={**dict.fromkeys(_DEGREES, ""), **_GENERATIONS})
+_TITLES = Vocabulary(first={word: sex for sex, words in _TITLE_WORDS.items() for word in words.split(", ")})
+_DEGREE = Vocabulary(last=dict.fromkeys(_DEGREES, ""))
 _GENERATION = Vocabulary(last=_GENERATIONS)
 _SUFFIX = "(?i:" + "|".join(each.replace(" ", r"\. ?") for each in (*_DEGREES, *_GENERATIONS)) + r")\b\.?"
+_TITLE = "(?i:(?:" + "|".join(", ".join(_TITLE_WORDS.values()).split(", ")) + r")\.? )"
 _UNSPACED = r"^([\p{Han}\p{Hangul}])([\p{Han}\p{Hangul}]{1,2})$"  # a surname of one character, and a given name
 
-PART_OF_A_NAME = (
-    r"(first|given|middle|last|family|maiden|christian) ?names?|name (first|given|middle|last)|surname|forename|fname"
-    r"|lname|vorname|nachname|voornaam|achternaam|prenom|apellidos?|cognome|sobrenome|фамилия"
+_PEOPLE = r"full ?name|person|contact|customer|client|patient|member|author|owner|фио"
+_ANY_NAME = r"name|naam|nom|nombre|nome|имя"
+_OF_A_THING = (
+    r"company|org\w*|business|site|product|item|street|city|town|place|file|program|school|brand|store|shop|restaurant"
+    r"|hotel|job|title"
 )
-_WHOLE_NAME = r"(full ?)?name|person|contact|customer|client|patient|member|author|owner|naam|nom|nombre|nome|фио|имя"
-_OF_A_THING = r"company|org\w*|business|site|product|item|street|city|place|file|program|school|brand|store|shop"
 
 
 def as_person(texts: Texts) -> Texts:
@@ -53,31 +56,56 @@ def as_person(texts: Texts) -> Texts:
 
 
 def _bare_name(words: Texts) -> Texts:
-    # Twice, as a degree may follow a generation.
-    return _AFTER_THE_NAME.replace(_AFTER_THE_NAME.replace(_TITLES.strip(words)))
+    words = _TITLES.strip(words)
+    for _ in range(3):  # In a name of two words, Mba and Obe are surnames.
+        words = words.change((_DEGREE.strip(words).sizes() < words.sizes()) & words.matching(" .* "), _DEGREE.strip)
+    return _GENERATION.replace(words)
 
 
 def _given_names_first(texts: Texts) -> Texts:
-    return texts.substitute(rf", *({_SUFFIX})", r" \1").substitute(rf"^([^,]+),([^,]+?)((?: +{_SUFFIX})*)$", r"\2 \1\3")
+    texts = texts.substitute(rf", *({_SUFFIX})", r" \1").substitute(rf"^({_TITLE}*)([^,]+),", r"\2, \1")
+    return texts.substitute(rf"^([^,]+),([^,]+?)((?: +{_SUFFIX})*)$", r"\2 \1\3")
+
+
+def _sex_of_title(texts: Texts) -> Texts:
+    return _TITLES.find(as_words(texts.change(texts.holding(b","), _given_names_first)))
+
+
+def _sex_without_given_name(texts: Texts) -> Texts:
+    """A title means nothing beside a given name, but is all that tells Mr J. Evans from Mrs J. Evans."""
+    found = _sex_of_title(texts)
+    rows = np.flatnonzero(found.sizes())
+    named = rows[as_person(texts.take(rows)).matching(r"\pL\pL+ \pL\pL")]
+    return found.replace(named, Texts.of([""] * len(named)))
 
 
 generation = part("generation", "Jr or Sr in {}", _GENERATION.find, after=as_person)
+mr_or_mrs = part("mr_or_mrs", "Mr or Mrs in {}", _sex_of_title)
+
+
+def share_of_people(sample: ColumnSample) -> float:
+    """Of the values, those with a title, or a known given name at either end."""
+    written = Texts.of(sample.texts)
+    names = [text.split() or [""] for text in in_latin(as_person(written)).strings()]
+    known = [any(len(word) > 2 and word in given_names() for word in (each[0], each[-1])) for each in names]
+    words = as_words(written)
+    return float(np.mean(np.array(known) | (_TITLES.strip(words).sizes() < words.sizes())))
+
+
+def may_hold_people(sample: ColumnSample) -> bool:
+    is_of_things = sample.is_named(_OF_A_THING) and not sample.is_named(_PEOPLE)
+    return sample.with_digits <= 0.1 and sample.mean_words <= 4.5 and not (sample.is_categories or is_of_things)
 
 
 def _holds_people(sample: ColumnSample) -> bool:
-    if sample.with_digits > 0.1 or sample.mean_words > 4:
+    if not may_hold_people(sample) or sample.mean_words < 1.5:
         return False
-    if sample.is_named(PART_OF_A_NAME):
-        return True
-    written = Texts.of(sample.texts)
-    if sample.is_categories:
-        return False
-    names = [text.split() or [""] for text in in_latin(as_person(written)).strings()]
-    known = np.mean([any(len(word) > 2 and word in given_names() for word in (each[0], each[-1])) for each in names])
-    titled = np.mean(_TITLES.find(as_words(written)).sizes() > 0)
-    whole = np.mean([2 <= len(words) <= 3 for words in names]) >= 0.8
-    called_so = sample.is_named(_WHOLE_NAME) and not sample.is_named(_OF_A_THING)
-    return bool(known >= 0.4 or (whole and (known + titled >= 0.25 or called_so)))
+    known, is_named = share_of_people(sample), sample.is_named(_ANY_NAME)
+    in_other_alphabet = sample.share(r".*[\u0370-\uffff].*") > 0.1
+    is_whole = sample.share(r"\S+( \S+){1,3}") >= 0.8
+    return known >= 0.4 or (
+        is_whole and (known >= 0.25 or sample.is_named(_PEOPLE) or (is_named and (known >= 0.05 or in_other_alphabet)))
+    )
 
 
 @functools.cache
@@ -134,12 +162,13 @@ class PersonMatch(Scorer):
 
 PERSON = Kind(
     "person",
-    "a person's name, or part of one",
+    "a person's whole name",
     recognises=_holds_people,
     form=as_person,
     functions=(*NAME.functions, "person_match"),
-    comparisons=NAME.comparisons,
-    identity=sort_words,
+    comparisons=lambda column: [*NAME.comparisons(column), call("same", mr_or_mrs(column))],
+    details=(_sex_without_given_name,),
+    identity=rotate_words,
     shortenings=NAME.shortenings,
     topic=Topic.NAME,
     is_text=True,

@@ -66,13 +66,13 @@ def romanise(words: Texts) -> Texts:
     """Normalised texts in Latin letters, without the differences between one romanisation and another.
 
     >>> romanise(Texts.of(["юрии щукин", "yuriy shchukin", "iurii schukin", "muller", "mueller"])).strings()
-    ['iuri shukin', 'iuri shukin', 'iuri shukin', 'muler', 'muler']
+    ['iuri shukin', 'iuri shukin', 'iuri shukin', 'muller', 'muller']
     """
     texts = in_latin(words)
     texts = Texts(texts.offsets, _LETTERS[texts.items])
     for pattern, plain in _SPELLINGS:
         texts = texts.substitute(pattern, plain)
-    doubled = np.append(False, (texts.items[1:] == texts.items[:-1]) & (texts.items[1:] >= ord("a")))
+    doubled = np.append(False, (texts.items[1:] == texts.items[:-1]) & np.isin(texts.items[1:], list(b"ai")))
     doubled[texts.offsets[:-1][texts.sizes() > 0]] = False
     return texts.keep(~doubled[: len(texts.items)])
 

@@ -1,4 +1,4 @@
-"""Finding, replacing and sorting the words of many texts. The texts have single spaces, as normalised ones do."""
+"""Finding, replacing and rotating the words of many texts. The texts have single spaces, as normalised ones do."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -13,6 +13,7 @@ _FIRST, _LAST, _ANYWHERE = 1, 2, 4
 _REPLACE, _STRIP, _FIND = range(3)
 _FNV_START, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 _FILTER_SIZE = 1 << 16
+_MOST_ROTATED = 200  # bytes: no name is longer, and the work grows with the square
 
 
 class Vocabulary:
@@ -70,15 +71,14 @@ class Vocabulary:
         return hashes[order], places, Texts.of(self._meanings.values()).take(order), starts, growth
 
 
-def sort_words(texts: Texts) -> Texts:
+def rotate_words(texts: Texts) -> Texts:
+    """Each text begun at its lowest word, so that it is the same whether a surname stood first or last.
+
+    >>> rotate_words(Texts.of(["jose garcia lopez", "garcia lopez jose", "jose lopez garcia"])).strings()
+    ['garcia lopez jose', 'garcia lopez jose', 'garcia jose lopez']
     """
-    >>> sort_words(Texts.of(["roman zhukov", "zhukov roman", "lee"])).strings()
-    ['roman zhukov', 'roman zhukov', 'lee']
-    """
-    if SPACE not in texts.items:
-        return texts
-    items = texts.items.copy()
-    _sort_words(texts.offsets, texts.items, np.empty((64, 2), np.int64), items)
+    items = np.empty_like(texts.items)
+    _rotate(texts.offsets, texts.items, items)
     return Texts(texts.offsets, items)
 
 
@@ -155,25 +155,24 @@ def _rewrite(
 
 
 @kernel
-def _sort_words(offsets: Array, items: Array, spans: Array, new_items: Array) -> None:
-    """An insertion sort. What lies beyond as many words as `spans` holds keeps its place."""
+def _rotate(offsets: Array, items: Array, new_items: Array) -> None:
     for row in range(len(offsets) - 1):
-        start, count = offsets[row], 0
-        while start < offsets[row + 1] and count < len(spans):
-            end, place = _word_end(items, start, offsets[row + 1]), count
-            while place and _comes_before(items, start, end, spans[place - 1, 0], spans[place - 1, 1]):
-                spans[place, 0], spans[place, 1] = spans[place - 1, 0], spans[place - 1, 1]
-                place -= 1
-            spans[place, 0], spans[place, 1] = start, end
-            start, count = end + 1, count + 1
-        size = offsets[row]
-        for word in range(count):
-            size = _append(items, spans[word, 0], spans[word, 1], new_items, offsets[row], size)
+        start, size, best = offsets[row], offsets[row + 1] - offsets[row], 0
+        for word in range(1, min(size, _MOST_ROTATED)):
+            if items[start + word - 1] == SPACE:
+                step = 0
+                while step < size and _around(items, start, size, word + step) == _around(
+                    items, start, size, best + step
+                ):
+                    step += 1
+                if _around(items, start, size, word + step) < _around(items, start, size, best + step):
+                    best = word
+        for step in range(size):
+            new_items[start + step] = _around(items, start, size, best + step)
 
 
 @kernel
-def _comes_before(items: Array, start: int, stop: int, other_start: int, other_stop: int) -> bool:
-    for step in range(min(stop - start, other_stop - other_start)):
-        if items[start + step] != items[other_start + step]:
-            return bool(items[start + step] < items[other_start + step])
-    return stop - start < other_stop - other_start
+def _around(items: Array, start: int, size: int, place: int) -> int:
+    """A byte of a text that is read round and round, with a space between its end and its start."""
+    place -= (size + 1) * (place > size)
+    return int(items[start + place]) if place < size else SPACE

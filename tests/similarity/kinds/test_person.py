@@ -19,6 +19,15 @@ PERSON = 'columns = {"a": "person"}'
         ("Sr. Pablo Ruiz", "Pablo Ruiz", 1),
         ("Dean Hill", "Hill", 0),
         ("Dr", "Mr", 0),
+        ("Mr J. Evans", "Miss J. Evans", 0),
+        ("Mr J. Evans", "Dr J. Evans", 1),
+        ("Mevr. de Vries, Anna", "Anna de Vries", 1),
+        ("Lee, Ann, PhD, MBA, CPA", "Ann Lee", 1),
+        ("Grace Mba", "Grace Obe", 0),
+        ("Hon Wai Chan", "Wai Chan", 0),
+        ("García López José", "José García López", 1),
+        ("José López García", "José García López", 0),
+        ("J. R. Hartley", "R. J. Hartley", 0),
     ],
 )
 def test_spellings_of_one_name_are_the_same(a, b, same):
@@ -36,6 +45,8 @@ def test_spellings_of_one_name_are_the_same(a, b, same):
         ("W. Hardy", "William Hardy", 0.75),
         ("Hardy", "William Hardy", 0.6),
         ("June Hardy", "Jane Hardy", 0.4),
+        ("Francisco Gil", "Francisca Gil", 0.4),
+        ("Sasha Ivanov", "Sasha Ivanova", 0.4),
         ("Peter Hardy", "William Hardy", 0.2),
         ("Sam Hill Jr", "Sam Hill", 0.72),
         ("Sam Hill Jr", "Sam Hill Sr", 0),
@@ -44,6 +55,26 @@ def test_spellings_of_one_name_are_the_same(a, b, same):
 )
 def test_how_well_two_names_match(a, b, expected):
     assert score('person_match("a")', PERSON, a=[a, b]) == expected
+
+
+def test_the_order_of_a_surname_counts():
+    assert score('same("surname")', surname=["García López", "López García"]) == 0
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "kind"),
+    [
+        ("name", ["Chocolate Milk", "Milk Chocolate", "Brown Rice"], "name"),
+        ("restaurant", ["Miss Saigon", "Mr Chow", "Mama Rosa"], "name"),
+        ("name", ["Ann Lee", "Smith, John", "Tom Hill", "Mary Ray", "Acme Ltd"], "person"),
+        ("c", ["Dover, SC", "Dover, CO", "Reno, NV"], "name"),
+        ("c", ["Mary", "John", "Ravi"], "name part"),
+        ("c", ["Chianti 75 cl", "Aspirin 24 ct", "Pasta 500 gr"], "title"),
+        ("c", ["4 quai Voltaire", "Paseo del Prado 8", "12 Oak Ct"], "address"),
+    ],
+)
+def test_columns_that_look_like_another_kind(column, values, kind):
+    assert alias_em.Session(table(**{column: values}), quiet=True).kinds == {column: kind}
 
 
 def test_two_names_that_the_list_often_has_are_no_typo():
