@@ -46,7 +46,7 @@ def test_a_wholly_blank_row_stands_alone_and_needs_no_id(cli):
 
 def test_blank_rows_do_not_hide_that_a_column_numbers_the_rows():
     data = table(n=["1", "2", "3", "4", None], name=["Ann", "Bob", "Cy", "Di", None])
-    assert alias_em.Session(data).kinds == {"name": "name"}
+    assert alias_em.Session(data).kinds == {"name": "name part"}
 
 
 def test_placeholders_an_office_phone_and_a_nearly_empty_column_make_no_giant_cluster(people):

@@ -20,7 +20,7 @@ def test_many_left_rows_may_share_a_right_row():
 
 
 def test_an_unsure_pair_may_be_assigned_but_is_not_listed():
-    rules = rule('word_jaccard("name") >= 1', leaf="unsure(0.2)")
+    rules = rule('word_jaccard("name") >= 1', 'columns = {"name": "name"}', leaf="unsure(0.2)")
     assert linked(rules) == [1, 2, 3, 4, 1]
     assert len(alias_em.apply(LEFT, RIGHT, rules=rules).pairs) == 0
 
