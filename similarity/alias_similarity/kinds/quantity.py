@@ -6,7 +6,7 @@ from alias_similarity.text.quantities import as_title
 
 
 def _holds_sizes(sample: ColumnSample) -> bool:
-    return sample.mean_words <= 3 and sample.share(r"[\d.].*") >= 0.8 and share_with_quantities(sample) >= 0.7
+    return sample.mean_words <= 3 and sample.share(r"[-\u2212]?[\d.].*") >= 0.8 and share_with_quantities(sample) >= 0.7
 
 
 QUANTITY = Kind(

@@ -74,8 +74,18 @@ quantities = part("quantities", "quantities in {}", _listed)
 def _hashed(written: Values) -> Ragged:
     """For each record, a number for each of its quantities. Those of one dimension sort together."""
     stated, known = _stated(written.texts)
-    hashes = [zlib.crc32(name.encode()) << int(_AMOUNT_BITS) | zlib.crc32(amount.encode()) for name, amount in known]
-    return Ragged(stated.offsets, np.array(hashes, np.uint64)[stated.items]).take(written.codes)
+    hashes = np.array([_hash(each.dimension, each.spelling) for each in known], np.uint64)
+    doubts = np.array([_hash(each.may_be, "") for each in known], np.uint64)
+    rows = Ragged(stated.offsets, hashes[stated.items])
+    if doubts.any():
+        own = doubts[stated.items]
+        rows = Ragged.side_by_side([rows, Ragged(stated.offsets, own).keep(own > 0)])
+    return rows.take(written.codes)
+
+
+def _hash(dimension: str, amount: str) -> int:
+    """With no amount the low bits are 0, which stands for an amount in doubt."""
+    return zlib.crc32(dimension.encode()) << int(_AMOUNT_BITS) | zlib.crc32(amount.encode())
 
 
 @builtin(
@@ -127,6 +137,9 @@ def _agree(offsets: Array, items: Hashes, left: Ids, right: Ids, scores: Scores)
         score = np.nan
         while a < a_stop and b < b_stop and score != 0:
             dimension, only_a, only_b, both = min(items[a], items[b]) >> _AMOUNT_BITS, False, False, False
+            # A side with an amount in doubt may have whatever the other has.
+            a_in_doubt, b_in_doubt = items[a] == dimension << _AMOUNT_BITS, items[b] == dimension << _AMOUNT_BITS
+            a, b = a + int(a_in_doubt), b + int(b_in_doubt)
             while True:
                 has_a = a < a_stop and items[a] >> _AMOUNT_BITS == dimension
                 has_b = b < b_stop and items[b] >> _AMOUNT_BITS == dimension
@@ -138,7 +151,8 @@ def _agree(offsets: Array, items: Hashes, left: Ids, right: Ids, scores: Scores)
                     b, only_b = b + 1, True
                 else:
                     break
-            score = 0.0 if only_a and only_b else 1.0 if both else score
+            conflicts = only_a and only_b and not (a_in_doubt or b_in_doubt)
+            score = 0.0 if conflicts else 1.0 if both else score
         scores[pair] = score
 
 

@@ -10,6 +10,7 @@ from alias_similarity.runtime.texts import Texts
 from alias_similarity.text import ordinals, units
 from alias_similarity.text.normalise import as_punctuated, as_words
 from alias_similarity.text.phrases import CLOSES, IN_CODE, JOINS, LEADS, NAMES, NUMERAL, OPENS, PhraseFinder, Phrases
+from alias_similarity.text.signs import MINUS, with_signs_as_words
 
 SEQUEL = "sequel"  # the dimension of a number with no label, as in Rocky II
 
@@ -17,6 +18,7 @@ SEQUEL = "sequel"  # the dimension of a number with no label, as in Rocky II
 class Quantity(NamedTuple):
     dimension: str
     spelling: str
+    may_be: str = ""  # if it can be read in two ways, the dimension of the amounts that it might equal
 
 
 class Reading(NamedTuple):
@@ -37,7 +39,7 @@ def as_title(texts: Texts) -> Texts:
 
 def read(texts: Texts) -> tuple[Phrases, list[Reading]]:
     """The phrases of some texts as written, and a reading of each distinct one."""
-    phrases = _finder().find(as_punctuated(_with_plain_signs(texts)))
+    phrases = _finder().find(with_signs_as_words(as_punctuated(_with_plain_signs(texts))))
     return phrases, [_read_phrase(*phrase) for phrase in phrases.distinct]
 
 
@@ -117,6 +119,10 @@ def _sequel(found: re.Match[str]) -> Reading:
 @lru_cache(maxsize=_REMEMBERED)
 def _quantity(number: str, unit_name: str) -> Quantity:
     unit = units.unit_named(unit_name)
+    if unit.is_ambiguous(number):
+        # A letter keeps the mark through normalising. Only amounts with the same mark and unit can be compared.
+        mark = "c" if "," in number else "p"
+        return Quantity(f"{mark} {unit.symbol}", number.replace(number[-4], mark) + unit.symbol, unit.dimension.name)
     return Quantity(unit.dimension.name, unit.dimension.spell(unit.amount(number)))
 
 
@@ -147,6 +153,13 @@ def _measure(found: re.Match[str]) -> Reading | None:
     implied = name if dimension in _LENGTHS else "pack"
     is_sure = not is_doubtful or found[0][-len(name) - 1].isdigit() or dimension in _CONTENTS
     return _measured(((number, own or implied) for number, own in terms), is_sure)
+
+
+def _negative(found: re.Match[str]) -> Reading:
+    """It has a dimension of its own, as the sign may be only a dash."""
+    dimension, amount, _ = _quantity(found["number"], found["unit"])
+    spelling = f"{MINUS} {amount}"
+    return Reading(spelling, (Quantity(f"{MINUS} {dimension}", spelling, dimension),), is_sure=True)
 
 
 def _is_in_code(found: re.Match[str]) -> bool:
@@ -188,6 +201,7 @@ def _grammar() -> list[tuple[re.Pattern[str], _Read]]:
         ),
         (rf"{_any_of(units.PACKS_OF)}:? ?(?=\d+ ?(?:pcs?|pieces|buah)\b)", lambda found: Reading("")),
         (rf"(?P<count>{_any_of(_PACK_SIZES)})[ -]?pack(?!\w)", _pack),
+        (rf"{MINUS} (?P<number>{_NUMBER}){_BEFORE_UNIT}(?P<unit>{_UNIT})(?!{_TIMES}\d)", _negative),
         (rf"(?P<low>{short})(?P<mark>[-/])(?P<high>{short}) ?(?P<unit>{_UNIT})", _range),
         (rf"(?:{_NUMBER}{_TIMES})*{term}(?:\.?{_TIMES}(?:{term}|{_NUMBER}(?:(?={_TIMES}\d)|(?!\w))))*", _measure),
         (rf"(?<=.)(?:{_any_of(ordinals.PLAIN_ROMAN)}(?!\w)|(?<=[^\W\d] )(?:v|[1-9]\d?)(?=$|[,:] ))", _sequel),
@@ -196,7 +210,7 @@ def _grammar() -> list[tuple[re.Pattern[str], _Read]]:
 
 
 _START = re.compile(r"(?<!\w)(?<!\d[.,])(?:\w|\.\d)|#")
-_COUNT_LAST = re.compile(r"(?<!\S)([\d.]+(?:[mk]?g|m?l|oz|lb|floz|gal|[gt]b))[ ,-]+(\d+pk)\b")
+_COUNT_LAST = re.compile(r"(?<!\S)(?<!minus )([\d.]+(?:[cp]\d{3})?(?:[mk]?g|m?l|oz|lb|floz|gal|[gt]b))[ ,-]+(\d+pk)\b")
 
 
 @lru_cache(maxsize=_REMEMBERED)
@@ -226,7 +240,7 @@ def _finder() -> PhraseFinder:
         (NUMERAL, [*ordinals.NUMERALS, *_PACK_SIZES]),
         (NAMES, units.UNIT_NAMES),
         (NAMES | LEADS, [*ordinals.LABELS, *units.PACKS_OF]),
-        (LEADS, ["x"]),
+        (LEADS, ["x", MINUS]),
         (NAMES | NUMERAL, [*ordinals.PLAIN_ROMAN, *marks, "sixpack", "twinpack"]),
     ):
         for name in names:

@@ -30,9 +30,16 @@ class Dimension:
 class Unit:
     dimension: Dimension
     size: Fraction  # in its dimension's base unit
+    symbol: str
+
+    def is_ambiguous(self, number: str) -> bool:
+        """Whether its one mark may part thousands or decimals, as in 1,500 l and 1.250 mg."""
+        if not re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", number) or self.symbol in _WHOLE:
+            return False
+        return not (self.symbol in _SMALL and number.endswith("00"))
 
     def amount(self, number: str) -> Fraction:
-        """So many of this unit, in the base unit."""
+        """So many of this unit, in the base unit. The number must not be ambiguous."""
         value = self._value(number)
         if self.dimension is DATA and value % 1024 == 0:  # 1024 MB and 1000 MB are both sold as 1 GB
             value = value / 1024 * 1000
@@ -42,17 +49,13 @@ class Unit:
         if "/" in number:
             return sum(map(Fraction, re.split("[ -]", number)), Fraction())
         if grouped := re.fullmatch(r"([1-9]\d{0,2}(([., ])\d{3})(\3\d{3})*)(?:[.,](\d+))?", number):
-            whole, group, mark, more, decimals = grouped.groups()
-            # 1.500 g and 1,500 kg have thousands, but 1.500 kg and 1,500 l have decimals.
-            is_small = self.size <= 1 and self.dimension not in _IMPERIAL
-            is_decimal = not is_small if mark == "." else mark == "," and self == Unit(VOLUME, Fraction(1000))
-            if more or decimals or not is_decimal:
-                return Fraction(f"{whole.replace(group[0], '')}.{decimals or 0}")
+            whole, _, mark, _, decimals = grouped.groups()
+            return Fraction(f"{whole.replace(mark, '')}.{decimals or 0}")
         return Fraction(number.replace(",", ".").replace(" ", ""))
 
 
 def _decimal(value: Fraction) -> str:
-    return f"{float(value):.4f}".rstrip("0").rstrip(".")
+    return f"{float(value):.{4 if value >= 0.1 else 8}f}".rstrip("0").rstrip(".")
 
 
 MASS = Dimension("mass", "g", (("kg", 1000, 1000), ("mg", Fraction(1, 1000), 0)))
@@ -70,7 +73,8 @@ ENERGY = Dimension("energy", "wh")
 PIXELS = Dimension("pixels", "mp")
 COUNT = Dimension("count", "pk")
 PERCENTAGE = Dimension("percentage", "pct")
-_IMPERIAL = (OUNCES, FLUID_OUNCES, INCHES)
+_WHOLE = ("pk", "mah")  # these never have three decimals
+_SMALL = ("g", "ml", "mm", "w", "wh", "hz", "kb")  # these may, as in 3.175 mm, but nobody pads 1.5 ml to 1.500 ml
 
 
 def _metric(prefix: str, russian: str, names: tuple[str, str]) -> str:
@@ -125,7 +129,7 @@ _NAMES: tuple[tuple[Dimension, int | str, str], ...] = (
 )
 UNIT_NAMES = [name for _, _, names in _NAMES for name in names.split()]
 _UNITS = {
-    name.replace("_", ""): Unit(dimension, Fraction(size))
+    name.replace("_", ""): Unit(dimension, Fraction(size), re.findall("[a-z]+", names.replace("_", ""))[0])
     for dimension, size, names in _NAMES
     for name in names.split()
 }

@@ -19,7 +19,7 @@ from tests.helpers import rule, score, table
 SPELLINGS = {
     "1kg": ["1 kg", "1000 g", "1 kilo", "1,000g", "1.000 g", "1 000 g", "1.0KG", "1 кг", "1000 Gramm", "1,00 kg"],
     "500g": ["500 g", "0.5kg", ".5 kg", "1/2 kg", "½ kilo", "500gr", "500 г", "0,500 kg"],
-    "1.5l": ["1.5 l", "1,500 l", "1500ml", "1½ litres", "1 1/2 Liter", "1,5 л"],
+    "1.5l": ["1.5 l", "1,500 ml", "1500ml", "1½ litres", "1 1/2 Liter", "1,5 л"],
     "750ml": ["750 ml", "0.75 l", "0,75 L", "75 cl", "3/4 litre", "750-ml"],
     "12in": ['12"', "12-inch", "12 in", "12 in.", "12''", "12”", "12″", "12 Zoll", "1 ft", "12 дюймов"],
     "16oz": ["16 oz", "1 lb", "1 pound"],
@@ -130,6 +130,9 @@ def test_the_kind_is_recognised_and_every_function_sees_one_spelling(measure):
         ("Optics, Vol. 2", "Optics, 3rd ed.", None),
         ("Vol. 1, Part 2", "Vol. 2, Part 1", 0),
         ("Rocky II", "Rocky 3", 0),
+        ("Tank 1,000 L with 5 L can", "Tank 1000 L", None),
+        ("Tank 1,000 L", "Tank 1.000 L", None),
+        ("Tank 1,000 L, 5 kg", "Tank 1,000 L, 6 kg", 0),
     ],
 )
 def test_same_quantities(a, b, expected):
@@ -217,3 +220,41 @@ def test_any_text_is_read_alike_in_any_company():
     assert normalised(*texts[::-1]) == together[::-1]
     assert [normalised(text)[0] for text in texts[:200]] == together[:200]
     assert all(title or not words for title, words in zip(together, as_words(Texts.of(texts)).strings(), strict=True))
+
+
+@pytest.mark.parametrize("unit", ["l", "kg", "mg", "m", "lb", "in", "V", "%", "GB"])
+def test_a_mark_before_three_digits_is_not_guessed(unit):
+    for unclear in (f"Tank 1,250 {unit}", f"Tank 1.250 {unit}"):
+        for clear in (f"Tank 1250 {unit}", f"Tank 1.25 {unit}"):
+            assert len(set(normalised(unclear, clear))) == 2
+            assert score('same_quantities("x")', x=[unclear, clear]) is None
+        assert score('same_quantities("x")', x=[unclear, unclear.upper()]) == 1
+        assert score('same_quantities("x")', x=[unclear, unclear.replace("1", "2")]) == 0
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "equal"),
+    [
+        ("Tank 1,000 L", "Tank 1 L", False),
+        ("Drum 2,500 l", "Drum 2.5 l", False),
+        ("Mehl 1,000 kg", "Mehl 1000 kg", False),
+        ("Mehl 1,000 kg", "Mehl 1.000 kg", False),
+        ("Bit 3.175 mm", "Bit 3175 mm", False),
+        ("Calcitriol 0.25 mcg", "Calcitriol 0.3 mcg", False),
+        ("Tank 1,000 L", "Tank 1,000 litres", True),
+        ("Tank 1,000.0 L", "Tank 1000 L", True),
+        ("Pins 1,250 pcs", "Pins 1250 pcs", True),
+        ("-5 kg", "5 kg", False),
+        ("-5 kg", "\u22125000g", True),
+        ("Lens -2.5", "Lens 2.5", False),
+        ("Rice - 5 kg", "Rice 5 kg", True),
+        ("Programming in C#", "Programming in C", False),
+        ("Prelude in C# minor", "Prelude in C sharp minor", True),
+    ],
+)
+def test_marks_that_change_a_value(a, b, equal):
+    assert (len(set(normalised(a, b))) == 1) == equal
+
+
+def test_a_negative_amount_does_not_agree_with_a_positive_one():
+    assert score('same_quantities("x")', x=["-5 kg", "5 kg"]) is None
