@@ -7,10 +7,19 @@ from alias_similarity.kind import ColumnSample, Kind
 from alias_similarity.kinds.short_text import PHRASE_FUNCTIONS
 from alias_similarity.runtime.texts import Texts
 from alias_similarity.text.cells import Split, as_sets, elements_of, split_each
-from alias_similarity.text.normalise import as_words
+from alias_similarity.text.normalise import as_punctuated, as_words
+from alias_similarity.text.signs import with_signs_as_words
 
 _SEPARATOR = re.compile(r"[,;|\n\r\u3001\uff0c\uff1b]")
 _FEWEST_CELLS = 10
+_UNORDERED = r"tags?|keywords?|labels?|categor(y|ies)|genres?|skills?|topics?|interests?|subjects?|languages?|colou?rs?"
+_ORDERED = (
+    "routes?|itinerar(y|ies)|journeys?|trips?|legs?|stops|waypoints|via|paths?|steps|sequences?|rankings?|breadcrumbs?"
+)
+
+
+def _as_item(texts: Texts) -> Texts:
+    return as_words(with_signs_as_words(as_punctuated(texts)))
 
 
 def _items(cell: str) -> list[str]:
@@ -20,17 +29,19 @@ def _items(cell: str) -> list[str]:
 
 def _split(cells: Texts) -> Split:
     values, places = split_each(cells.strings(), _items)
-    return as_words(values), places
+    return _as_item(values), places
 
 
 def _normalise(cells: Texts) -> Texts:
     """Words stay apart, so that an item that is spelt another way still shares some."""
     has_several = cells.holding(b",;|\n\r[\xe3\xef")  # the last two begin the wide marks
-    return as_words(cells.change(has_several, lambda some: as_sets(*_split(some))))
+    return _as_item(cells.change(has_several, lambda some: as_sets(*_split(some))))
 
 
 def _holds_lists(sample: ColumnSample) -> bool:
     """The parts of an address or a name are no list: they differ in shape, and each keeps its place."""
+    if sample.is_named(_ORDERED) and not sample.is_named(_UNORDERED):
+        return False
     cells = [_items(text.lower()) for text in sample.texts]
     several = [items for items in cells if len(items) > 1]
     items = [item for own in cells for item in own]
@@ -45,6 +56,8 @@ def _holds_lists(sample: ColumnSample) -> bool:
         return True
     if _share(r".*\d.*", items) > 0.2:
         return False
+    if not sizes[1] and sample.share(r"[A-Z].*") >= 0.8 and not sample.is_named(_UNORDERED):
+        return False  # proper names that never stand alone may be the stops of a route
     firsts = {own[0] for own in several}
     moves_about = sum(own[-1] in firsts for own in several) >= 0.3 * len(several)
     if sample.share(r".*,.*") < 0.05:

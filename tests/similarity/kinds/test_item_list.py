@@ -38,3 +38,15 @@ def test_order_and_repeats_do_not_count():
     assert compared("list", "Red, home office", '["Home-Office", "red", "red"]') == 1
     assert compared("list", "red, home office", "home; red", 'any_same("x")') == 1
     assert compared("list", "red, home office", "home; blue", 'any_same("x")') == 0
+
+
+@pytest.mark.parametrize(("a", "b"), [("C#; Java", "C; Java"), ("F#", "F"), ("-3; -5", "-3; 5"), ("A-; B+", "A; B+")])
+def test_signs_count(a, b):
+    assert compared("list", a, b) == 0
+    assert compared("list", a, ", ".join(reversed(a.split("; ")))) == 1
+
+
+@pytest.mark.parametrize(("name", "fewest", "is_list"), [("route", 1, False), ("x", 2, False), ("tags", 2, True)])
+def test_a_route_is_no_list(name, fewest, is_list):
+    texts = cells(lambda dice: ", ".join(dice.sample(TOWNS, dice.randint(fewest, 4))))
+    assert (recognised(texts, name) == "list") == is_list
