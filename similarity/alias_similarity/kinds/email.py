@@ -11,14 +11,16 @@ from alias_similarity.runtime.arrays import Array, Mask
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.texts import Texts
 from alias_similarity.similarity import Call, call
-from alias_similarity.text.cells import CellReader, Reading, after, before, lower_case, read_by
-from alias_similarity.text.normalise import as_code
+from alias_similarity.text.cells import CellReader, Reading, after, as_spelt, before, lower_case, read_by
+from alias_similarity.text.normalise import as_code, as_punctuated
 
 _PLAIN = lower_case(b"@.+-_")
-_AT, _POINT, _PLUS, _G = b"@.+g"
+_AT, _POINT, _PLUS, _G, _ZERO, _NINE = b"@.+g09"
+_LONG_NUMBER = 7  # digits: so many after a plus are a phone or a ticket that the mail is for, and no tag
 _GMAIL, _GOOGLEMAIL = (np.frombuffer(domain, np.uint8) for domain in (b"@gmail.com", b"@googlemail.com"))
 _ADDRESS = r"[^@\s]+@[^@\s]+\.[^@\s]+"
 _DISPLAY_NAME = re.compile(r'(?:"[^"]{0,200}"|[^<>;|,"]{0,200}) ?<([^<>@]*@[^<>]*)>')
+_NAME_FIRST = re.compile(r"(?<![^;|,]) ?((?:[^\W\d_][^\s\d@;|,<>]{0,40} ){2,5})(?=([^\s@<>;|,]+)@)")
 _LABEL = re.compile(r"\([^()@]*\)|mailto: ?|\?(?:subject|body|b?cc)=[^;|,]*|(?<![^\s;|,])[^\W\d]+:")
 
 
@@ -26,10 +28,17 @@ def _usual(texts: Texts) -> Reading:
     return read_by(_read, texts, _PLAIN)
 
 
+def _without_name(found: re.Match[str]) -> str:
+    """Only capitals tell the name in `Ann Lee al2@a.org` from the slips in `mary ann lee@a.org`."""
+    words = found[1].split()
+    is_name = all(word[0].isupper() and not word.isupper() for word in (words[0], words[-1]))
+    return " " if is_name and not found[2].istitle() else found[0]
+
+
 def _find(cell: str) -> list[str]:
     if "@" not in cell:
-        return [cell]
-    found = []
+        return [cell.lower()]
+    found, cell = [], _NAME_FIRST.sub(_without_name, cell).lower()
     for piece in re.split(r"[;|]|, ", _LABEL.sub(" ", _DISPLAY_NAME.sub(r";\1;", cell) if "<" in cell else cell)):
         # With one address, a comma or a space is a slip inside it.
         found += re.split(r"[,/\s]+", piece) if piece.count("@") > 1 else [piece]
@@ -37,12 +46,21 @@ def _find(cell: str) -> list[str]:
 
 
 def _rest(texts: Texts) -> Texts:
-    codes = as_code(texts).map(lambda text: re.sub(r"(?<=.)\+[^@]*@", "@", text))
-    forms, unusual = _usual(codes)
-    return forms.replace(rows := np.flatnonzero(unusual), codes.take(rows))
+    forms = zip(texts.strings(), as_punctuated(texts).strings(), as_code(texts).strings(), strict=True)
+    return Texts.of(_canonical(text, plain) if "@" in text[1:-1] else code for text, plain, code in forms)
 
 
-_READER = CellReader(_usual, _find, _rest)
+def _canonical(text: str, unaccented: str) -> str:
+    """Accents and signs are part of an address. Gmail allows no accent or apostrophe, so there they are slips."""
+    name, _, site = re.sub(r'[\s,;:"()<>\[\]\\]', "", text).replace("\u2019", "'").strip(".").rpartition("@")
+    if site in ("gmail.com", "googlemail.com"):
+        name, site = re.sub(r"[\s,;:\"()<>\[\]\\.'\u2019]", "", unaccented.rpartition("@")[0]), "gmail.com"
+    if (plus := name.find("+", 1)) > 0 and sum(map(str.isdigit, name[plus:])) < _LONG_NUMBER:
+        name = name[:plus]
+    return f"{name}@{site}"
+
+
+_READER = CellReader(_usual, _find, _rest, as_spelt)
 
 
 def _domains(texts: Texts) -> Texts:
@@ -104,9 +122,12 @@ def _read(offsets: Array, items: Array, table: Array, new_offsets: Array, new_it
 def _delivered(items: Array, start: int, at: int, stop: int) -> int:
     """Rewrite an address in place. Returns where it now ends."""
     is_gmail, size = _spells(items, at, stop, _GMAIL) or _spells(items, at, stop, _GOOGLEMAIL), start
-    for position in range(start, at):
-        if items[position] == _PLUS and position > start:
-            break
+    tag, digits = at, 0
+    for position in range(at - 1, start, -1):
+        digits += _ZERO <= items[position] <= _NINE
+        if items[position] == _PLUS:
+            tag = position if digits < _LONG_NUMBER else at
+    for position in range(start, tag):
         items[size] = items[position]
         size += not (is_gmail and items[position] == _POINT)
     for step in range(len(_GMAIL) if is_gmail else stop - at):

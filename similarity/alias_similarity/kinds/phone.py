@@ -7,7 +7,7 @@ from alias_similarity.fields import part
 from alias_similarity.kind import ColumnSample, Kind, Topic
 from alias_similarity.runtime.texts import Texts
 from alias_similarity.text.cells import CellReader
-from alias_similarity.text.dialling import COUNTRY, EXTENSION, NATIONAL, read_phones
+from alias_similarity.text.dialling import COUNTRY, EXTENSION, NATIONAL, ZONE, read_phones
 
 _EXTENSION = r"(?:x|ext[a-z]*|anexo|ramal|poste|int[a-z]*|dw|durchwahl|toestel|wew|\u0434\u043e\u0431|#)[ .:=]*"
 _SEPARATOR = re.compile(rf"[,;|](?! ?{_EXTENSION}\d)| (?:or|and|&) |(?<=\d) (?=\+\d)")
@@ -18,6 +18,10 @@ _LABELLED = re.compile(
 _DASHES = dict.fromkeys([*range(0x2010, 0x2016), 0x2212, 0x30FC], "-")
 
 _NAMES = r"\w*(phones?|tele[fp]h?on\w*)|tel|tlf|ph|mobile?|mob|cell|celular|movil|handy|gsm|fax|whatsapp|msisdn"
+_OTHERS = (
+    "skus?|accounts?|acct|iban|invoice|order|serial|part|item|product|model|policy|tracking|licen[cs]e|passport|ssn|tax"
+    "|vat|id|ref|reference|code"
+)
 _NUMBER = r"(?=([^\dx]*\d){6,18}(x\d+)?$)(?!.?\d+\.\d\d?$(?<!\.0))[+(\d][\d ()+./x-]+"
 _LONG = r"(?=(\D*\d){10})"  # postcodes have fewer digits
 _MARKED = rf"(?=(\D*\d){{8}})(\(?\+|[\d ]{{0,4}}\(\d{{1,5}}\)).*|{_LONG}0(0|11)[ -]?[1-9]\d{{0,2}} .*"
@@ -73,7 +77,12 @@ _READER = CellReader(partial(read_phones, part=NATIONAL), _find)
 
 
 def _country_codes(texts: Texts) -> Texts:
-    return _READER.detail(texts, partial(read_phones, part=COUNTRY))
+    return _READER.detail(texts, partial(read_phones, part=COUNTRY), is_shared=True)
+
+
+def _zones(texts: Texts) -> Texts:
+    """North America has no trunk 0, so 020 7946 0123 is not +1 207 946 0123."""
+    return _READER.detail(texts, partial(read_phones, part=ZONE), is_shared=True)
 
 
 def _extensions(texts: Texts) -> Texts:
@@ -87,6 +96,8 @@ def _holds_phones(sample: ColumnSample) -> bool:
     share = partial(_READER.share, sample.texts)
     if sample.is_named(_NAMES):
         return share(_NUMBER) >= 0.6
+    if sample.is_named(_OTHERS) and not sample.is_named("contact"):
+        return share(_NUMBER) >= 0.8 and share(r"\(?\+.*") >= 0.5
     return share(_NUMBER) >= 0.8 and (share(_MARKED) >= 0.1 or share(_GROUPED) >= 0.3 or share(r"0[1-9]\d{8,9}") >= 0.8)
 
 
@@ -100,7 +111,7 @@ PHONE = Kind(
     recognises=_holds_phones,
     form=_READER.normalise,
     functions=("edit", "nearly_same"),
-    details=(_country_codes, _extensions),
+    details=(_country_codes, _extensions, _zones),
     split=_READER.split,
     shortenings=(("prefix", 4), ("suffix", 4)),
     topic=Topic.PHONE,

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -62,8 +63,9 @@ class CellReader:
     """Reads cells of one kind: those with one plain value by a kernel, and each distinct other one in Python."""
 
     usual: Callable[[Texts], Reading]
-    find: Callable[[str], list[str]]  # the values in an unusual cell, without labels; it gets the cell in lower case
+    find: Callable[[str], list[str]]  # the values in an unusual cell, without labels; it gets the cell after `fold`
     rest: Callable[[Texts], Texts] = as_code  # normalises a value that is still unusual once it has been found
+    fold: Callable[[Texts], Texts] = as_punctuated
 
     def normalise(self, cells: Texts) -> Texts:
         def as_set(unusual: Texts) -> Texts:
@@ -72,16 +74,24 @@ class CellReader:
 
         return _completed(self.usual(cells), cells, as_set)
 
-    def detail(self, cells: Texts, usual: Callable[[Texts], Reading]) -> Texts:
-        """What another quick reader finds in each cell. One with several values says nothing unless each does."""
+    def detail(self, cells: Texts, usual: Callable[[Texts], Reading], is_shared: bool = False) -> Texts:
+        """What another quick reader finds in each cell: for several values, that of each, or a dash where it has none.
+
+        With `is_shared`, a cell's only detail holds for all its values, as a country code written once does.
+        """
+
+        def listed(forms: list[str], details: list[str]) -> str:
+            stated = {(form, detail) for form, detail in zip(forms, details, strict=True) if detail}
+            different = {detail for _, detail in stated}
+            if not different or (is_shared and len(different) == 1):
+                return "".join(different)
+            silent = {(form, "-") for form in set(forms) - {form for form, _ in stated}}
+            return " ".join(detail for _, detail in sorted(stated | silent))
 
         def of_each(unusual: Texts) -> Texts:
             values, places = self._split_unusual(unusual)
-            own = zip(by_cell(self._normalise_found(values), places), by_cell(usual(values)[0], places), strict=True)
-            return Texts.of(
-                " ".join(detail for _, detail in sorted(set(zip(forms, details, strict=True)))) if all(details) else ""
-                for forms, details in own
-            )
+            forms, details = by_cell(self._normalise_found(values), places), by_cell(usual(values)[0], places)
+            return Texts.of(map(listed, forms, details))
 
         return _completed(usual(cells), cells, of_each)
 
@@ -100,11 +110,22 @@ class CellReader:
         return sum(verdicts) / max(len(verdicts), 1)
 
     def _split_unusual(self, cells: Texts) -> Split:
-        folded = as_punctuated(cells.map(_on_one_line)).strings()
+        folded = self.fold(cells.map(_on_one_line)).strings()
         return split_each(folded, lambda cell: self.find(cell) if cell else [])
 
     def _normalise_found(self, values: Texts) -> Texts:
         return _completed(self.usual(values), values, self.rest)
+
+
+def as_spelt(texts: Texts) -> Texts:
+    """With one width, single spaces and nothing invisible. Case and accents stay."""
+
+    def tidied(text: str) -> str:
+        if not text.isascii():
+            text = "".join(each for each in unicodedata.normalize("NFKC", text) if unicodedata.category(each) != "Cf")
+        return " ".join(text.split())
+
+    return texts.map(tidied)
 
 
 def _on_one_line(cell: str) -> str:

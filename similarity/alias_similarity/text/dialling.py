@@ -13,7 +13,7 @@ from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.texts import Texts
 from alias_similarity.text.cells import Reading, read_by
 
-NATIONAL, COUNTRY, EXTENSION = range(3)
+NATIONAL, COUNTRY, EXTENSION, ZONE = range(4)  # the zone is 1 for North America, and 0 if it is plainly elsewhere
 
 _MARK, _PLUS, _X, _OTHER = range(10, 14)  # below these, a digit is its own class
 _CLASSES = np.full(256, _OTHER, np.uint8)
@@ -94,6 +94,8 @@ def _read(
             unusual[row] = True
             continue
         country = start = 0
+        first = digits[0]
+        has_trunk = count == _LONGEST_NATIONAL + 1 and first <= 1 and digits[1] > 0
         if has_plus or count > _LONGEST_NATIONAL or digits[0] == 0 or count == 9:
             if len(lengths) == len(_NORTH_AMERICA) and _may_be_foreign(digits, count, has_plus):
                 needs_more[0] = True
@@ -114,6 +116,10 @@ def _read(
                 if country >= unit:
                     new_items[size] = _ZERO + country // unit % 10
                     size += 1
+        elif part == ZONE:
+            if country or has_trunk:
+                new_items[size] = _ZERO + (country == 1 if country else first)
+                size += 1
         else:
             for position in range(extension, stop):
                 new_items[size] = items[position]

@@ -21,6 +21,15 @@ def test_every_spelling_of_a_page_is_equal(page):
         ("N/A.", "n.a.", True),
         ("a.com/p?id=1", "a.com/p?id=2", False),
         ("a.com/#/item/1", "a.com/#/item/2", False),
+        ("https://bit.ly/3aBcD", "https://bit.ly/3AbCd", False),
+        ("bit.ly/3ABCD", "bit.ly/3abcd", False),
+        ("youtube.com/watch?v=aBc", "youtube.com/watch?v=AbC", False),
+        ("HTTPS://Bit.ly/3aBcD/", "bit.ly/3aBcD?UTM_SOURCE=x", True),
+        ("HTTP://WWW.A.COM/SHOP/", "a.com/shop", True),
+        ("A.COM/SHOP?ID=X", "a.com/shop?id=x", True),
+        ("müller.de", "muller.de", False),
+        ("straße.de", "strasse.de", False),
+        ("WWW.MÜLLER.DE", "mu\u0308ller.de", True),
         ("a.com:8080", "a.com", False),
         ("a.com/my page", "a.com/my file", False),
         ("shop.a.com", "a.com", False),
@@ -42,3 +51,11 @@ def test_parts():
 )
 def test_recognition(pattern, is_url):
     assert (recognised([pattern.format(i) for i in range(40, 70)]) == "url") == is_url
+
+
+@pytest.mark.parametrize(
+    ("name", "ending", "is_url"),
+    [("username", "li", False), ("login", "de", False), ("x", "li", False), ("website", "li", True)],
+)
+def test_logins_are_not_sites(name, ending, is_url):
+    assert (recognised([f"{each}.{ending}" for each in ("john", "wei", "ann", "bo")], name) == "url") == is_url
