@@ -46,9 +46,12 @@ def similarity(
 ) -> Any:
     """Make a function of two values into a similarity that is learned from, printed and applied like a built-in.
 
-    Name the column that it is for, or several to receive each record's values as a tuple. With none, the learner
-    tries it on every text and code column. A function that exists already can come first:
+    `columns` names the column that it is for, or several to receive each record's values as a tuple. With none, the
+    learner tries it on every text and code column. A function that exists already can come first:
     `similarity(rapidfuzz.fuzz.token_set_ratio, "name")`.
+
+    `name` is what rules call it, by default the function's own name. Give one for a lambda, or if the rules already
+    use that name for something else.
 
     Values arrive as text in lower case, without accents, unless `as_written`. None is ever blank. The function
     returns a number or a truth value that is higher for values more alike (lower, if `distance`), or None.
