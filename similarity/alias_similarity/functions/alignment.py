@@ -58,6 +58,7 @@ class Aligner:
         self._relatives = (
             relatives(found.hashes) if relatives else Ragged(np.zeros(len(found.hashes) + 1, np.int64), ids([]))
         )
+        self._known = self._relatives.sizes() > 0
         self._counts = reduce(np.maximum, (word_counts(values, found.hashes) for values in fields))
         self._weights = rarity_in_bits(self._counts, fields[0].rows) ** 2
         # A bit for each letter that a word has: one slip changes at most two of them.
@@ -79,7 +80,7 @@ class Aligner:
         _align(
             left, right, lists.offsets, lists.items,
             self._found.hashes, self._outlines, letters.offsets, letters.items, relatives.offsets, relatives.items,
-            self._found.with_digits, self._counts, self._weights,
+            self._known, self._found.with_digits, self._counts, self._weights,
             np.empty(2 * _MOST_WORDS, np.int32), np.empty(2 * _MOST_WORDS, np.bool_),
             np.empty((_MOST_WORDS, _MOST_WORDS)), np.empty((3, _MOST_LETTERS + 1), np.int32), found,
         )  # fmt: skip
@@ -135,6 +136,7 @@ def _align(
     letters: Array,
     relative_offsets: Array,
     relatives: Ids,
+    known: Mask,
     with_digits: Mask,
     counts: Scores,
     weights: Scores,
@@ -166,7 +168,12 @@ def _align(
                 x, y, alike = words[first + own], words[second + other], 0.0
                 if free[second + other] and not (with_digits[x] and with_digits[y]):
                     apart = _bits(outlines[x] ^ outlines[y])
-                    alike = _likeness(x, y, apart, letter_offsets, letters, relative_offsets, relatives, counts, rows)
+                    are_known = known[x] and known[y]
+                    # Most words have nothing in common, and a call with so many arrays costs more than this test.
+                    if apart <= 4 or are_known or letters[letter_offsets[x]] == letters[letter_offsets[y]]:
+                        alike = _likeness(
+                            x, y, apart, letter_offsets, letters, relative_offsets, relatives, counts, rows
+                        )
                 likeness[own, other] = alike
                 pairable += alike > 0
         while pairable:

@@ -19,6 +19,7 @@ from alias_similarity.text.normalise import as_code
 
 _PLAIN, _PREFIXES = lower_case(b"./-_~:"), Texts.of(["https://", "http://", "//", "www."])
 _SLASH, _POINT, _A, _Z = b"/.az"
+_IS_ALPHANUMERIC = lower_case(b"") > 0
 _HOST = r"(?:[\w-]+\.)+(?:[^\W\d_]{2,}|xn--[\w-]+)\.?|\d+(?:\.\d+){3}"
 _ADDRESS = rf"(?i)(?:https?://|ftp://|//)?(?:www\.)?(?P<host>{_HOST})(?P<port>:\d+)?(?P<rest>[/?#].*)?"
 # Commas and semicolons also occur inside an address, so they part two only where another plainly begins.
@@ -65,7 +66,8 @@ def _canonical(text: str) -> str:
     route = fragment.lstrip("!").rstrip("/") if fragment.startswith(("/", "!")) else ""  # a single-page site's page
     ending = "?" * bool(parameters) + "&".join(parameters) + "#" * bool(route) + route
     site, page = found["host"].rstrip(".") + port, unquote(path.rstrip("/.") + ending)
-    return re.sub(r"\s", "%20", site.lower() + (page.lower() if (site + page).isupper() else page))
+    is_mixed = re.search("[A-Za-z0-9][A-Z]", page) and not (site + page).isupper()  # as the ids of short links are
+    return re.sub(r"\s", "%20", site.lower() + (page if is_mixed else page.lower()))
 
 
 def _rest(texts: Texts) -> Texts:
@@ -113,15 +115,17 @@ URL = Kind(
 
 @kernel
 def _restore_case(offsets: Array, items: Array, form_offsets: Array, forms: Array) -> None:
-    """Copy each path back as it was written, unless the address is in capitals."""
+    """Copy each path back as it was written if it has a capital inside a word, and the address is not in capitals."""
     for row in range(len(offsets) - 1):
         first, size, stop = form_offsets[row], form_offsets[row + 1] - form_offsets[row], offsets[row + 1]
         while size and items[stop - 1] in (_SLASH, _POINT):
             stop -= 1
-        has_lower, path = False, size
+        has_lower, is_mixed, path = False, False, size
         for step in range(size - 1, -1, -1):
             byte = items[np.uint64(stop - size + step)]
             has_lower |= _A <= byte <= _Z
             path = step if byte == _SLASH else path
-        for step in range(path if has_lower else size, size):
+        for position in range(stop - size + path + 1, stop):
+            is_mixed |= _A <= items[position] + 32 <= _Z and _IS_ALPHANUMERIC[items[position - 1]]
+        for step in range(path if has_lower and is_mixed else size, size):
             forms[np.uint64(first + step)] = items[np.uint64(stop - size + step)]

@@ -22,6 +22,7 @@ def test_every_spelling_of_a_page_is_equal(page):
         ("a.com/p?id=1", "a.com/p?id=2", False),
         ("a.com/#/item/1", "a.com/#/item/2", False),
         ("https://bit.ly/3aBcD", "https://bit.ly/3AbCd", False),
+        ("Example.org/About-Us", "example.org/about-us", True),
         ("bit.ly/3ABCD", "bit.ly/3abcd", False),
         ("youtube.com/watch?v=aBc", "youtube.com/watch?v=AbC", False),
         ("HTTPS://Bit.ly/3aBcD/", "bit.ly/3aBcD?UTM_SOURCE=x", True),
