@@ -9,7 +9,7 @@ import numpy as np
 import alias_em
 from alias_em.data.truth import truth_oracle
 from alias_em.project.folder import Project
-from benchmarks.lists import Listing, public_lists
+from benchmarks.lists import Listing, generated, public_lists
 from benchmarks.report import heading, row
 
 # The better of Splink 5.0.0 and dedupe 3.0.3. docs/benchmarks.md says how they were set up.
@@ -49,16 +49,20 @@ def f1(listing: Listing, **options: object) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=[*BEST_PEER, *HARD_SETS])
+    parser.add_argument("sets", nargs="*", default=[*BEST_PEER, *HARD_SETS], help="or customers, products")
     parser.add_argument("--labels", type=int, default=100)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--wrong", type=float, default=0.0, help="the share of answers that are wrong")
+    parser.add_argument("--alone", action="store_true", help="score the rules without the answers overruling them")
     given = parser.parse_args()
     lists = public_lists()
 
     def scores_of(name: str) -> list[float]:
-        sessions = (learned(lists[name], given.labels, seed, given.wrong) for seed in range(given.seeds))
-        return [f1(lists[name], project=session.project) for session in sessions]
+        listing = lists.get(name) or generated(name, 1_000_000)
+        projects = (learned(listing, given.labels, seed, given.wrong).project for seed in range(given.seeds))
+        if given.alone:
+            return [f1(listing, rules=project.rules(), project=Project(None)) for project in projects]
+        return [f1(listing, project=project) for project in projects]
 
     if names := [name for name in given.sets if name in BEST_PEER]:
         beside_peers(names, scores_of)

@@ -188,9 +188,9 @@ def _possible_keys(records: Records, calls: Sequence[Call]) -> list[Alike]:
         column, kind = Column(name), records.schema.kinds[name]
         equal += kind.keys(column)
         texts += [column] if kind.has_rare_words or (kind.topic and has_phrases(records, name)) else []
-    several = [("rare_words", field, *choice) for field in texts for choice in ((1, 1), (3, 1), (3, 2), (6, 2))]
+    several = [("rare_words", field, *choice) for field in texts for choice in ((1, 1), (3, 1), (3, 2), (4, 2), (6, 2))]
     if records.size_of_list <= _LONG_LIST or len(texts) * 2 >= len(records.schema.kinds) or len(equal) < 10:
-        several += [("rare_words", ALL, *choice) for choice in ((3, 1), (6, 1), (4, 2), (7, 2))]
+        several += [("rare_words", ALL, *choice) for choice in ((3, 1), (6, 1), (4, 2), (5, 2), (7, 2))]
     if records.size_of_list <= _LONG_LIST:
         several += [("rare_words", ALL, 12, 2), ("rare_words", ALL, 12, 1)]
         several += [("rare_ngrams", field, count, 1) for field in (*texts[:3], ALL) for count in (8, 24)]

@@ -26,6 +26,7 @@ from alias_em.web.workbench import Workbench
 from alias_engine.language.rules import DUPLICATE_FROM, Leaf, Node
 from alias_similarity.fields import Column
 from alias_similarity.kinds import KINDS, kind_named
+from alias_similarity.kinds.user import own_kinds
 
 _ANSWERS_PER_PAGE = 20
 
@@ -49,11 +50,12 @@ def columns(bench: Workbench) -> dict[str, Any]:
     session = bench.session
     reports = report_columns(session.dataset, session.records)
     listed = [{**asdict(each), "examples": list(map(shown, each.examples))} for each in reports]
-    return {"columns": listed, "kinds": [kind.name for kind in KINDS], "paired": session.dataset.right_columns}
+    kinds = {kind.name: kind.wording for kind in sorted((*KINDS, *own_kinds(session.functions)), key=str)}
+    return {"columns": listed, "kinds": kinds, "paired": session.dataset.right_columns}
 
 
 def set_columns(bench: Workbench, kinds: dict[str, str], ignore: list[str]) -> None:
-    names = {column: kind_named(kind).name for column, kind in kinds.items()}
+    names = {column: kind_named(kind, own_kinds(bench.session.functions)).name for column, kind in kinds.items()}
 
     def reopen() -> None:
         bench.reopen(kinds=names, ignore=ignore)

@@ -12,7 +12,7 @@ import pytest
 
 import alias_em
 from benchmarks.generators import customers
-from tests.helpers import lacking, read_csv, rule, write_csv
+from tests.helpers import SAMPLES, lacking, read_csv, rule, write_csv
 
 MINE = """
 import alias_em
@@ -70,6 +70,15 @@ def test_own_functions_always_never_and_a_hot_key(spark, cli, people):
     Path("mine.py").write_text(MINE)
     Path("rules.txt").write_text(HAND_WRITTEN)
     same_on_both(cli, "hot[1].csv --rules rules.txt --functions mine.py")
+
+
+def test_kinds_alphabets_exclusive_words_and_a_users_kind(spark, cli):
+    sample = SAMPLES / "format_2" / "kinds"
+    Path("own.py").write_text(
+        "import alias_em\nbare = alias_em.kind(lambda text: text.split('/')[-1].lower(), name='bare')"
+    )
+    Path("rules.txt").write_text((sample / "rules.txt").read_text().replace('"doi": "doi"', '"doi": "bare"'))
+    same_on_both(cli, f"{sample / 'list.csv'} --id id --rules rules.txt --functions own.py")
 
 
 def test_a_link_from_parquet(spark, cli, people):

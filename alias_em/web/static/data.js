@@ -31,7 +31,9 @@ export async function dataView(place, status) {
       target.classList.toggle("changed", target.value !== current);
       drawActions();
     };
-    const options = [...kinds, LEFT_OUT].map((kind) => h("option", { selected: kind === current }, kind));
+    const options = [...Object.entries(kinds), [LEFT_OUT, ""]].map(([kind, title]) =>
+      h("option", { selected: kind === current, title }, kind),
+    );
     return h("select", { onchange, "aria-label": `Kind of ${column.name}` }, options);
   }
 
