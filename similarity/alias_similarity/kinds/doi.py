@@ -8,7 +8,7 @@ import numpy as np
 from alias_similarity.kind import ColumnSample, Kind, Topic
 from alias_similarity.runtime.arrays import Mask
 from alias_similarity.runtime.texts import Texts
-from alias_similarity.text.cells import CellReader, Reading, lower_case, trimmed
+from alias_similarity.text.cells import CellReader, QuickRead, lower_case, trimmed
 from alias_similarity.text.normalise import as_code
 
 _PLAIN, _PREFIXES = lower_case(b"./-_():"), Texts.of(["https://", "http://", "www.", "dx.", "doi.org/", "doi:"])
@@ -29,7 +29,7 @@ def are_dois(forms: Texts) -> Mask:
     return found
 
 
-def _usual(texts: Texts) -> Reading:
+def _usual(texts: Texts) -> QuickRead:
     forms, unusual = trimmed(texts, _PLAIN, _PREFIXES, b"./")
     return forms, (unusual | ~are_dois(forms)) & (texts.sizes() > 0)
 

@@ -11,7 +11,7 @@ from alias_similarity.runtime.arrays import Array, Mask
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.texts import Texts
 from alias_similarity.similarity import Call, call
-from alias_similarity.text.cells import CellReader, Reading, after, as_spelt, before, lower_case, read_by
+from alias_similarity.text.cells import CellReader, QuickRead, after, as_spelt, before, lower_case, read_by
 from alias_similarity.text.normalise import as_code, as_punctuated
 
 _PLAIN = lower_case(b"@.+-_")
@@ -24,7 +24,7 @@ _NAME_FIRST = re.compile(r"(?<![^;|,]) ?((?:[^\W\d_][^\s\d@;|,<>]{0,40} ){2,5})(
 _LABEL = re.compile(r"\([^()@]*\)|mailto: ?|\?(?:subject|body|b?cc)=[^;|,]*|(?<![^\s;|,])[^\W\d]+:")
 
 
-def _usual(texts: Texts) -> Reading:
+def _usual(texts: Texts) -> QuickRead:
     return read_by(_read, texts, _PLAIN)
 
 

@@ -15,7 +15,7 @@ from alias_similarity.runtime.arrays import Array, Ids, Mask, Scores
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.texts import SPACE, Texts
 from alias_similarity.similarity import REGISTRY, Scorer, Signer, builtin
-from alias_similarity.text.cells import CellReader, Reading, read_by
+from alias_similarity.text.cells import CellReader, QuickRead, read_by
 
 _ZERO, _X, _HYPHEN, _POINT = b"0x-."
 _FEWEST_DIGITS, _MOST_DIGITS, _ISBN_10 = 7, 14, 10
@@ -24,8 +24,8 @@ _NUMBER = r"\d[\d -]{5,}[\dx](?:\.0)?"
 _NAMES = r"isbn|ean|upc|gtin|barcode"
 
 
-def _usual(texts: Texts, of_books: bool) -> Reading:
-    return read_by(_read, texts, of_books, growth=6)
+def _usual(texts: Texts, of_books: bool) -> QuickRead:
+    return read_by(_read, texts, of_books, extra=6)
 
 
 def _find(cell: str) -> list[str]:

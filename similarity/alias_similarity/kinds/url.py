@@ -14,7 +14,7 @@ from alias_similarity.runtime.arrays import Array
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.texts import Texts
 from alias_similarity.similarity import Call, call
-from alias_similarity.text.cells import CellReader, Reading, after, as_spelt, before, lower_case, trimmed
+from alias_similarity.text.cells import CellReader, QuickRead, after, as_spelt, before, lower_case, trimmed
 from alias_similarity.text.normalise import as_code
 
 _PLAIN, _PREFIXES = lower_case(b"./-_~:"), Texts.of(["https://", "http://", "//", "www."])
@@ -36,7 +36,7 @@ _SITES = r"\w*(urls?|sites?|domains?|links?)|web\w*|www|homepage|hosts?|hostname
 _PEOPLE = r"user\w*|login|logon|handle|account|nick\w*|alias|\w*name|uid|author|owner|assignee"
 
 
-def _usual(texts: Texts) -> Reading:
+def _usual(texts: Texts) -> QuickRead:
     forms, unusual = trimmed(texts, _PLAIN, _PREFIXES, b"/.")
     _restore_case(texts.offsets, texts.items, forms.offsets, forms.items)
     return forms, (unusual | forms.holding(b":") | ~forms.holding(b".") | (forms.sizes() < 4)) & (texts.sizes() > 0)

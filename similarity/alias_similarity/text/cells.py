@@ -17,7 +17,7 @@ from alias_similarity.text.normalise import as_code, as_punctuated
 
 Split = tuple[Texts, Ragged]
 """Single values, and for each cell the places of its own among them."""
-Reading = tuple[Texts, Mask]
+QuickRead = tuple[Texts, Mask]
 """What a quick reader made of each cell, and which cells were too unusual for it."""
 
 _ELEMENT = re.compile(r"""\s*("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|[^,]*?)\s*(?:,|\Z)""", re.DOTALL)
@@ -62,7 +62,7 @@ def as_sets(values: Texts, places: Ragged) -> Texts:
 class CellReader:
     """Reads cells of one kind: those with one plain value by a kernel, and each distinct other one in Python."""
 
-    usual: Callable[[Texts], Reading]
+    usual: Callable[[Texts], QuickRead]
     find: Callable[[str], list[str]]  # the values in an unusual cell, without labels; it gets the cell after `fold`
     rest: Callable[[Texts], Texts] = as_code  # normalises a value that is still unusual once it has been found
     fold: Callable[[Texts], Texts] = as_punctuated
@@ -74,7 +74,7 @@ class CellReader:
 
         return _completed(self.usual(cells), cells, as_set)
 
-    def detail(self, cells: Texts, usual: Callable[[Texts], Reading], is_shared: bool = False) -> Texts:
+    def detail(self, cells: Texts, usual: Callable[[Texts], QuickRead], is_shared: bool = False) -> Texts:
         """What another quick reader finds in each cell: for several values, that of each, or a dash where it has none.
 
         With `is_shared`, a cell's only detail holds for all its values, as a country code written once does.
@@ -133,16 +133,16 @@ def _on_one_line(cell: str) -> str:
     return " | ".join(cell.splitlines() if elements is None else elements)
 
 
-def _completed(reading: Reading, cells: Texts, slowly: Callable[[Texts], Texts]) -> Texts:
+def _completed(reading: QuickRead, cells: Texts, slowly: Callable[[Texts], Texts]) -> Texts:
     read, unusual = reading
     if not len(rows := np.flatnonzero(unusual)):
         return read
     return read.replace(rows, cells.take(rows).change(np.ones(len(rows), np.bool_), slowly))
 
 
-def read_by(reader: Callable[..., object], cells: Texts, *options: object, growth: int = 0) -> Reading:
-    """Run a kernel that takes the cells, the options and then its results. It may add `growth` bytes to a cell."""
-    offsets, items = np.zeros_like(cells.offsets), np.empty(len(cells.items) + growth * len(cells), np.uint8)
+def read_by(reader: Callable[..., object], cells: Texts, *options: object, extra: int = 0) -> QuickRead:
+    """Run a kernel that takes the cells, the options and then its results. It may add `extra` bytes to a cell."""
+    offsets, items = np.zeros_like(cells.offsets), np.empty(len(cells.items) + extra * len(cells), np.uint8)
     unusual = np.zeros(len(cells), np.bool_)
     reader(cells.offsets, cells.items, *options, offsets, items, unusual)
     return Texts(offsets, items[: offsets[-1]]), unusual
@@ -153,7 +153,7 @@ def lower_case(marks: bytes) -> Array:
     return np.array([ord(chr(b).lower()) * (bytes([b]).isalnum() or b in marks) for b in range(256)], np.uint8)
 
 
-def trimmed(cells: Texts, table: Array, prefixes: Texts, endings: bytes) -> Reading:
+def trimmed(cells: Texts, table: Array, prefixes: Texts, endings: bytes) -> QuickRead:
     """Cells through a `lower_case` table, less any of these prefixes in their order, and these marks at their ends."""
     return read_by(_trim, cells, table, prefixes.offsets, prefixes.items, np.isin(np.arange(256), list(endings)))
 

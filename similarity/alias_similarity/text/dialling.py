@@ -11,7 +11,7 @@ import numpy as np
 from alias_similarity.runtime.arrays import Array, Mask
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.texts import Texts
-from alias_similarity.text.cells import Reading, read_by
+from alias_similarity.text.cells import QuickRead, read_by
 
 NATIONAL, COUNTRY, EXTENSION, ZONE = range(4)  # the zone is 1 for North America, and 0 if it is plainly elsewhere
 
@@ -28,7 +28,7 @@ _HUNGARY, _ARGENTINA = 36, 54
 _NORTH_AMERICA = np.array([0, 1 << 10], np.int64)
 
 
-def read_phones(texts: Texts, part: int) -> Reading:
+def read_phones(texts: Texts, part: int) -> QuickRead:
     """One part of each number. A text is unusual if it holds more than one number's digits and punctuation.
 
     >>> texts = Texts.of(["+44 (0)20 7946 0000 x12", "020 7946 0000"])

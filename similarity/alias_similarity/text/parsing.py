@@ -16,7 +16,7 @@ DATE_ORDERS: tuple[DateOrder, ...] = ("day-first", "month-first")
 NUMBER = r"[-+]?[$€£¥]? ?[-+]?(?:\d+(?:[.,' ]\d{3})*(?:[.,]\d+)?|[.,]\d+) ?[$€£¥%]?"
 EXPONENT = r"[-+]?\d(?:[.,]\d+[eE][-+]?|[eE][-+])\d\d?"
 COORDINATES = r"\(?(-?\d{1,2}(?:\.\d+)?)[,; ]+(-?\d{1,3}(?:\.\d+)?)\)?"
-_PLAIN = r"[1-9]\d*(\.(\d\d?|\d{4,}))?|0(\.\d+)?"  # most are, and these need no dearer pattern
+_PLAIN = r"[1-9]\d*(\.(\d\d?|\d{4,}))?|0(\.\d+)?"  # most are, and these need no slower pattern
 _DECIMAL_COMMA = r",(\d{1,2}|\d{4,})\D*$|^\D*0,|\.\d{3},"
 _DECIMAL_POINT = r"\.(\d{1,2}|\d{4,})\D*$|^\D*0\.|,\d{3}\."
 

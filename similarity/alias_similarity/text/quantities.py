@@ -21,7 +21,7 @@ class Quantity(NamedTuple):
     may_be: str = ""  # if it can be read in two ways, the dimension of the amounts that it might equal
 
 
-class Reading(NamedTuple):
+class Interpretation(NamedTuple):
     spelling: str
     quantities: tuple[Quantity, ...] = ()
     is_sure: bool = False  # it could hardly be part of an address or a name, as 12 W and No. 5 could
@@ -37,7 +37,7 @@ def as_title(texts: Texts) -> Texts:
     return as_words(phrases.rewritten(Texts.of(reading.spelling for reading in readings)))
 
 
-def read(texts: Texts) -> tuple[Phrases, list[Reading]]:
+def read(texts: Texts) -> tuple[Phrases, list[Interpretation]]:
     """The phrases of some texts as written, and a reading of each distinct one."""
     phrases = _finder().find(with_signs_as_words(as_punctuated(_with_plain_signs(texts))))
     return phrases, [_read_phrase(*phrase) for phrase in phrases.distinct]
@@ -85,10 +85,10 @@ _NO_UNIT = rf"(?![.,]?\d|{_TIMES}\d|(?![ -]{_DOUBTFUL_UNIT}\b){_BEFORE_UNIT}{_UN
 _NO_MEASURE = r"([2-5]|2\.4|5\.8)g|\d{4,}[ -]?in"  # networks, and years
 _CONTENTS, _LENGTHS = (units.MASS, units.VOLUME), (units.LENGTH, units.INCHES)
 _REMEMBERED = 1 << 16
-_Read = Callable[[re.Match[str]], Reading | None]
+_Read = Callable[[re.Match[str]], Interpretation | None]
 
 
-def _ordinal(found: re.Match[str]) -> Reading | None:
+def _ordinal(found: re.Match[str]) -> Interpretation | None:
     word, numeral, revision = found["label"], found["numeral"], found.groupdict().get("revision")
     label, number = ordinals.LABELS[word], ordinals.NUMERALS.get(numeral) or numeral.lstrip("0") or "0"
     is_common, follows = word in ordinals.COMMON_LABELS, found.start("numeral") > found.start("label")
@@ -102,7 +102,9 @@ def _ordinal(found: re.Match[str]) -> Reading | None:
         return None  # these are names
     spelling = f"{label} {number}"
     is_sure = label != "no" and not (is_common and follows)
-    return Reading(f"{ordinals.REVISIONS.get(revision or '', '')} {spelling}", (Quantity(label, spelling),), is_sure)
+    return Interpretation(
+        f"{ordinals.REVISIONS.get(revision or '', '')} {spelling}", (Quantity(label, spelling),), is_sure
+    )
 
 
 def _is_pronoun(found: re.Match[str]) -> bool:
@@ -111,9 +113,9 @@ def _is_pronoun(found: re.Match[str]) -> bool:
     return bool(re.search(r"\b(the|a|this|that|every|best) $", before) and re.match(r" \w", after))
 
 
-def _sequel(found: re.Match[str]) -> Reading:
+def _sequel(found: re.Match[str]) -> Interpretation:
     number = str(ordinals.ROMAN.get(found[0], found[0]))
-    return Reading(number, (Quantity(SEQUEL, number),))
+    return Interpretation(number, (Quantity(SEQUEL, number),))
 
 
 @lru_cache(maxsize=_REMEMBERED)
@@ -126,17 +128,17 @@ def _quantity(number: str, unit_name: str) -> Quantity:
     return Quantity(unit.dimension.name, unit.dimension.spell(unit.amount(number)))
 
 
-def _measured(terms: Iterable[tuple[str, str]], is_sure: bool = True) -> Reading:
+def _measured(terms: Iterable[tuple[str, str]], is_sure: bool = True) -> Interpretation:
     """From numbers, each with the name of its unit."""
     stated = tuple(_quantity(*term) for term in terms)
-    return Reading(" ".join(each.spelling for each in stated), stated, is_sure)
+    return Interpretation(" ".join(each.spelling for each in stated), stated, is_sure)
 
 
-def _pack(found: re.Match[str]) -> Reading:
+def _pack(found: re.Match[str]) -> Interpretation:
     return _measured([(str(_PACK_SIZES.get(found["count"], found["count"])), "pack")])
 
 
-def _measure(found: re.Match[str]) -> Reading | None:
+def _measure(found: re.Match[str]) -> Interpretation | None:
     """One amount, or several with times signs between them: 6 x 330 ml is a count, and 20 x 30 cm is two lengths."""
     terms = _terms().findall(found[0])
     name = next(name for _, name in terms if name)
@@ -155,18 +157,18 @@ def _measure(found: re.Match[str]) -> Reading | None:
     return _measured(((number, own or implied) for number, own in terms), is_sure)
 
 
-def _negative(found: re.Match[str]) -> Reading:
+def _negative(found: re.Match[str]) -> Interpretation:
     """It has a dimension of its own, as the sign may be only a dash."""
     dimension, amount, _ = _quantity(found["number"], found["unit"])
     spelling = f"{MINUS} {amount}"
-    return Reading(spelling, (Quantity(f"{MINUS} {dimension}", spelling, dimension),), is_sure=True)
+    return Interpretation(spelling, (Quantity(f"{MINUS} {dimension}", spelling, dimension),), is_sure=True)
 
 
 def _is_in_code(found: re.Match[str]) -> bool:
     return bool(re.search(r"\b\w{1,4}-$", found.string[: found.start()]))
 
 
-def _range(found: re.Match[str]) -> Reading | None:
+def _range(found: re.Match[str]) -> Interpretation | None:
     unit = units.unit_named(found["unit"])
     low, high = unit.amount(found["low"]), unit.amount(found["high"])
     if low >= high or re.fullmatch(_FRACTION, f"{found['low']}{found['mark']}{found['high']}"):
@@ -191,7 +193,7 @@ def _grammar() -> list[tuple[re.Pattern[str], _Read]]:
     term = rf"{_NUMBER}{_BEFORE_UNIT}{_UNIT}"
     short = r"[1-9]\d{0,2}(?:[.,]\d\d?)?"
     rules: list[tuple[str, _Read]] = [
-        (r"(\d\d?)[ -]?in[ -]?(?:1|one)(?![\w/]|[.,]\d)", lambda found: Reading(f"{found[1]}in1")),
+        (r"(\d\d?)[ -]?in[ -]?(?:1|one)(?![\w/]|[.,]\d)", lambda found: Interpretation(f"{found[1]}in1")),
         (rf"{nth}{suffix}\.?[ -]?{revision}(?P<label>{_LABEL})(?<!\bno)(?<!#)(?!\w)", _ordinal),
         (rf"(?P<numeral>\d\d?)(?:\. ?| (?={_EDITION}\b))(?P<label>{_LABEL})(?!\w|\W+(\d{{1,3}}|[ivx]+)\b)", _ordinal),
         (rf"(?P<label>{_LABEL})[.:]?[ -]?(?:(?:no|nr|#|ke)\.?[ -]?)?(?P<numeral>{numeral})(?!\w)", _ordinal),
@@ -199,7 +201,7 @@ def _grammar() -> list[tuple[re.Pattern[str], _Read]]:
             rf"{_any_of(units.PACKS_OF)}:? ?(?P<count>[1-9]\d{{0,3}}{_NO_UNIT}|{_any_of(ordinals.CARDINALS)})(?!\w)",
             _pack,
         ),
-        (rf"{_any_of(units.PACKS_OF)}:? ?(?=\d+ ?(?:pcs?|pieces|buah)\b)", lambda found: Reading("")),
+        (rf"{_any_of(units.PACKS_OF)}:? ?(?=\d+ ?(?:pcs?|pieces|buah)\b)", lambda found: Interpretation("")),
         (rf"(?P<count>{_any_of(_PACK_SIZES)})[ -]?pack(?!\w)", _pack),
         (rf"{MINUS} (?P<number>{_NUMBER}){_BEFORE_UNIT}(?P<unit>{_UNIT})(?!{_TIMES}\d)", _negative),
         (rf"(?P<low>{short})(?P<mark>[-/])(?P<high>{short}) ?(?P<unit>{_UNIT})", _range),
@@ -214,7 +216,7 @@ _COUNT_LAST = re.compile(r"(?<!\S)(?<!minus )([\d.]+(?:[cp]\d{3})?(?:[mk]?g|m?l|
 
 
 @lru_cache(maxsize=_REMEMBERED)
-def _read_phrase(phrase: str, surroundings: int) -> Reading:
+def _read_phrase(phrase: str, surroundings: int) -> Interpretation:
     # A made-up word stands for the rest of the text, so that patterns can look around.
     before = "z-" if surroundings & IN_CODE else "" if surroundings & OPENS else "z "
     text = before + phrase + ("" if surroundings & CLOSES else " z")
@@ -228,7 +230,7 @@ def _read_phrase(phrase: str, surroundings: int) -> Reading:
                 break
     spelling = _COUNT_LAST.sub(r"\2 \1", "".join(parts) + text[done : len(before) + len(phrase)])
     stated = tuple(quantity for reading in readings for quantity in reading.quantities)
-    return Reading(spelling, stated, any(reading.is_sure for reading in readings))
+    return Interpretation(spelling, stated, any(reading.is_sure for reading in readings))
 
 
 @cache

@@ -51,24 +51,24 @@ class Vocabulary:
         return self._apply(texts, _FIND)
 
     def _apply(self, texts: Texts, mode: int) -> Texts:
-        hashes, places, meanings, starts, growth = self._tables
+        hashes, places, meanings, starts, expansion = self._tables
         # Memory that is never written costs nothing, so the buffer allows for the worst case.
-        offsets, items = np.zeros_like(texts.offsets), np.empty(growth * (len(texts.items) + len(texts)), np.uint8)
+        offsets, items = np.zeros_like(texts.offsets), np.empty(expansion * (len(texts.items) + len(texts)), np.uint8)
         tables = hashes, places, meanings.offsets, meanings.items, starts
         _rewrite(texts.offsets, texts.items, *tables, mode, offsets, items)
         return Texts(offsets, items[: offsets[-1]])
 
     @cached_property
     def _tables(self) -> tuple[Hashes, Array, Texts, Array, int]:
-        """By each phrase's hash, its places and its meaning; a filter of how phrases begin; and the most growth."""
+        """By each phrase's hash, its places and its meaning; a filter of how phrases begin; and the most expansion."""
         phrases = list(self._meanings)
         order = np.argsort(hashes := _fnv(phrases))
         starts = np.zeros(_FILTER_SIZE, np.bool_)
         beginnings = [" ".join(words[: n + 1]) for words in map(str.split, phrases) for n in range(len(words))]
         starts[_fnv(beginnings) % np.uint64(_FILTER_SIZE)] = True
-        growth = max((len(new.encode()) // len(old.encode()) + 1 for old, new in self._meanings.items()), default=1)
+        expansion = max((len(new.encode()) // len(old.encode()) + 1 for old, new in self._meanings.items()), default=1)
         places = np.array([self._places[phrase] for phrase in phrases], np.uint8)[order]
-        return hashes[order], places, Texts.of(self._meanings.values()).take(order), starts, growth
+        return hashes[order], places, Texts.of(self._meanings.values()).take(order), starts, expansion
 
 
 def rotate_words(texts: Texts) -> Texts:
