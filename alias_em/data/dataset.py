@@ -181,7 +181,8 @@ class Dataset:
                 cause = unknown("column" if name not in self.tables[0].names else "paired column", name, self.columns)
             else:
                 continue
-            raise AliasError(f"{rules.origin}, line {rules.column_lines.get(name, 1)}: {cause}")
+            line = rules.column_lines.get(name, 1)
+            raise AliasError(f"{rules.origin}, line {line}: {cause}").at_line(line)
         names = [name for name in given.kinds if name in self.columns] or self._default_columns(keep=rules.columns())
         return self._records(rules, self.distinct_rows([*names, *rules.columns()]), names)
 

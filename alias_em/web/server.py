@@ -156,11 +156,11 @@ def _answered(work: Callable[[], Response]) -> Response:
         first = error.errors()[0]
         return _refusal(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.", 400)
     except (AliasError, OSError) as error:
-        return _refusal(str(error), 409 if isinstance(error, ConflictError) else 400)
+        return _refusal(str(error), 409 if isinstance(error, ConflictError) else 400, getattr(error, "line", None))
 
 
-def _refusal(message: str, status: int) -> Response:
-    return _json({"error": message}, status)
+def _refusal(message: str, status: int, line: int | None = None) -> Response:
+    return _json({"error": message, "line": line}, status)
 
 
 def _json(content: Any, status: int = 200) -> Response:

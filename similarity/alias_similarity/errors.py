@@ -2,10 +2,18 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import Self
 
 
 class AliasError(Exception):
     """A mistake in the data, the rules or the options. The message gives the cause and the fix."""
+
+    line: int | None = None  # of the rules, if the mistake is there
+
+    def at_line(self, line: int) -> Self:
+        """This error, marked as being on that `line` of the rules."""
+        self.line = line
+        return self
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:

@@ -133,6 +133,7 @@ def test_two_lists_are_linked(serve, people):  # noqa: F811
     page("learn")
     assert page.finish("learning")["error"] is None
     saved = page("saved")["text"]
+    assert page("edit", 400, text=f"{saved}if", action="never", code="same(ALL)")["line"] == saved.count("\n") + 1
     edited = page("edit", text=saved, action="never", code='present("surname")')
     assert page("preview", text=edited, before=saved)["lost"]["count"] > 0
     page.run()

@@ -9,8 +9,8 @@ export async function call(name, given = {}) {
   });
   if (response.ok) return response.json();
   const isJson = response.headers.get("content-type") === "application/json";
-  const message = isJson ? (await response.json()).error : await response.text();
-  throw Object.assign(new Error(message), { conflict: response.status === 409 });
+  const { error, line } = isJson ? await response.json() : { error: await response.text() };
+  throw Object.assign(new Error(error), { line, conflict: response.status === 409 });
 }
 
 export async function download(name) {

@@ -71,7 +71,7 @@ class RulesView {
     try {
       Object.assign(this, { tree: await this.describe("describe", { text }), text });
     } catch (error) {
-      return this.showProblem(error.message);
+      return this.showProblem(error);
     }
     this.problem.hidden = true;
     this.canvas.classList.remove("outdated");
@@ -90,9 +90,9 @@ class RulesView {
     ];
   }
 
-  showProblem(message) {
+  showProblem({ message, line }) {
     Object.assign(this.problem, { textContent: message, hidden: false });
-    this.editor.show(this.draft.text, Number(message.match(/line (\d+)/)?.[1]));
+    this.editor.show(this.draft.text, line);
     if (!this.tree) fill(this.canvas);
     this.canvas.classList.add("outdated");
     this.drawBar(this.draft.changed && h("span.faint", "The text has a mistake."));

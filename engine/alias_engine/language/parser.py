@@ -79,11 +79,12 @@ def _mistakes_as(place: Callable[[int], str]) -> Iterator[None]:
     try:
         yield
     except SyntaxError as error:
-        raise AliasError(f"{place(error.lineno or 1)}: {error.msg[:1].upper()}{error.msg[1:]}.") from None
+        line = error.lineno or 1
+        raise AliasError(f"{place(line)}: {error.msg[:1].upper()}{error.msg[1:]}.").at_line(line) from None
     except (RecursionError, MemoryError, ValueError):
         raise AliasError(f"{place(1)}: This is not text, or it nests too deeply to read.") from None
     except MistakeError as mistake:
-        raise mistake.kind(f"{place(mistake.line)}: {mistake}") from None
+        raise mistake.kind(f"{place(mistake.line)}: {mistake}").at_line(mistake.line) from None
 
 
 def _named(functions: Iterable[Similarity]) -> dict[str, Similarity]:
