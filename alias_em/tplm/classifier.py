@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from alias_em.tplm.devices import Device
+from alias_em.tplm.devices import Device, OutOfMemoryError, fitting_in_memory
 from alias_em.tplm.text import MARKS, PairReader, RowPair
 from alias_similarity.errors import AliasError
 
@@ -28,6 +28,7 @@ _READ_FIRST_TOKEN = ("bert", "roberta", "xlm-roberta", "electra")
 class PairClassifier:
     """A transformer that scores pairs of rows. `model` is a hub name or a folder, and `seed` draws a new head."""
 
+    @fitting_in_memory()
     def __init__(self, model: str, device: Device, seed: int = 0) -> None:
         torch.manual_seed(seed)  # a new head is random
         self.device = device
@@ -56,6 +57,7 @@ class PairClassifier:
         self._pairs_at_once = {"training": device.training_batch, "scoring": device.scoring_batch}
         self._adapt(frozen_share)
 
+    @fitting_in_memory()  # the optimiser allocates at its first step, which no smaller batch helps
     def train(self, pairs: Sequence[RowPair], duplicate: Sequence[bool], seed: int) -> None:
         """Train for one pass over the pairs, from the current weights. A pair may occur several times."""
         if not self._centred:
@@ -168,12 +170,11 @@ class PairClassifier:
         """Halve the pairs taken at once until they fit. A training step still covers the whole batch."""
         while True:
             try:
-                return work(places, self._pairs_at_once[job])
-            except RuntimeError as error:  # only CUDA has an exception of its own for this
-                if not any(words in str(error) for words in ("out of memory", "can't allocate memory")):
-                    raise
+                with fitting_in_memory():
+                    return work(places, self._pairs_at_once[job])
+            except OutOfMemoryError:
                 if self._pairs_at_once[job] == 1:
-                    raise AliasError("The language model does not fit in memory. Name a smaller one.") from None
+                    raise
                 self._pairs_at_once[job] //= 2
 
 

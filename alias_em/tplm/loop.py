@@ -20,7 +20,7 @@ from alias_em.learning.strategies import StrategyPair, most_confident
 from alias_em.learning.transitivity import Pair
 from alias_em.tplm.fusion import Fusion, cross_validate
 from alias_em.tplm.process import ModelProcess
-from alias_em.tplm.student import Answers, Pupil
+from alias_em.tplm.student import Answers, Pupil, is_flat
 from alias_em.tplm.unsure import in_unsure_leaves, mark_unsure
 from alias_engine.labels import Labels
 from alias_similarity.runtime.arrays import Array, Ids, Mask, Scores
@@ -125,7 +125,7 @@ class ModelLoop(Loop):
                 : self._schedule.shortlist
             ]
             scores = self._student.score(list(zip(left[doubtful].tolist(), right[doubtful].tolist(), strict=True)))
-            if (scores >= 0).any() and (scores < 0).any():  # a model that has collapsed to one class picks nothing
+            if not is_flat(scores):  # a model that has collapsed picks nothing
                 log_odds[doubtful] = scores
         return Advice(len(history), fusion, left, right, log_odds)
 

@@ -39,6 +39,7 @@ class ModelProcess:
         self.name: str = loaded["name"]
         self.device: str = loaded["device"]
         self.pair_budget: int = loaded["pair_budget"]
+        self.notice: str = loaded["notice"]
 
     def train(self, pairs: Sequence[RowPair], duplicate: Sequence[bool], seed: int) -> None:
         self._call("train", pairs, duplicate, seed)

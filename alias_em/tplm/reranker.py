@@ -138,7 +138,10 @@ class Reranker:
     @cached_property
     def _model(self) -> ModelProcess:
         with self._reporter.step("Loading the language model"):
-            return ModelProcess(str((self._folder / _MODEL).resolve()))
+            model = ModelProcess(str((self._folder / _MODEL).resolve()))
+        if model.notice:
+            self._reporter.say(model.notice)
+        return model
 
     def _read(self, left: Ids, right: Ids) -> Scores:
         return self._model.score([rows_of(self._records, pair) for pair in zip(left, right, strict=True)])

@@ -67,7 +67,7 @@ class ModelSession(Session):
         self._trainer.make_loop = functools.partial(
             ModelLoop, student=self._student, plan=PLANS[strategy], schedule=Schedule.of(ROUNDS, model, wait)
         )
-        self._reporter.say(f"Fine-tuning {self._student.memory.pretrained} on {model.device}.")
+        self._reporter.say(f"{model.notice} Fine-tuning {self._student.memory.pretrained} on {model.device}.".strip())
 
     @property
     def model_status(self) -> str:

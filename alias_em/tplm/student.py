@@ -108,4 +108,9 @@ class Student:
 
     def _is_flat(self, answers: Answers) -> bool:
         classes = [[pair for pair in answers if answers[pair] == each][: _PROBED // 2] for each in (True, False)]
-        return all(classes) and bool(np.ptp(self.score([*classes[0], *classes[1]])) < _FLAT)
+        return all(classes) and is_flat(self.score([*classes[0], *classes[1]]))
+
+
+def is_flat(log_odds: Scores) -> bool:
+    """Whether a model's scores tell no pair from another. Their sign is no guide: all may lie below zero, in order."""
+    return not len(log_odds) or bool(np.ptp(log_odds) < _FLAT)

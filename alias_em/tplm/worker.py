@@ -31,7 +31,7 @@ class _Worker:
         name = model or device.default_model
         classifier = PairClassifier(name, device, seed)
         self.train, self.score, self.save = classifier.train, classifier.score, classifier.save
-        return {"name": name, "device": device.name, "pair_budget": classifier.pair_budget}
+        return {"name": name, "device": device.name, "pair_budget": classifier.pair_budget, "notice": device.notice}
 
 
 def main() -> None:

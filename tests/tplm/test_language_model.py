@@ -98,15 +98,22 @@ def test_the_tuned_path_scores_as_transformers_does(cpu, tiny_model):
     assert abs(ours[0] - ours[1]) > 0.01
 
 
-def test_a_batch_that_does_not_fit_is_halved_with_the_same_result(cpu, tiny_model):
-    import torch
-
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "CUDA out of memory. Tried to allocate 2.00 GiB.",
+        "DefaultCPUAllocator: can't allocate memory: you tried to allocate 9 bytes.",
+        "DefaultCPUAllocator: not enough memory: you tried to allocate 9 bytes.",
+        "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`",
+    ],
+)
+def test_a_batch_that_does_not_fit_is_halved_with_the_same_result(cpu, tiny_model, wording):
     from alias_em.tplm.classifier import PairClassifier
 
     def trained(fitting):
         def refuse(module, arguments, inputs):
             if len(inputs["input_ids"]) > fitting:
-                raise torch.OutOfMemoryError("CUDA out of memory.")
+                raise RuntimeError(wording)
 
         classifier = PairClassifier(tiny_model, cpu)
         classifier._network.register_forward_pre_hook(refuse, with_kwargs=True)
@@ -116,6 +123,86 @@ def test_a_batch_that_does_not_fit_is_halved_with_the_same_result(cpu, tiny_mode
     assert trained(fitting=3) == pytest.approx(trained(fitting=100), abs=0.02)
     with pytest.raises(AliasError, match="does not fit in memory"):
         trained(fitting=0)
+
+
+def test_an_optimiser_that_does_not_fit_is_reported_as_such(cpu, tiny_model, monkeypatch):
+    import torch
+
+    from alias_em.tplm.classifier import PairClassifier
+
+    def refuse(*arguments):
+        raise torch.OutOfMemoryError("CUDA out of memory.")
+
+    monkeypatch.setattr(torch.optim.AdamW, "_init_group", refuse)
+    with pytest.raises(AliasError, match="does not fit in memory"):
+        PairClassifier(tiny_model, cpu).train(*offers(8, seed=2), seed=0)
+
+
+def test_a_card_that_torch_has_no_code_for_gives_way_to_the_cpu(monkeypatch):
+    import torch
+
+    from alias_em.tplm.devices import choose_device
+
+    def refuse(*arguments, **options):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device\nFor debugging...")
+
+    monkeypatch.delenv("ALIAS_EM_DEVICE", raising=False)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: False)
+    monkeypatch.setattr(torch, "ones", refuse)
+    device = choose_device()
+    assert device.name == "cpu"
+    assert device.notice.endswith("for execution on the device). The language model runs on the CPU.")
+    monkeypatch.setenv("ALIAS_EM_DEVICE", "cuda")
+    with pytest.raises(AliasError, match="no kernel image"):
+        choose_device()
+
+
+@pytest.fixture
+def gpu(monkeypatch):
+    import torch
+
+    from alias_em.tplm.devices import choose_device
+
+    if not torch.cuda.is_available():
+        pytest.skip("there is no CUDA GPU")
+    monkeypatch.setenv("ALIAS_EM_DEVICE", "cuda")
+    return choose_device()
+
+
+@pytest.mark.parametrize("precision", ["bfloat16", "float16"])
+def test_a_model_trained_on_a_gpu_scores_alike_on_the_cpu(gpu, cpu, tiny_model, tmp_path, precision):
+    import torch
+
+    from alias_em.tplm.classifier import PairClassifier
+
+    classifier = PairClassifier(tiny_model, dataclasses.replace(gpu, precision=getattr(torch, precision)))
+    pairs = [({"code": f"k{number}"}, {"code": f"k{number + number % 2}"}) for number in range(100, 900)]
+    duplicate = [left == right for left, right in pairs]
+    classifier.train(pairs[:760], duplicate[:760], seed=0)
+    scores = classifier.score(pairs[760:])
+    assert roc_auc_score(duplicate[760:], scores) > 0.9
+    classifier.save(str(tmp_path))
+    on_cpu = PairClassifier(str(tmp_path), dataclasses.replace(cpu, precision=torch.float32))
+    assert on_cpu.score(pairs[760:]) == pytest.approx(scores, abs=0.2)
+
+
+def test_a_gpu_short_of_memory_scores_in_smaller_batches(gpu, tiny_model):
+    import torch
+
+    from alias_em.tplm.classifier import PairClassifier
+
+    classifier = PairClassifier(tiny_model, dataclasses.replace(gpu, scoring_batch=8192))
+    pairs = offers(8192, seed=1)[0]
+    roomy = classifier.score(pairs)
+    torch.cuda.empty_cache()
+    allowed = torch.cuda.memory_reserved() + 50e6
+    torch.cuda.set_per_process_memory_fraction(allowed / torch.cuda.get_device_properties(0).total_memory)
+    try:
+        assert classifier.score(pairs) == pytest.approx(roomy, abs=0.1)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert classifier._pairs_at_once["scoring"] < 8192
 
 
 def test_mixed_precision_trains(cpu, tiny_model):
