@@ -42,6 +42,12 @@ _TEXT = ['"name"', '"text"', '"code"', "ALL", 'joined("name", "code")', 'across(
 _RATIOS = [name for name, each in BUILT_INS.items() if each.ratio]
 _FRACTIONS = [0, 0.25, 0.5, 0.6, 0.666666667, 0.7, 0.75, 0.8, 0.85, 0.9, 1]
 _THRESHOLDS = [0, 0.5, 0.8, 1, 2, 5]
+_WEIGHTED = '2 * edit("name") + 1.5 * (word_jaccard("text") - 0.2) - 0.1 * same("n")'
+_POINTS = (
+    'points(edit("name"), same=+2, different=-1, different_at=0.3, rare=+3, one_in=4)'
+    ' + points(word_jaccard("text"), same=+1, same_at=0.7)'
+    ' + points(days_apart("day"), same=+1, different=-1, same_at=0, different_at=40)'
+)
 
 
 def _is_filled(text):
@@ -103,11 +109,7 @@ def _tree(draw, indent=""):
 
 @st.composite
 def rule_files(draw):
-    lines = [
-        "format = 1",
-        draw(_kinds),
-        'total = 2 * edit("name") + 1.5 * (word_jaccard("text") - 0.2) - 0.1 * same("n")',
-    ]
+    lines = ["format = 1", draw(_kinds), f"total = {draw(st.sampled_from([_WEIGHTED, _POINTS]))}"]
     for name in ("candidates", "always", "never", "within"):
         if draw(st.integers(0, 3)) == 3:
             lines.append(

@@ -14,7 +14,7 @@ from typing import Any
 import click
 
 import alias_em
-from alias_em.cli import applying, editing, options
+from alias_em.cli import applying, editing, options, showing
 from alias_em.cli.output import echo
 from alias_similarity.errors import AliasError
 
@@ -163,5 +163,5 @@ def explain(arguments: tuple[str, ...], **given: Any) -> None:
     echo(f"\n{why}")
 
 
-for command in (*applying.COMMANDS, *editing.COMMANDS):
+for command in (*applying.COMMANDS, showing.show, *editing.COMMANDS):
     main.add_command(command)

@@ -112,7 +112,7 @@ def _fit(learner: Learner, random: np.random.Generator) -> RuleSet:
     scores = pool.scores
     if total:
         measures.append(total)
-        terms = [term.weight * (scores[pool.calls.index(term.call)] - term.centre) for term in total.terms]
+        terms = [Batch(pool.records, pool.left, pool.right).added_by(term) for term in total.terms]
         scores = np.vstack([scores, np.nansum(terms, axis=0)])
         handicaps[[pool.calls.index(term.call) for term in total.terms]] = 1
         handicaps = np.append(handicaps, 0.9)  # it is smooth, so it holds up better on pairs not yet seen

@@ -132,7 +132,7 @@ def _footnotes(rules: RuleSet, width: int) -> list[str]:
     measures = [each.measure for condition in conditions(rules.tree) for each in comparisons(condition)]
     lines = [
         f"{sentence(measure_words(total))} weighs: "
-        + "; ".join(f"{measure_words(term.call)} ({format_number(term.weight)})" for term in total.terms)
+        + "; ".join(f"{measure_words(term.call)} ({format_number(term.span)})" for term in total.terms)
         for total in dict.fromkeys(each for each in measures if isinstance(each, Sum))
     ]
     lines += [f"Only among rows with: {condition_words(rules.within)}"] if rules.within else []

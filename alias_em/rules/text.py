@@ -10,6 +10,7 @@ from typing import Literal, Self
 from alias_em.data.arguments import Location
 from alias_em.rules.edits import certain_leaf, parts_of, remarks_after, with_measure, with_threshold
 from alias_em.rules.nodes import walk, with_node
+from alias_em.rules.plain import plain_text
 from alias_em.rules.statements import PIN, Statements
 from alias_em.rules.wording import is_ratio, is_yes_no
 from alias_engine.io.atomic import write_text
@@ -61,6 +62,10 @@ class Rules:
     def edit(self) -> "Draft":
         """A copy with methods such as `flip` and `set_threshold`."""
         return Draft(self.text, self.origin, self.functions, begun_from=self.text)
+
+    def plain(self) -> str:
+        """The rules in everyday words."""
+        return plain_text(self.parse())
 
     def svg(self) -> str:
         """The tree, drawn in plain words, with the comments that stand beside its lines."""

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import alias_em
 from alias_engine.language.parser import parse_rules
-from alias_engine.language.rules import And, Comparison, Leaf, Not, Sum
+from alias_engine.language.rules import And, Comparison, Leaf, Not, Sum, Term
 from alias_engine.matching import pairs as pair_source
 from alias_engine.matching.judge import Judge
 from alias_engine.matching.search import find_matches
@@ -128,10 +128,19 @@ def test_no_index_loses_a_pair_that_is_exactly_on_its_threshold(function, texts)
 def plainly(rules, records, a, b):
     """One pair's probability, by the rules' documented meaning and none of the engine's machinery."""
 
+    def added(term, score):
+        if score is None:
+            return 0
+        if isinstance(term, Term):
+            return term.weight * (score - term.centre)
+        if term.rarity and holds(term.rarity):
+            return term.rare
+        scores, points = zip(*sorted([(term.different_at, term.different), (term.same_at, term.same)]), strict=True)
+        return round(float(np.interp(score, scores, points)) + 1e-8, 1)
+
     def value(measure):
         if isinstance(measure, Sum):
-            terms = [(term, value(term.call)) for term in measure.terms]
-            return round(sum(term.weight * (score - term.centre) for term, score in terms if score is not None), 9)
+            return round(sum(added(term, value(term.call)) for term in measure.terms), 9)
         score = records.score(measure, ids([a]), ids([b]))[0]
         return None if np.isnan(score) else score
 

@@ -4,12 +4,26 @@ import ast
 import math
 from collections.abc import Mapping
 
-from alias_engine.language.rules import MOST_TERMS, And, Comparison, Condition, Measure, Not, Operator, Or, Sum, Term
+from alias_engine.language.rules import (
+    MOST_TERMS,
+    And,
+    Comparison,
+    Condition,
+    Measure,
+    Not,
+    Operator,
+    Or,
+    Points,
+    Sum,
+    Term,
+)
 from alias_similarity.errors import AliasError, unknown
 from alias_similarity.fields import ALL, SLICES, TRANSFORMS, Across, Column, Derived, Field, Joined
 from alias_similarity.similarity import Call, ExclusiveWords, Similarity
 
 MOST_OPTION = 1000
+_POINTS_OPTIONS = ("same", "different", "same_at", "different_at", "rare", "one_in")
+_POINTS_EXAMPLE = 'points(edit("surname"), same=+6, different=-3)'
 _OPERATORS: dict[type, tuple[Operator, Operator]] = {  # as written, and with its sides swapped
     ast.GtE: (">=", "<="),
     ast.Gt: (">", "<"),
@@ -116,8 +130,12 @@ class Expressions:
             return Comparison(self.measure(right), swapped, read_number(left))
         return Comparison(self.measure(left), written, read_number(right))
 
-    def _terms(self, node: ast.expr, sign: int) -> list[Term]:
+    def _terms(self, node: ast.expr, sign: int) -> list[Term | Points]:
         match node:
+            case ast.Call(func=ast.Name(id="points")) if node.keywords or "points" not in self.functions:
+                if sign < 0:
+                    raise MistakeError(node, "Add points with +. To take some away, write different=-3.")
+                return [self._points(node)]
             case ast.BinOp(left=left, op=ast.Add() | ast.Sub() as operator, right=right):
                 return self._terms(left, sign) + self._terms(right, -sign if isinstance(operator, ast.Sub) else sign)
             case ast.UnaryOp(op=ast.USub(), operand=operand):
@@ -130,7 +148,34 @@ class Expressions:
                 return [Term(sign * read_number(weight), self._call(factor))]
         return [Term(sign, self._call(node))]
 
+    def _points(self, node: ast.Call) -> Points:
+        if len(node.args) != 1 or not node.keywords:
+            raise MistakeError(node, f"Write {_POINTS_EXAMPLE}.")
+        call, given = self._call(node.args[0]), {}
+        for keyword in node.keywords:
+            if keyword.arg not in _POINTS_OPTIONS:
+                raise MistakeError(keyword.value, unknown("option of points", keyword.arg or "**", _POINTS_OPTIONS))
+            if keyword.arg in given:
+                raise MistakeError(keyword.value, f"{keyword.arg} is set twice.")
+            given[keyword.arg] = number = read_number(keyword.value)
+            if keyword.arg in ("same", "different", "rare") and round(number, 1) != number:
+                raise MistakeError(keyword.value, "Points have at most one decimal.")
+        similarity = call.similarity
+        if not (similarity.ratio or similarity.yes_no or given.keys() >= {"same_at", "different_at"}):
+            raise MistakeError(node, f"{call} does not run from 0 to 1, so its points need same_at and different_at.")
+        same_at, different_at = given.get("same_at", 1.0), given.get("different_at", 0.0)
+        if not (same_at < different_at if similarity.distance else same_at > different_at):
+            raise MistakeError(node, f"same_at must be {'below' if similarity.distance else 'above'} different_at.")
+        rare, one_in = given.get("rare"), given.get("one_in")
+        if (rare is None) != (one_in is None) or (one_in is not None and not (one_in.is_integer() and one_in > 1)):
+            raise MistakeError(node, "Give rare together with one_in, a whole number, as in rare=+9, one_in=1000.")
+        points = given.get("same", 0.0), given.get("different", 0.0)
+        return Points(call, *points, same_at, different_at, rare, int(one_in) if one_in else None)
+
     def _call(self, node: ast.expr) -> Call:
+        match node:
+            case ast.Call(func=ast.Name(id="points")) if "points" not in self.functions:
+                raise MistakeError(node, f"Points stand in a sum above the tree, as in score = {_POINTS_EXAMPLE}.")
         if not (call := read_call(node)):
             raise MistakeError(node, 'Expected a function of columns here, as in edit("name") or same("zip").')
         name, arguments = call

@@ -133,7 +133,7 @@ class _Parser(Expressions):
             "always": self._conditions,
             "never": self._conditions,
             "cluster_threshold": _cluster_threshold,
-            "rank_by": lambda node: self.sum("rank_by", node) if isinstance(node, ast.BinOp) else self.measure(node),
+            "rank_by": self._rank_by,
         }
         settings: dict[str, Any] = {}
         tree: list[ast.stmt] = []
@@ -172,6 +172,10 @@ class _Parser(Expressions):
                     if alike and self.sums[name] not in rules.measures():
                         raise MistakeError(statement, unknown("setting", name, alike))
         return rules
+
+    def _rank_by(self, node: ast.expr) -> Measure:
+        is_sum = isinstance(node, ast.BinOp) or (isinstance(node, ast.Call) and node.keywords)
+        return self.sum("rank_by", node) if is_sum else self.measure(node)
 
     def _node(self, block: list[ast.stmt]) -> Node:
         match block[0]:

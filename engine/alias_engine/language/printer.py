@@ -15,6 +15,7 @@ from alias_engine.language.rules import (
     Measure,
     Node,
     Not,
+    Points,
     RuleSet,
     Sum,
     Term,
@@ -107,10 +108,29 @@ def format_leaf(leaf: Leaf) -> str:
     return f"{leaf.verdict}({'' if certain else format_number(leaf.probability)})"
 
 
-def format_term(term: Term) -> str:
+def format_signed(number: float) -> str:
+    """A number with its sign, unless it is 0."""
+    return f"{'+' * (number > 0)}{format_number(number)}"
+
+
+def format_term(term: Term | Points) -> str:
+    if isinstance(term, Points):
+        return f"+ points({', '.join(_arguments(term))})"
     centre = f" {'-' if term.centre > 0 else '+'} {format_number(abs(term.centre))}"
     factor = f"({term.call}{centre})" if term.centre else str(term.call)
     return f"{'-' if term.weight < 0 else '+'} {format_number(abs(term.weight))} * {factor}"
+
+
+def _arguments(line: Points) -> list[str]:
+    bounded = line.call.similarity.ratio or line.call.similarity.yes_no
+    return [
+        str(line.call),
+        f"same={format_signed(line.same)}",
+        f"different={format_signed(line.different)}",
+        *([] if bounded and line.same_at == 1 else [f"same_at={format_number(line.same_at)}"]),
+        *([] if bounded and line.different_at == 0 else [f"different_at={format_number(line.different_at)}"]),
+        *([] if line.rare is None else [f"rare={format_signed(line.rare)}", f"one_in={line.one_in}"]),
+    ]
 
 
 def _operand(condition: Condition) -> str:

@@ -12,7 +12,7 @@ from alias_similarity.functions.capped_keys import CAPPED_KEY
 from alias_similarity.kind import Kind, Schema
 from alias_similarity.similarity import Call, ExclusiveWords
 
-FORMAT = 2  # it adds settings, such as `learned_on`, and kinds, such as "phone"
+FORMAT = 2  # it adds settings, such as `learned_on`, kinds, such as "phone", and `points`
 DUPLICATE_FROM = 0.5  # the probability at which a pair is a duplicate
 MOST_TERMS = 8
 
@@ -37,13 +37,55 @@ class Term:
             return math.inf
         return max(0, self.weight * (1 - self.centre), self.weight * -self.centre)
 
+    @property
+    def span(self) -> float:
+        """How much it adds for a score that is higher by 1."""
+        return abs(self.weight)
+
+
+@dataclass(frozen=True)
+class Points:
+    """One line of points in a sum. They slide from `different` to `same`, in tenths, and are 0 for a missing score.
+
+    Equal values that fewer than 1 in `one_in` rows have earn `rare` instead.
+    """
+
+    call: Call
+    same: float
+    different: float
+    same_at: float = 1.0  # the score from which a pair earns `same`; of a distance, the score up to which it does
+    different_at: float = 0.0
+    rare: float | None = None
+    one_in: int | None = None
+
+    @property
+    def rarity(self) -> "Comparison | None":
+        """The condition on which a pair earns `rare`."""
+        if self.one_in is None:
+            return None
+        return Comparison(Call(BUILT_INS["rarity"], self.call.fields), ">", math.log2(self.one_in))
+
+    @property
+    def most(self) -> float:
+        """The most that this line can add to its sum."""
+        return max(0, self.same, self.different, self.rare or 0)
+
+    @property
+    def span(self) -> float:
+        """From the fewest points that it can add to the most."""
+        return self.most - min(0, self.same, self.different, self.rare or 0)
+
 
 @dataclass(frozen=True)
 class Sum:
-    """A weighted sum of similarities, with the name that conditions call it by."""
+    """Lines of points or weighted similarities, added up, with the name that conditions call it by."""
 
     name: str
-    terms: tuple[Term, ...]
+    terms: tuple[Term | Points, ...]
+
+    @property
+    def is_points(self) -> bool:
+        return all(isinstance(term, Points) for term in self.terms)
 
 
 Measure = Call | Sum
@@ -140,6 +182,9 @@ class RuleSet:
     def format(self) -> int:
         """The lowest version of the file format that can hold these rules."""
         schema = self.schema
+        terms = (term for each in self.measures() if isinstance(each, Sum) for term in each.terms)
+        if any(isinstance(term, Points) for term in terms):
+            return FORMAT
         if self.learned_on or self.exclusive_words or schema.treat_as_value or schema.mixed_alphabets:
             return FORMAT
         return max((kind.since_format for kind in schema.kinds.values()), default=1)
@@ -222,4 +267,7 @@ def comparisons(condition: Condition) -> list[Comparison]:
 
 
 def calls(measure: Measure) -> list[Call]:
-    return [measure] if isinstance(measure, Call) else [term.call for term in measure.terms]
+    if isinstance(measure, Call):
+        return [measure]
+    rarities = [term.rarity.measure for term in measure.terms if isinstance(term, Points) and term.rarity]
+    return [*(term.call for term in measure.terms), *(call for each in rarities for call in calls(each))]

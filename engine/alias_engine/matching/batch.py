@@ -17,6 +17,7 @@ from alias_engine.language.rules import (
     Measure,
     Node,
     Not,
+    Points,
     RuleSet,
     Sum,
     Term,
@@ -82,6 +83,17 @@ class Batch:
             scores[cut_short] = self._add_up(measure, pairs[cut_short], -math.inf)
         return scores
 
+    def added_by(self, term: Term | Points, pairs: Array | None = None) -> Scores:
+        """What one term adds to its sum. That is 0 where its score is missing."""
+        pairs = self._positions(pairs)
+        scores = self._comparable(term.call, pairs)
+        if isinstance(term, Term):
+            return np.where(np.isnan(scores), 0, term.weight * (scores - term.centre))
+        points = slid(scores, term)
+        if term.rarity:
+            points[self.holds(term.rarity, pairs)] = term.rare
+        return points
+
     def holds(self, condition: Condition, pairs: Array | None = None) -> Mask:
         pairs = self._positions(pairs)
         if isinstance(condition, Comparison):
@@ -140,25 +152,39 @@ class Batch:
         places, sums = np.arange(len(pairs)), np.zeros(len(pairs))
         for done, term in enumerate(terms, 1):
             needed = floor - sum(later.most for later in terms[done:]) - 1e-6 * (1 + abs(floor))
-            scores = self._comparable(term.call, pairs.take(places))
-            kept = _add_term(scores, float(term.weight), float(term.centre), needed, places, sums)
+            kept = _add_term(self.added_by(term, pairs.take(places)), needed, places, sums)
             places, sums = places[:kept], sums[:kept]
         scores = np.full(len(pairs), _TOO_LOW)
         scores[places] = rounded(sums)
         return scores
 
 
-def in_order_of_urgency(total: Sum) -> list[Term]:
+def in_order_of_urgency(total: Sum) -> list[Term | Points]:
     """A sum's terms in the order to compute: the unbounded, then those that tell most for their cost."""
-    return sorted(total.terms, key=lambda term: (term.most < math.inf, -abs(term.weight) / term.call.similarity.cost))
+    return sorted(total.terms, key=lambda term: (term.most < math.inf, -term.span / term.call.similarity.cost))
+
+
+def slid(scores: Scores, line: Points) -> Scores:
+    """The points that a line gives for these scores of its call, leaving rare values aside."""
+    return _slide(scores, *map(float, (line.same, line.different, line.same_at, line.different_at)))
 
 
 @kernel
-def _add_term(scores: Scores, weight: float, centre: float, needed: float, places: Array, sums: Scores) -> int:
-    kept = 0
+def _slide(scores: Scores, same: float, different: float, same_at: float, different_at: float) -> Scores:
+    points = np.zeros(len(scores))
     for pair in range(len(scores)):
-        added = weight * (scores[pair] - centre)
-        total = sums[pair] + (added if added == added else 0.0)
+        share = min(max((scores[pair] - different_at) / (same_at - different_at), 0.0), 1.0)
+        # In tenths, so that the points that a person is shown add up to the total. A half rounds up.
+        tenths = np.floor((different + (same - different) * share) * 10 + 0.500001)
+        points[pair] = tenths / 10 if scores[pair] == scores[pair] else 0.0
+    return points
+
+
+@kernel
+def _add_term(added: Scores, needed: float, places: Array, sums: Scores) -> int:
+    kept = 0
+    for pair in range(len(added)):
+        total = sums[pair] + added[pair]
         places[kept], sums[kept] = places[pair], total
         kept += not total < needed
     return kept
