@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from alias_em.editing.trial import RowPair, Trial
+from alias_em.learning.imitation import short
 from alias_em.learning.learner import Learner
 from alias_em.learning.splits import Cut, SplitSearch, sign_of
-from alias_em.learning.weighted_sum import short
 from alias_em.rules.nodes import leaf_paths, walk
 from alias_em.rules.support import agreement
 from alias_em.rules.wording import is_ratio, is_yes_no

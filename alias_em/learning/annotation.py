@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from alias_em.learning.imitation import short
 from alias_em.learning.transitivity import Pair
-from alias_em.learning.weighted_sum import short
 from alias_em.rules.support import support_note
 from alias_engine.labels import Labels
 from alias_engine.language.rules import DUPLICATE_FROM, Leaf, Node, RuleSet, Split, leaves

@@ -1,10 +1,11 @@
 """Learns `candidates`: a few keys that between them reach the predicted matches, at the fewest comparisons."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from alias_em.learning.features import coordinate_fields, has_phrases, telling_columns
+from alias_em.learning.noise import field_without
 from alias_engine.language.rules import And, Comparison, Condition
 from alias_engine.matching.batch import Batch
 from alias_engine.planning.planner import signatures
@@ -41,12 +42,12 @@ class KeyChooser:
     Costs are in comparisons on the whole list, estimated from a sample of its records.
     """
 
-    def __init__(self, records: Records, seed: int, calls: Sequence[Call] = ()) -> None:
-        """`calls` are the learner's, of which some can be keys too."""
+    def __init__(self, records: Records, seed: int, calls: Sequence[Call] = (), noise: Collection[str] = ()) -> None:
+        """`calls` are the learner's, of which some can be keys too. No key is on a column that is `noise`."""
         self._records = records
         self._sample = ids(np.sort(records.in_random_order(seed)[:_SAMPLE_RECORDS]))
         self._sources = records.rows.sources.among(self._sample)
-        self._keys = _possible_keys(records, calls)
+        self._keys = _possible_keys(records, calls, noise)
         found = in_parallel(lambda key: signatures(key, records, self._sample), self._keys)
         self._signatures = dict(zip(self._keys, found, strict=True))
         self._size = max(records.size_of_list, _SHORT_LIST)
@@ -180,31 +181,37 @@ def _reached_by_others(reaches: dict[tuple[Alike, ...], Mask], key: tuple[Alike,
     return np.asarray(np.any([mask & (other != key) for other, mask in reaches.items()], axis=0))
 
 
-def _possible_keys(records: Records, calls: Sequence[Call]) -> list[Alike]:
+def _possible_keys(records: Records, calls: Sequence[Call], noise: Collection[str]) -> list[Alike]:
     """Equalities first, then the keys that give a record several signatures."""
     equal: list[Field] = []
     texts: list[Field] = []
-    for name in telling_columns(records)[:_MOST_COLUMNS]:
+    row = field_without(ALL, noise, records.schema.kinds) or ALL
+    for name in [each for each in telling_columns(records) if each not in noise][:_MOST_COLUMNS]:
         column, kind = Column(name), records.schema.kinds[name]
         equal += kind.keys(column)
         texts += [column] if kind.has_rare_words or (kind.topic and has_phrases(records, name)) else []
     several = [("rare_words", field, *choice) for field in texts for choice in ((1, 1), (3, 1), (3, 2), (4, 2), (6, 2))]
-    if records.size_of_list <= _LONG_LIST or len(texts) * 2 >= len(records.schema.kinds) or len(equal) < 10:
-        several += [("rare_words", ALL, *choice) for choice in ((3, 1), (6, 1), (4, 2), (5, 2), (7, 2))]
+    if (
+        records.size_of_list <= _LONG_LIST
+        or len(texts) * 2 >= len(records.schema.kinds) - len(noise)
+        or len(equal) < 10
+    ):
+        several += [("rare_words", row, *choice) for choice in ((3, 1), (6, 1), (4, 2), (5, 2), (7, 2))]
     if records.size_of_list <= _LONG_LIST:
-        several += [("rare_words", ALL, 12, 2), ("rare_words", ALL, 12, 1)]
-        several += [("rare_ngrams", field, count, 1) for field in (*texts[:3], ALL) for count in (8, 24)]
+        several += [("rare_words", row, 12, 2), ("rare_words", row, 12, 1)]
+        several += [("rare_ngrams", field, count, 1) for field in (*texts[:3], row) for count in (8, 24)]
     hot = [
         field
         for field in equal
         if isinstance(field, Column) and records.values(field, Form.IDENTITY).counts.max() > _CAPS[3]
     ]
+    places = [place for place in coordinate_fields(records) if set(noise).isdisjoint(columns_of(place))]
     return [
         *(Alike(call("same", field), 1.0) for field in equal),
         *(Alike(call("shared_by", field), _CAPS[1]) for field in hot),
-        *(Alike(call(name, field, option=count), shared) for name, field, count, shared in several),
+        *(Alike(call(name, field, option=count), shared) for name, field, count, shared in dict.fromkeys(several)),
         *(Alike(each, 1.0) for each in calls if each.similarity is BUILT_INS["any_same"]),
-        *(Alike(call("km_apart", place), reach) for place in coordinate_fields(records) for reach in (0.1, 1, 10)),
+        *(Alike(call("km_apart", place), reach) for place in places for reach in (0.1, 1, 10)),
     ]
 
 

@@ -1,4 +1,4 @@
-"""Distils the committee's vote into rules: a weighted sum, a short tree and blocking keys.
+"""Distils the committee's vote into rules: a short tree, perhaps on points, and blocking keys.
 
 A tree fitted to a hundred labels is poor. So the committee labels the whole pool and a tree is fitted to that. The
 engine then runs the draft to find where it misfires outside the pool, and the tree is fitted again.
@@ -12,26 +12,33 @@ from scipy.special import expit, logit
 
 from alias_em.learning.annotation import annotated
 from alias_em.learning.committee import FINAL_TREES
+from alias_em.learning.imitation import Examples, Total
 from alias_em.learning.learner import Learner
+from alias_em.learning.noise import noise_columns
 from alias_em.learning.one_thread import one_blas_thread
+from alias_em.learning.plainness import difficulty, is_readable
+from alias_em.learning.points import fit_points
 from alias_em.learning.pool import Pool
 from alias_em.learning.transitivity import Pair
 from alias_em.learning.tree import fit_tree
-from alias_em.learning.weighted_sum import fit_sum
 from alias_em.learning.widening import accepted_pairs
+from alias_em.rules.plain import fits
 from alias_engine.coverage import cut_off_leaves
 from alias_engine.io.column_names import free_name
-from alias_engine.language.rules import Leaf, Measure, Node, Or, RuleSet, Split, Sum, as_key
+from alias_engine.labels import Labels
+from alias_engine.language.rules import DUPLICATE_FROM, Leaf, Measure, Node, Or, RuleSet, Split, Sum, as_key
 from alias_engine.matching.batch import Batch
 from alias_engine.matching.judge import Judge
-from alias_similarity.runtime.arrays import Scores
+from alias_similarity.runtime.arrays import Array, Scores
+from alias_similarity.similarity import call
 
 CLUSTER_THRESHOLD = 0.3
 _SHARPNESS = 3.0  # a committee's vote is more timid than its record warrants
-_PARTNER_BONUS = 0.5  # log-odds: the committee does not know that a pair has beaten every other to its two rows
-_SUM_EXAMPLES = 12_000
+# In log-odds. The committee does not know that a pair has beaten every other to its left row, or to both its rows.
+_PARTNER_BONUS: dict[str | None, float] = {"many-to-one": 0.4, "one-to-one": 2.0}
+_EXAMPLES, _ANSWER_WEIGHT = 12_000, 3
+_HARD = 1
 _LIKELY, _TESTED = 0.01, 0.3
-_LOSER_WEIGHT = 0.1
 _LONG_LIST, _HANDICAP_PER_NANOSECOND, _MOST_HANDICAP = 1_000_000, 0.03, 40
 
 
@@ -61,13 +68,19 @@ class Learned:
 
 
 @one_blas_thread()
-def distil(learner: Learner, answers: Mapping[Pair, bool], seed: int) -> Learned:
-    """Train the final committee on the answers, and fit rules that imitate it."""
+def distil(learner: Learner, answers: Mapping[Pair, bool], seed: int, ranked: bool = False) -> Learned:
+    """Train the final committee on the answers, and fit rules that imitate it.
+
+    If `ranked`, the rules order the pairs of each leaf by points, even where the tree does without them.
+    """
     pool, random = learner.pool, np.random.default_rng(seed)
     learner.revise_words(answers)
     learner.train(answers, FINAL_TREES)
-    learner.add(*accepted_pairs(learner, _fit(learner, random), seed))
-    rules = _fit(learner, random)
+    if noise := noise_columns(pool, np.flatnonzero(_targets(learner) >= DUPLICATE_FROM), seed):
+        learner = learner.without(noise)
+        learner.train(answers, FINAL_TREES)
+    learner.add(*accepted_pairs(learner, _fit(learner, answers, random, ranked), seed))
+    rules = _fit(learner, answers, random, ranked)
     # `apply` refuses a leaf that lies mostly outside the candidates. In a learned tree that is a misfire.
     while cuts := cut_off_leaves(Judge(rules, pool.records), 0):
         rules = replace(rules, tree=_without(rules.tree, [cut.leaf for cut in cuts]))
@@ -80,7 +93,7 @@ def _coverage(learner: Learner, random: np.random.Generator) -> Coverage:
 
     Keys reach the pairs that chose them, so they are chosen again without the pairs that they are tested on.
     """
-    pool, targets = learner.pool, _targets(learner)[0]
+    pool, targets = learner.pool, _targets(learner)
     tested = (targets >= 0.5) & (np.arange(len(pool)) < pool.found_without_keys) & (random.random(len(pool)) < _TESTED)
     rest = np.flatnonzero((targets >= _LIKELY) & ~tested)
     keys = learner.keys.cover(pool.left[rest], pool.right[rest], targets[rest], spare=True)
@@ -88,39 +101,54 @@ def _coverage(learner: Learner, random: np.random.Generator) -> Coverage:
     return Coverage(int(reached.sum()), len(reached))
 
 
-def _targets(learner: Learner) -> tuple[Scores, Scores]:
-    """What the rules should say of each pair in the pool, and how much that matters."""
+def _targets(learner: Learner) -> Scores:
+    """What the rules should say of each pair in the pool."""
     log_odds = logit(np.clip(learner.probabilities, 1e-6, 1 - 1e-6))
-    targets = expit(_SHARPNESS * (log_odds + _PARTNER_BONUS * bool(learner.base.link)))
-    if not learner.base.link:
-        return targets, np.ones(len(targets))
-    partners = learner.partners()
-    return targets * partners, np.where(partners, 1, _LOSER_WEIGHT)
+    targets = expit(_SHARPNESS * (log_odds + _PARTNER_BONUS.get(learner.base.link, 0)))
+    return np.asarray(targets * learner.partners() if learner.base.link else targets)
 
 
-def _fit(learner: Learner, random: np.random.Generator) -> RuleSet:
-    pool, base, (targets, weights) = learner.pool, learner.base, _targets(learner)
+def _fit(learner: Learner, answers: Mapping[Pair, bool], random: np.random.Generator, ranked: bool) -> RuleSet:
+    pool, base, targets = learner.pool, learner.base, _targets(learner)
     likely = np.flatnonzero(targets >= _LIKELY)
     candidates = learner.keys.cover(pool.left[likely], pool.right[likely], targets[likely], spare=True)
-    handicaps = _handicaps(pool)
-    doubt = np.minimum(learner.probabilities, 1 - learner.probabilities) + 0.005 + 0.015 * (learner.probabilities > 0.5)
-    chance = np.minimum(doubt * _SUM_EXAMPLES / doubt.sum(), 1)
-    drawn = np.flatnonzero(random.random(len(pool)) < chance)
-    name = free_name("score", [each.name for each in base.measures() if isinstance(each, Sum)])
-    total = fit_sum(name, pool.calls, pool.scores[:, drawn], targets[drawn], (weights / chance)[drawn], handicaps)
-    measures: list[Measure] = list(pool.calls)
-    scores = pool.scores
-    if total:
-        measures.append(total)
-        terms = [Batch(pool.records, pool.left, pool.right).added_by(term) for term in total.terms]
-        scores = np.vstack([scores, np.nansum(terms, axis=0)])
-        handicaps[[pool.calls.index(term.call) for term in total.terms]] = 1
-        handicaps = np.append(handicaps, 0.9)  # it is smooth, so it holds up better on pairs not yet seen
-    tree = fit_tree(measures, scores, targets, weights, handicaps)
-    rank_by = total or pool.calls[0]
-    rules = replace(base, tree=tree, candidates=candidates, rank_by=rank_by, cluster_threshold=CLUSTER_THRESHOLD)
-    learned_words = (call.words for call in replace(rules, always=(), never=()).calls() if call.words)
-    return replace(rules, exclusive_words=next(learned_words, base.exclusive_words))
+    examples, drawn = _examples(learner, answers, targets, random)
+    points = fit_points(free_name("score", [each.name for each in base.measures() if isinstance(each, Sum)]), examples)
+    total = points and Total(points, Batch(pool.records, pool.left[drawn], pool.right[drawn]).scores(points))
+    # A user's own `always` and `never` may be of any length, and are no reason to learn less.
+    bare = replace(base, always=(), never=(), candidates=candidates, cluster_threshold=CLUSTER_THRESHOLD)
+    tree = fit_tree(examples, total, bool(base.link), lambda tree: fits(replace(bare, tree=tree)))
+    rank_by: Measure | None = points if ranked or points in RuleSet(tree).measures() else None
+    if base.link and not rank_by:
+        rank_by = call("ngram_cosine", learner.whole_row)
+    rules = replace(bare, tree=tree, rank_by=rank_by)
+    words = next((each.words for each in rules.calls() if each.words), base.exclusive_words)
+    return replace(rules, always=base.always, never=base.never, exclusive_words=words)
+
+
+def _examples(
+    learner: Learner, answers: Mapping[Pair, bool], targets: Scores, random: np.random.Generator
+) -> tuple[Examples, Array]:
+    """A weighted sample of the pool, richest where the committee doubts, and the places of its pairs."""
+    pool, votes, labels = learner.pool, learner.probabilities, Labels.of(dict(answers))
+    answered = np.isin(np.arange(len(pool)), pool.locate(labels.left, labels.right))
+    doubt = np.minimum(votes, 1 - votes) + 0.005 + 0.015 * (votes > 0.5)
+    chances = np.where(answered, 1, np.minimum(doubt * _EXAMPLES / doubt.sum(), 1))
+    drawn = np.flatnonzero(random.random(len(pool)) < chances)
+    rows = [row for row, each in enumerate(pool.calls) if is_readable(each)]
+    calls = [pool.calls[row] for row in rows]
+    examples = Examples(
+        calls,
+        pool.scores[np.ix_(rows, drawn)],
+        handicaps=_handicaps(pool)[rows] + [_HARD * (difficulty(each, learner.whole_row) - 1) for each in calls],
+        targets=targets[drawn],
+        weights=(np.where(answered, _ANSWER_WEIGHT, 1) / chances)[drawn],
+        answered=answered[drawn],
+        answers=(answered & (votes == 1))[drawn],
+        losers=~learner.partners()[drawn] if learner.base.link else np.zeros(len(drawn), np.bool_),
+        whole_row=learner.whole_row,
+    )
+    return examples, drawn
 
 
 def _handicaps(pool: Pool) -> Scores:

@@ -8,8 +8,8 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from alias_em.data.dataset import Dataset
+from alias_em.learning.imitation import short
 from alias_em.learning.transitivity import Pair
-from alias_em.learning.weighted_sum import short
 from alias_em.project.row_finder import left_out_columns, marks
 from alias_engine.language.printer import format_condition
 from alias_engine.language.rules import And, Comparison, Condition, Not, RuleSet, comparisons

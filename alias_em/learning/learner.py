@@ -1,7 +1,7 @@
 """The pool and the committee together: what the answers so far say about every pair."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Self
 
 import numpy as np
@@ -9,13 +9,14 @@ import numpy as np
 from alias_em.learning.candidates import KeyChooser
 from alias_em.learning.committee import TREES, Committee, Features, Scale
 from alias_em.learning.exclusive_words import WordMiner, variant_call, variant_field
+from alias_em.learning.noise import field_without, without_columns
 from alias_em.learning.one_thread import one_blas_thread
 from alias_em.learning.pool import Pool
 from alias_em.learning.transitivity import Pair, inferred
 from alias_engine.clustering.assignment import winners
 from alias_engine.labels import Labels
 from alias_engine.language.rules import RuleSet
-from alias_similarity.fields import ALL
+from alias_similarity.fields import ALL, Field
 from alias_similarity.runtime.arrays import Array, Ids, Mask, Scores
 from alias_similarity.runtime.compiled import Once
 from alias_similarity.similarity import call
@@ -40,11 +41,13 @@ class Learner:
         self._features = self.scale(pool.scores)
         # Examples that need no question: a record is its own duplicate, and the least alike pairs are not.
         random = np.random.default_rng(seed)
-        records = random.permutation(pool.anchors)[:_GIVEN_EXAMPLES]
+        self._own_duplicates = random.permutation(pool.anchors)[:_GIVEN_EXAMPLES]
         unlike = np.argsort(self.likeness(), kind="stable")[: len(pool) // 10 + 1]
-        distinct = self._features[random.permutation(unlike)[:_GIVEN_EXAMPLES]]
-        self._given = Features.concatenate([self.scale(pool.score(records, records)), distinct])
-        self._given_answers = np.arange(len(self._given)) < len(records)
+        self._unlike = random.permutation(unlike)[:_GIVEN_EXAMPLES]
+        self._given = self._given_examples()
+        self._given_answers = np.arange(len(self._given)) < len(self._own_duplicates)
+        self.whole_row: Field = ALL
+        self._noise: Collection[str] = ()
         self._answered: list[Pair] = []
         self.committee: Committee | None = None
         self._cache = Once()
@@ -52,7 +55,21 @@ class Learner:
 
     @property
     def keys(self) -> KeyChooser:
-        return self._cache.get("keys", lambda: KeyChooser(self.pool.records, self._seed, self.pool.calls))
+        return self._cache.get("keys", lambda: KeyChooser(self.pool.records, self._seed, self.pool.calls, self._noise))
+
+    def without(self, noise: Collection[str]) -> Self:
+        """A copy to draw rules from, whose pool and keys leave these columns out. Train it before use."""
+        other, columns = self.snapshot(), self.pool.records.schema.kinds
+        other.pool.use(dict.fromkeys(filter(None, (without_columns(each, noise, columns) for each in self.pool.calls))))
+        other.whole_row, other._noise, other._cache = field_without(ALL, noise, columns) or ALL, noise, Once()
+        other.scale = Scale(other.pool.calls, other.pool.scores)
+        other._features = other.scale(other.pool.scores)
+        other._given = other._given_examples()
+        return other
+
+    def _given_examples(self) -> Features:
+        copies = self.scale(self.pool.score(self._own_duplicates, self._own_duplicates))
+        return Features.concatenate([copies, self._features[self._unlike]])
 
     def revise_words(self, answers: Mapping[Pair, bool]) -> None:
         """Let the answers correct the words that exclude each other. Train again afterwards."""

@@ -35,6 +35,7 @@ class Loop:
     """The active-learning loop. Its questions depend on the answers and the seed alone, so it needs no saving."""
 
     rechecks = True  # whether an answer that goes against the others is asked again
+    ranks_by_points = False  # whether the rules must order the pairs within each leaf
 
     def __init__(self, learner: Learner, per_round: int, seed: int) -> None:
         self.learner, self._per_round, self._seed = learner, per_round, seed
@@ -68,7 +69,7 @@ class Loop:
     def draw_rules(self, history: History) -> Learned:
         self.widen(history)
         self.restart_round()
-        return distil(self.learner, latest_answers(history), self._seed)
+        return distil(self.learner, latest_answers(history), self._seed, self.ranks_by_points)
 
     def widen(self, history: History) -> None:
         """Search the whole list for pairs in dispute. A search runs while the next few questions are answered."""

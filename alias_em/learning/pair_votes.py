@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from alias_em.learning.imitation import short
 from alias_em.learning.learner import Learner
 from alias_em.learning.tree import leaf_for
-from alias_em.learning.weighted_sum import short
 from alias_engine.language.rules import Comparison, Condition, Node, Not, Split
 from alias_similarity.runtime.arrays import Array, ids
 from alias_similarity.similarity import Call

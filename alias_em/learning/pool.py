@@ -1,6 +1,6 @@
 """The unlabelled pairs that the learner works on, each mapped to its similarities."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -62,14 +62,23 @@ class Pool:
         self.scores = np.vstack([self.scores[:row], scores, self.scores[row + 1 :]])
         return row
 
+    def use(self, calls: Iterable[Call]) -> None:
+        """Score the pairs by these calls, and by no others."""
+        known, self.calls = dict(zip(self.calls, self.scores, strict=True)), list(calls)
+        new = [each for each in self.calls if each not in known]
+        known |= zip(new, self.score(self.left, self.right, new) if new else (), strict=True)
+        self.scores = np.stack([known[each] for each in self.calls])
+
     def __len__(self) -> int:
         return len(self.left)
 
-    def score(self, left: Ids, right: Ids) -> Array:
+    def score(self, left: Ids, right: Ids, calls: Sequence[Call] = ()) -> Array:
+        """One row of scores for each of the `calls`, by default the pool's."""
+
         def scores_of(call: Call) -> Array:
             return np.clip(self.records.score(call, left, right), -1e30, 1e30).astype(np.float32)
 
-        return np.stack(in_parallel(scores_of, self.calls)) if len(left) else self.scores[:, :0]
+        return np.stack(in_parallel(scores_of, calls or self.calls)) if len(left) else self.scores[:, :0]
 
     def new_pairs(self, left: Ids, right: Ids) -> tuple[Ids, Ids]:
         """Those of the pairs that are not in the pool and could be duplicates, each once, the lower record first."""

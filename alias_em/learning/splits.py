@@ -18,7 +18,7 @@ def sign_of(measure: Measure) -> int:
     return -1 if is_distance(measure) else 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Cut:
     """One split: which measure, which of its thresholds, and whether a pair without a score passes."""
 
@@ -59,6 +59,17 @@ class SplitSearch:
         for row, (measure, own, cuts) in enumerate(zip(measures, scores, thresholds, strict=True)):
             passed = np.searchsorted(cuts.astype(own.dtype), sign_of(measure) * own, side="right")
             self._bins[row] = np.where(np.isnan(own), 0, passed + 1)
+
+    def sums(self, pairs: Array) -> tuple[Array, Array, Mask]:
+        """For every cut of the pairs at these positions: the weight that passes, its sum of targets, and whether
+        some pairs that have a score pass it and some fail. Each is indexed by the fields of a `Cut`.
+        """
+        sums = np.zeros((2, len(self._bins), MOST_THRESHOLDS + 2))
+        _histograms(self._bins, pairs, self._weights, self._weighted_targets, sums)
+        below = np.cumsum(sums[:, :, 1:], axis=2)
+        above = below[:, :, -1:] - below[:, :, :-1]
+        weights, hits = np.stack([above, above + sums[:, :, :1]], axis=1)
+        return weights, hits, np.stack([self._exists & (above[0] > 1e-9) & (below[0, :, :-1] > 1e-9)] * 2)
 
     def try_all(self, pairs: Array) -> Tried:
         """Every split of the pairs at these positions."""

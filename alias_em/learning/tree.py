@@ -1,34 +1,33 @@
-"""One short tree that imitates the committee, grown best split first.
+"""The tree that imitates the committee, in the plainer of two forms: a list of ways, or points under a few leaves."""
 
-It is not scikit-learn's, as three things must hold here: every threshold is a short decimal, the more alike side of
-a split is the likelier, and an expensive function must earn its cost.
-"""
-
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from alias_em.learning.splits import MOST_THRESHOLDS, Cut, SplitSearch, sign_of
-from alias_em.learning.weighted_sum import short
-from alias_engine.language.rules import Comparison, Condition, Leaf, Measure, Node, Or, Split, Sum, Verdict
-from alias_similarity.functions import BUILT_INS
-from alias_similarity.runtime.arrays import Array, Scores
-from alias_similarity.similarity import Call
+from alias_em.learning.imitation import Examples, Total
+from alias_em.learning.ways import Way, WayFinder
+from alias_engine.clustering.assignment import WEAKEST_ASSIGNED
+from alias_engine.language.rules import DUPLICATE_FROM, Comparison, Leaf, Node, Split, Verdict
+from alias_similarity.runtime.arrays import Mask
 
-MOST_LEAVES = 16
+MOST_LEAVES = 8
 SURE_DUPLICATE, SURE_DISTINCT = 0.8, 0.1
-_SAMPLE_PAIRS = 4000
-_LEAST_GAIN = 0.0003  # of the error of a tree with one leaf
-_LEAST_PAIRS = 1.5  # a split that puts fewer right is not worth reading, unless the list is tiny
+_MOST_WAYS, _MOST_WAYS_WITH_POINTS = 4, 2
+_NEAR_MISS = 0.15  # the least target of the pairs that are worth a leaf for what they add in clustering
+_DOUBT_TOLERATED, _SHARE_TOLERATED = 1.0, 0.001
+_PRICE = 0.03  # the share of the errors that the longer form must remove for each further condition or line
+_LESS_SURE = 0.1
+# A pair that loses to a better partner does no harm, so a way may let it in. It counts for more in a probability.
+_LOSER_IN_WAYS, _LOSER_IN_LEAVES = 0.02, 0.1
+_REFITS, _HEEDED = 4, 4
 
 
-@dataclass
-class _Branch:
-    pairs: Array
-    gain: float
-    cut: Cut
-    children: "tuple[_Branch, _Branch] | None" = None
+@dataclass(frozen=True)
+class _Form:
+    tree: Node
+    badness: float
+    contradicted: Mask
 
 
 def leaf_for(probability: float) -> Leaf:
@@ -40,78 +39,97 @@ def leaf_for(probability: float) -> Leaf:
     return Leaf(verdict, probability)
 
 
-def fit_tree(measures: Sequence[Measure], scores: Array, targets: Scores, weights: Scores, handicaps: Scores) -> Node:
-    """A tree that predicts the `targets`, which are probabilities of pairs with these `weights`.
+def fit_tree(examples: Examples, total: Total | None, link: bool, can_be_said: Callable[[Node], bool]) -> Node:
+    """A tree on named columns or, if that does clearly better for its length, one on the `total` of points.
 
-    `scores` has one row per measure. A split's gain is divided by its measure's handicap.
+    Ways are given up until the tree `can_be_said`. Answers that outvote their leaf are given more weight.
     """
-    telling = _telling_pairs(targets)
-    thresholds = [_thresholds(sign_of(each) * row[telling]) for each, row in zip(measures, scores, strict=True)]
-    search = SplitSearch(measures, scores, thresholds, targets, weights)
 
-    def branch(pairs: Array) -> _Branch:
-        tried = search.try_all(pairs)
-        gains = np.where(tried.parts_scores, tried.gains, 0)
-        gains[1] *= 0.98  # the plainer reading wins a tie
-        gains /= handicaps[:, None]
-        best = np.unravel_index(np.argmax(gains), gains.shape)
-        return _Branch(pairs, gains[best], Cut(*map(int, best)))
+    def fitted(total: Total | None) -> _Form:
+        for most in range(_MOST_WAYS_WITH_POINTS if total else _MOST_WAYS, 0, -1):
+            if can_be_said((form := _Builder(examples, total, link).form(most)).tree):
+                break
+        return form
 
-    mean = np.average(targets, weights=weights)
-    error = float(weights @ (targets - mean) ** 2)
-    least_gain = max(_LEAST_GAIN * error, min(_LEAST_PAIRS, error / 100), 1e-9)
-    tips = [root := branch(np.arange(len(targets)))]
-    while len(tips) < MOST_LEAVES and (best := max(tips, key=lambda tip: tip.gain)).gain > least_gain:
-        yes = search.passes(best.cut, best.pairs)
-        best.children = branch(best.pairs[yes]), branch(best.pairs[~yes])
-        tips = [*(tip for tip in tips if tip is not best), *best.children]
-
-    def node(branch: _Branch) -> Node:
-        whole = leaf_for(np.average(targets[branch.pairs], weights=weights[branch.pairs]))
-        if branch.children is None:
-            return whole
-        yes, no = map(node, branch.children)
-        if isinstance(yes, Leaf) and isinstance(no, Leaf) and _same_verdict(yes, no):
-            return whole
-        return Split(_condition(search, branch.cut, measures[branch.cut.measure]), yes, no)
-
-    return node(root)
+    examples = examples.on_named_columns()
+    for _ in range(_REFITS):
+        best = min(map(fitted, [None, total] if total else [None]), key=lambda form: form.badness)
+        if not best.contradicted.any():
+            break
+        examples = examples.weighing(best.contradicted, _HEEDED)
+    return best.tree
 
 
-def _same_verdict(first: Leaf, second: Leaf) -> bool:
-    return first.verdict == second.verdict and (first.probability >= 0.5) == (second.probability >= 0.5)
+class _Builder:
+    """Makes a tree with an `if` for each way of being a duplicate. With a `total`, that is in the first way."""
 
+    def __init__(self, examples: Examples, total: Total | None, link: bool) -> None:
+        self._total, self._link = total, link
+        self._lenient = examples.weighing(examples.losers, _LOSER_IN_WAYS)
+        self._examples = examples.weighing(examples.losers, _LOSER_IN_LEAVES)
+        targets, weights = examples.targets, self._lenient.weights
+        # The committee errs too, so there is little to gain from imitating it more closely than this.
+        doubt = _DOUBT_TOLERATED * np.minimum(targets, 1 - targets) + _SHARE_TOLERATED * targets
+        self._finder = WayFinder(self._lenient, total, tolerance=1 + float(weights @ doubt))
+        self._contradicted = np.zeros(len(targets), np.bool_)
 
-def _telling_pairs(targets: Scores) -> Array:
-    """A sample with repeats: half of doubtful pairs, a quarter of duplicates however rare, and a quarter of any."""
-    parts = [targets * (1 - targets), targets, np.ones(len(targets))]
-    chances = sum(share * part / max(part.sum(), 1e-9) for share, part in zip((2, 1, 1), parts, strict=True))
-    running = np.cumsum(chances)
-    return np.searchsorted(running, np.linspace(0, running[-1], _SAMPLE_PAIRS, endpoint=False), side="right")
+    def form(self, most_ways: int) -> _Form:
+        finder, total = self._finder, self._total
+        ways = finder.find(most_ways)
+        length = sum(map(len, ways)) + (len(total.measure.terms) if total else 0)
+        tree = self._chain(ways, ways, np.ones(len(self._contradicted), np.bool_))
+        return _Form(tree, float(np.log(finder.errors(ways))) + _PRICE * length, self._contradicted)
 
+    def _chain(self, ways: list[Way], left: list[Way], rest: Mask) -> Node:
+        if not left:
+            return self._last(ways, rest)
+        own = self._finder.covers(left[:1]) & rest
+        joined = self._banded(own) if self._total and left is ways else None
+        if joined is None:
+            joined = self._joined(own)
+            self._contradicted |= self._examples.contradicted(own, DUPLICATE_FROM) & (not self._link)
+        return Split(self._finder.condition(left[0]), joined, self._chain(ways, left[1:], rest & ~own))
 
-def _thresholds(scores: Array) -> Scores:
-    """Short decimals that divide the scores evenly."""
-    scores = np.sort(scores[~np.isnan(scores)])
-    if not len(scores) or scores[0] == scores[-1]:
-        return np.empty(0)
-    points = scores[np.linspace(0, len(scores) - 1, MOST_THRESHOLDS).astype(int)]
-    decimals = 2 if scores[-1] - scores[0] <= 2 else 1
-    cuts = np.unique(
-        [short(np.floor(float(point) * 10**decimals + 1e-4) / 10**decimals, 3) for point in np.unique(points)]
-    )
-    return np.asarray(cuts[cuts > scores[0]])
+    def _joined(self, pairs: Mask) -> Leaf:
+        """The leaf for pairs that a way reaches. A link assigns an unsure pair on either side of 0.5."""
+        least = WEAKEST_ASSIGNED if self._link else DUPLICATE_FROM
+        leaf = leaf_for(max(self._examples.mean(pairs), least))
+        if self._link and self._examples.contradicted(pairs, leaf.probability).any():
+            return leaf_for(DUPLICATE_FROM - 0.05 * (leaf.probability >= DUPLICATE_FROM))
+        return leaf
 
+    def _banded(self, pairs: Mask) -> Split | None:
+        """Two leaves for these pairs, if those with the fewest points are clearly less sure.
 
-def _condition(search: SplitSearch, cut: Cut, measure: Measure) -> Condition:
-    """A cut's condition, with `or missing(...)` in place of a negation where the two mean the same."""
-    plain = search.condition(replace(cut, with_missing=0))
-    if isinstance(measure, Sum) or not cut.with_missing:
-        return plain
-    if (
-        measure.similarity.total
-        and measure.is_straight
-        and (len(measure.fields) == 1 or measure.similarity.needs_equal)
-    ):
-        return Or((plain, Comparison(Call(BUILT_INS["missing"], measure.fields))))
-    return search.condition(cut)
+        The two stand under one `if`, so that its threshold alone decides what is joined.
+        """
+        assert self._total
+        examples, scores, bands = self._examples, self._total.scores, []
+        for threshold in np.unique(np.floor(scores[pairs]))[1:].tolist():
+            sides = pairs & (scores >= threshold), pairs & (scores < threshold)
+            sizes = [examples.weights @ side for side in sides]
+            sure, unsure = map(self._joined, sides)
+            gap = sure.probability - unsure.probability
+            agree = not any(
+                examples.contradicted(*each).any()
+                for each in zip(sides, (sure.probability, unsure.probability), strict=True)
+            )
+            if agree and min(sizes) >= self._finder.handful and gap >= _LESS_SURE and sure.verdict == "duplicate":
+                split = Split(
+                    Comparison(self._total.measure, ">=", threshold + 0.0),
+                    sure,
+                    leaf_for(min(unsure.probability, SURE_DUPLICATE - 0.01)),
+                )
+                bands.append((gap**2 * sizes[0] * sizes[1], split))
+        return max(bands, key=lambda each: each[0])[1] if bands else None
+
+    def _last(self, ways: list[Way], rest: Mask) -> Node:
+        """The end of the chain, with a leaf for the pairs that fall just short of the points."""
+        distinct, examples = Leaf("distinct", 0), self._examples
+        if self._total and not self._link and ways and (way := self._finder.loosened(ways, _NEAR_MISS)):
+            near = self._finder.covers([way]) & rest
+            leaf = leaf_for(min(examples.mean(near), DUPLICATE_FROM - 0.01))
+            if not (examples.contradicted(near, 0).any() or examples.contradicted(rest & ~near, 0).any()):
+                return Split(self._finder.condition(way), leaf, distinct)
+        self._contradicted |= examples.contradicted(rest, 0)
+        return distinct

@@ -57,6 +57,8 @@ class Advice:
 class ModelLoop(Loop):
     """A labelling loop that also trains a language model, and picks questions by the strategies of a `plan`."""
 
+    ranks_by_points = True  # so that the model can be given the most doubtful part of a leaf
+
     def __init__(
         self, learner: Learner, per_round: int, seed: int, student: Pupil, plan: StrategyPair, schedule: Schedule
     ) -> None:
@@ -138,7 +140,7 @@ class ModelLoop(Loop):
         if not any(answers.values()):
             return np.zeros(len(learner.pool), np.bool_)
         other = learner.snapshot()
-        draft = distil(other, answers, self._seed).rules
+        draft = distil(other, answers, self._seed, self.ranks_by_points).rules
         marked = mark_unsure(draft, other, answers, self._schedule.pair_budget, self._seed)
         return in_unsure_leaves(marked, learner.pool)
 

@@ -14,6 +14,7 @@ from alias_em.learning.annotation import annotated
 from alias_em.learning.learner import Learner
 from alias_em.learning.pool import Pool
 from alias_em.learning.transitivity import Pair
+from alias_em.learning.tree import MOST_LEAVES
 from alias_engine.clustering.assignment import WEAKEST_ASSIGNED
 from alias_engine.coverage import cut_off_leaves
 from alias_engine.language.rules import DUPLICATE_FROM, Comparison, Leaf, Measure, Node, RuleSet, Split, Sum, leaves
@@ -74,7 +75,7 @@ def mark_unsure(rules: RuleSet, learner: Learner, answers: Mapping[Pair, bool], 
             offers += _offers(place, sure, rules.rank_by, sample)
     offers = sorted((each for each in offers if each.error_rate >= _WORTH_READING), key=lambda each: -each.error_rate)
     while True:
-        taken = _afford(offers, budget)
+        taken = _afford(offers, budget, MOST_LEAVES - len(nodes))
         chosen = (taken[place].node if place in taken else node for place, node in enumerate(nodes))
         marked = replace(rules, tree=_rebuilt(rules.tree, chosen))
         # `apply` refuses an unsure leaf that lies mostly outside the candidates.
@@ -91,7 +92,7 @@ def in_unsure_leaves(rules: RuleSet, pool: Pool) -> Mask:
 
 
 def _offers(place: int, leaf: Leaf, total: Measure | None, sample: _Sample) -> Iterator[_Offer]:
-    """The ways to make a leaf unsure: whole, or in ever wider bands by the weighted sum `total`."""
+    """The ways to make a leaf unsure: whole, or in ever wider bands by the `total` of points."""
     inside, duplicate = sample.reached == place, leaf.verdict == "duplicate"
     if not inside.any():
         return
@@ -102,18 +103,20 @@ def _offers(place: int, leaf: Leaf, total: Measure | None, sample: _Sample) -> I
     totals, size = sample.batch.scores(total, np.flatnonzero(inside)), max(_BAND_PAIRS / sample.scale, _FEWEST_IN_BAND)
     ordered = np.sort(totals) if duplicate else -np.sort(-totals)
     while size < len(totals) / 2:
-        threshold, unsure = round(float(ordered[int(size)]), 1) + 0.0, replace(leaf, verdict="unsure")
-        if (band := (totals >= threshold) != duplicate).any():
+        threshold, unsure = float(round(ordered[int(size)])), replace(leaf, verdict="unsure")
+        if (band := (totals >= threshold) != duplicate).any() and not band.all():
             node = Split(Comparison(total, ">=", threshold), *((leaf, unsure) if duplicate else (unsure, leaf)))
             yield _Offer(place, sample.scale * band.sum(), errors[band].mean(), node)
         size *= 4
 
 
-def _afford(offers: list[_Offer], budget: float) -> dict[int, _Offer]:
+def _afford(offers: list[_Offer], budget: float, more_leaves: int) -> dict[int, _Offer]:
     """The widest offer for each leaf that the budget reaches, in this order. A wider one costs only the difference."""
     taken: dict[int, _Offer] = {}
     for offer in offers:
-        if 0 < (more := offer.pairs - (taken[offer.place].pairs if offer.place in taken else 0)) <= budget:
+        more = offer.pairs - (taken[offer.place].pairs if offer.place in taken else 0)
+        bands = sum(isinstance(each.node, Split) for each in (taken | {offer.place: offer}).values())
+        if 0 < more <= budget and bands <= max(more_leaves, 0):
             taken[offer.place], budget = offer, budget - more
     return taken
 
