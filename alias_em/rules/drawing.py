@@ -6,8 +6,9 @@ import textwrap
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from alias_em.rules.wording import condition_words, leaf_words, measure_words, sentence
-from alias_engine.language.printer import format_condition, format_leaf, format_number
+from alias_em.rules.points_wording import line_words
+from alias_em.rules.wording import Kinds, condition_words, leaf_words, measure_words, sentence
+from alias_engine.language.printer import format_condition, format_leaf
 from alias_engine.language.rules import Leaf, Node, RuleSet, Sum, comparisons, conditions
 
 _BOX, _ACROSS, _DOWN, _MARGIN, _PADDING, _LINE = 190, 34, 22, 8, 9, 15
@@ -43,7 +44,7 @@ def svg(rules: RuleSet, notes: Mapping[str, str] | None = None, pinned: Collecti
     Without `notes`, each leaf shows its own. The footnotes give the sums, `within`, `always` and `never`.
     """
     placed = _layout(rules.tree, "", 0, 0, max(_COLUMNS, _least_columns(rules.tree)))
-    boxes = {each[1]: _worded(*each, notes) for each in placed}
+    boxes = {each[1]: _worded(*each, notes, rules.schema.kinds) for each in placed}
     tops = [_MARGIN]
     for row in range(placed[-1][3] + 1):
         tops.append(tops[-1] + max(box.height for box in boxes.values() if box.row == row) + _DOWN)
@@ -79,11 +80,11 @@ def _least_columns(node: Node) -> int:
     return max(narrower + 1, wider)
 
 
-def _worded(node: Node, path: str, column: int, row: int, notes: Mapping[str, str] | None) -> _Box:
+def _worded(node: Node, path: str, column: int, row: int, notes: Mapping[str, str] | None, kinds: Kinds) -> _Box:
     if isinstance(node, Leaf):
         title, own = leaf_words(node) + (f" · {node.probability:.0%}" if 0 < node.probability < 1 else ""), node.note
     else:
-        title, own = sentence(condition_words(node.condition)) + "?", ""
+        title, own = sentence(condition_words(node.condition, kinds)) + "?", ""
     note = own if notes is None else notes.get(path, "")
     parts = [note.replace("; ", " · ")] if len(note) < _NOTE_CHARACTERS else note.split("; ")
     below = [line for part in parts for line in textwrap.wrap(part, _NOTE_CHARACTERS, max_lines=3)]
@@ -130,14 +131,13 @@ def _box(box: _Box, top: int, pinned: bool) -> str:
 
 def _footnotes(rules: RuleSet, width: int) -> list[str]:
     measures = [each.measure for condition in conditions(rules.tree) for each in comparisons(condition)]
-    lines = [
-        f"{sentence(measure_words(total))} weighs: "
-        + "; ".join(f"{measure_words(term.call)} ({format_number(term.span)})" for term in total.terms)
-        for total in dict.fromkeys(each for each in measures if isinstance(each, Sum))
-    ]
-    lines += [f"Only among rows with: {condition_words(rules.within)}"] if rules.within else []
-    lines += [f"Always duplicates: {condition_words(each)}" for each in rules.always]
-    lines += [f"Never duplicates: {condition_words(each)}" for each in rules.never]
+    kinds, lines = rules.schema.kinds, []
+    for total in dict.fromkeys(each for each in measures if isinstance(each, Sum)):
+        lines.append(f"{sentence(measure_words(total))} adds up these points, and a blank gives 0")
+        lines += [line_words(term, kinds) for term in total.terms]
+    lines += [f"Only among rows where {condition_words(rules.within, kinds)}"] if rules.within else []
+    lines += [f"Always duplicates: {condition_words(each, kinds)}" for each in rules.always]
+    lines += [f"Never duplicates: {condition_words(each, kinds)}" for each in rules.never]
     return [part for line in lines for part in textwrap.wrap(f"{line}.", width)]
 
 

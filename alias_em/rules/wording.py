@@ -1,29 +1,18 @@
 """Conditions and verdicts in plain words, for people who do not read the rules language."""
 
-from alias_engine.language.printer import format_number
-from alias_engine.language.rules import (
-    DUPLICATE_FROM,
-    And,
-    Comparison,
-    Condition,
-    Leaf,
-    Measure,
-    Not,
-    Operator,
-    Or,
-    Sum,
-)
-from alias_similarity.fields import TRANSFORMS, Across, Column, Derived, Field, Joined
-from alias_similarity.similarity import Call
+from collections.abc import Mapping
 
-_OPERATORS: dict[Operator, str] = {
-    ">=": "at least",
-    ">": "over",
-    "<=": "at most",
-    "<": "under",
-    "==": "exactly",
-    "!=": "other than",
-}
+from alias_em.rules.amounts import amount, span_words
+from alias_em.rules.score_sets import BLANK, ScoreSet, meeting, possible, steps_of
+from alias_em.rules.ways import Way
+from alias_engine.language.rules import DUPLICATE_FROM, And, Comparison, Condition, Leaf, Measure, Not, Or, Sum
+from alias_similarity.fields import TRANSFORMS, Across, Column, Derived, Field, Joined
+from alias_similarity.functions.variants import SPELLINGS
+from alias_similarity.kind import Kind, Levels
+from alias_similarity.similarity import Call, Plain
+
+Kinds = Mapping[str, Kind]
+"""The columns' kinds, which give the words for their levels. A column that has none gets the usual words."""
 
 
 def field_words(field: Field) -> str:
@@ -43,11 +32,66 @@ def field_words(field: Field) -> str:
 
 
 def measure_words(measure: Measure) -> str:
+    """What a measure is called, as in "spelling match of name"."""
     if isinstance(measure, Sum):
-        return f"combined {measure.name}"
+        return f"the {measure.name}"
     similarity, fields = measure.similarity, " and ".join(map(field_words, measure.fields))
-    pattern = similarity.phrase or f"{similarity.name.replace('_', ' ')} of {{}}"
+    pattern = similarity.phrase or f"{similarity.name} of {{}}"
     return pattern.format(fields) + (f" (n = {measure.option})" if measure.option else "")
+
+
+def subject_words(measure: Measure) -> str:
+    """What a measure's scores are said of: its columns or, if it has no plain words, itself."""
+    if isinstance(measure, Call) and measure.similarity.plain:
+        return " + ".join(map(field_words, measure.fields))
+    return measure_words(measure)
+
+
+def plain_of(measure: Measure) -> Plain:
+    """A measure's everyday words. A sum and a user's function have none, and are said to be some number."""
+    own = measure.similarity.plain if isinstance(measure, Call) else None
+    return own or Plain("is {}", {1: "holds", 0: "fails"} if is_yes_no(measure) else {}, "%" * is_ratio(measure))
+
+
+def filled_in(text: str, measure: Measure, kinds: Kinds, amount: str = "") -> str:
+    """One of the texts of a measure's `Plain`, with an `amount` and the words of its column's kind."""
+    if isinstance(measure, Sum):
+        return text.format(amount)
+    own = {kinds.get(each.name) if isinstance(each, Column) else None for each in measure.fields}
+    kind = own.pop() if len(own) == 1 else None
+    variants = " and ".join(word.partition(SPELLINGS)[0] for group in measure.words[:1] for word in group[:2])
+    return text.format(
+        amount,
+        n=measure.option or measure.similarity.option,
+        variants=variants or "black and blue",
+        **vars(kind.levels if kind else Levels()),
+    )
+
+
+def scores_words(measure: Measure, scores: ScoreSet, kinds: Kinds) -> str:
+    """What it says of a measure's subject that its score is among `scores`, as in "is spelt at least 80% alike"."""
+    plain, every, filled = plain_of(measure), possible(measure) - BLANK, scores - BLANK
+    if not filled:
+        return f"is {plain.blank}" if scores.blank else "meets a test that nothing can"
+    steps = [step for step in steps_of(measure)[::-1] if step in scores]
+    if filled == every and isinstance(measure, Call) and measure.similarity.total:
+        parts = [("is filled in both", "")]
+    elif len(steps) > 1 and 1 not in steps:
+        parts = [("is {different}", "")]
+    elif steps:
+        parts = [(plain.levels[step], "") for step in steps]
+    else:
+        parts = [span_words(plain, span, every) for span in filled.spans]
+    first, *others = (filled_in(text, measure, kinds, amount) for text, amount in parts)
+    words = " or ".join([first, *(each.removeprefix("is ") if first.startswith("is ") else each for each in others)])
+    return f"{words} (or {plain.blank})" if scores.blank else words
+
+
+def way_words(way: Way, kinds: Kinds) -> str:
+    """All the tests of a way, as in "phone is the same number and name is spelt at least 80% alike"."""
+    tests = [f"{subject_words(measure)} {scores_words(measure, scores, kinds)}" for measure, scores in way.items()]
+    is_simple = len(tests) < 3 and not any(word in test for test in tests[:-1] for word in (" or ", " and ", ","))
+    return (" and " if is_simple else ", and ").join(tests) or "they are any two rows"
 
 
 def is_ratio(measure: Measure) -> bool:
@@ -74,23 +118,31 @@ def unless_blank(condition: Condition) -> Comparison | None:
 
 
 def score_words(measure: Measure, score: float) -> str:
-    return f"{format_number(round(score * 100, 7))}%" if is_ratio(measure) else format_number(score)
+    """One score in its measure's unit, as in "80%" or "3 days"."""
+    return amount(plain_of(measure).unit, score)
 
 
-def condition_words(condition: Condition) -> str:
-    match condition:
-        case Comparison(measure) if is_yes_no(measure) and condition == Comparison(measure):
-            return measure_words(measure)
-        case Comparison(measure, operator, threshold):
-            return f"{measure_words(measure)} is {_OPERATORS[operator]} {score_words(measure, threshold)}"
-        case Not(Comparison(measure, "<" | ">" as operator, threshold)) if isinstance(measure, Call):
-            return f"{condition_words(Comparison(measure, '>=' if operator == '<' else '<=', threshold))}, or blank"
-        case Not(inner):
-            return f"not {_operand(inner)}"
-        case Or() if first := unless_blank(condition):
-            return f"{condition_words(first)}, or blank"
+def condition_words(condition: Condition, kinds: Kinds | None = None) -> str:
+    """A `condition` part by part, as it is written. `kinds` are the columns', if they are known."""
+    if test := _one_test(condition):
+        return way_words(test, kinds or {})
+    if isinstance(condition, Not):
+        return f"not ({condition_words(condition.condition, kinds)})"
     assert isinstance(condition, And | Or)
-    return (" and " if isinstance(condition, And) else " or ").join(map(_operand, condition.parts))
+    parts = ((condition_words(part, kinds), _one_test(part) or isinstance(part, Not)) for part in condition.parts)
+    joiner = " and " if isinstance(condition, And) else " or "
+    return joiner.join(words if is_single else f"({words})" for words, is_single in parts)
+
+
+def _one_test(condition: Condition) -> Way | None:
+    """A condition as the scores of one measure, if it is that simple."""
+    match condition:
+        case Comparison(measure):
+            return {measure: meeting(condition)}
+        case Not(Comparison(measure) as inner):
+            return {measure: possible(measure) - meeting(inner)}
+    first = unless_blank(condition)
+    return {first.measure: meeting(first) | BLANK} if first else None
 
 
 def leaf_words(leaf: Leaf) -> str:
@@ -102,11 +154,6 @@ def leaf_words(leaf: Leaf) -> str:
 def sentence(words: str) -> str:
     """The words with a capital first letter."""
     return words[:1].upper() + words[1:]
-
-
-def _operand(condition: Condition) -> str:
-    words = condition_words(condition)
-    return f"({words})" if isinstance(condition, And | Or) or words.endswith(", or blank") else words
 
 
 def counted(count: int, noun: str) -> str:

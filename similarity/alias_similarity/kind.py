@@ -66,6 +66,19 @@ class Topic(Enum):
         return self not in (Topic.NAME, Topic.PLACE, Topic.MONEY)
 
 
+@dataclass(frozen=True)
+class Levels:
+    """A kind's words for how alike two of its values are. Each can follow "is"."""
+
+    same: str = "the same"
+    close: str = "one typo apart"  # to `nearly_same`
+    different: str = "different"
+    short: str = "an abbreviation"  # a short form, to `name_likeness`
+
+
+NUMBER_LEVELS = Levels("the same number", "a digit off", "another number")
+
+
 @dataclass(frozen=True, eq=False)
 class Kind:
     """Rules store its name, so what a name means must not change. Two kinds with one name are equal."""
@@ -81,6 +94,7 @@ class Kind:
     details: tuple[Callable[[Texts], Texts], ...] = ()  # from values as written; blank where a value does not say
     split: Callable[[Texts], Split] | None = None  # if a cell may hold several values: each, ready for `form`
     shortenings: tuple[tuple[str, int], ...] = ()  # its ends that may serve as keys, such as ("prefix", 3)
+    levels: Levels = field(default_factory=Levels)
     topic: Topic | None = None
     is_text: bool = False  # it is made of words, so that it can be joined or swapped with another such column
     is_code: bool = False  # it has a set shape, so that a word in its place stands for a blank

@@ -1,7 +1,7 @@
 """A similarity function as one object: its name, wording, cost, scorer and index signatures."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
@@ -45,12 +45,31 @@ class Scorer(ABC):
 
 
 @dataclass(frozen=True)
+class Plain:
+    """What a similarity's scores say of a column, in everyday words that follow its name: "is spelt {} alike".
+
+    The texts may hold `{n}` for the option, `{variants}` for two exclusive words, and the words of the column's kind:
+    `{same}`, `{close}`, `{different}` and `{short}`.
+    """
+
+    scale: str = ""  # with {} for an amount, such as "at least 80%"
+    levels: Mapping[float, str] = field(default_factory=dict)  # for single scores
+    # What an amount counts, in the singular. "%" is a share. "1 in" and "odds" are the two ways to say bits of rarity.
+    unit: str = "%"
+    from_zero: str = ""  # in the place of `scale`, for amounts that take in a score of 0
+    above_zero: str = ""  # for any score but 0
+    blank: str = "blank"  # what the column is if there is no score
+    note: str = ""  # a sentence that helps a reader to estimate the score
+
+
+@dataclass(frozen=True)
 class Similarity:
     name: str
     wording: str = field(compare=False)
     prepare: Callable[..., Scorer]  # from each field's Values, then the option if there is one
     cost: float  # rough nanoseconds per pair
-    phrase: str = field(default="", compare=False)  # in plain words, with {} for the fields; by default, its name
+    phrase: str = field(default="", compare=False)  # what it measures, with {} for the fields; by default, its name
+    plain: Plain | None = field(default=None, compare=False)  # without it, conditions are worded by `phrase`
     suits: Callable[[list[str]], bool] = lambda sample: True  # whether to try it on a column with values like these
     whole_record: bool = False  # the learner tries it on ALL
     form: Form | None = None  # None: as the column's kind says
@@ -62,6 +81,8 @@ class Similarity:
     distance: bool = False  # lower is more alike
     ratio: bool = False  # its scores are from 0 to 1
     yes_no: bool = False  # its scores are 0 and 1
+    steps: tuple[float, ...] = ()  # its only scores, rising, if it has a few and is not `yes_no`
+    signed: bool = False  # its scores may be below 0
     total: bool = False  # it has a score whenever neither value is blank
     missing_by_pair: bool = False  # two records that each have a score with themselves may have none together
     needs_equal: bool = False  # a pair meets a positive threshold only if its values are equal

@@ -166,7 +166,7 @@ def test_saving_extends_the_candidates(people):
     with pytest.raises(alias_em.AliasError, match="cuts off"):
         alias_em.apply(people[0], rules=draft, id="id")
     change = editor.preview(draft)
-    assert "same city" in change.notes[0]
+    assert "city is the same" in change.notes[0]
     assert 'candidates = [same("email"), same("city")]' in editor.save(draft).rules.text
     assert len(alias_em.apply(people[0], project="P", id="id").pairs) == change.after
 
@@ -261,7 +261,7 @@ def test_the_drawing_is_well_formed_and_its_text_stays_text():
     drawing = alias_em.Rules(rule(f"same({name!r})", leaf="duplicate()  # <b>mine</b>"))._repr_svg_()
     root = ElementTree.fromstring(drawing)
     assert {element.tag.split("}")[1] for element in root.iter()} == {"svg", "rect", "path", "text", "g", "title"}
-    assert "Same <script>&" in "".join(root.itertext())
+    assert "<script>&\ufffd is the same" in "".join(root.itertext())
     assert "<b>mine</b>" in "".join(root.itertext())
     assert alias_em.Rules("not rules")._repr_svg_() is None
 
@@ -282,7 +282,7 @@ def test_the_commands(cli, small_list):
     assert "ANNA SMITH | York" in output
     assert "no rules file" in cli("diff list.csv rules.txt absent.txt", status=2).stderr
     cli("show --rules rules.txt --svg tree.svg")
-    assert "Spelling match of name" in Path("tree.svg").read_text()
+    assert "Name is spelt" in Path("tree.svg").read_text()
     cli("show --rules rules.txt --svg list.csv", status=2)
     for name in ("rules.txt", "loose.txt"):
         Project("list.alias").save_rules(alias_em.Rules.load(name))

@@ -282,4 +282,4 @@ def test_one_definition_gives_a_similarity_to_learning_applying_and_the_drawing(
     assert "same_length(ALL)" in map(str, session.learner.pool.calls)
     rules = alias_em.Rules(rule('same_length("a")'))
     assert alias_em.apply(table(a=["ab", "xyz", "cd"]), rules=rules, quiet=True).cluster_ids.tolist() == [1, 2, 1]
-    assert "Equally long a" in rules.svg()
+    assert "Equally long a holds" in rules.svg()

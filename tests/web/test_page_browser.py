@@ -158,7 +158,7 @@ def test_the_drawing_and_the_text_stay_in_step(serve, visit, small_project):  # 
     expect(tab.locator(".canvas")).to_contain_text("Same city?")
     tab.reload()
     tab.get_by_label("Function").select_option('edit("name")')
-    expect(tab.locator(".canvas")).to_contain_text("Spelling match of name")
+    expect(tab.locator(".canvas")).to_contain_text("Name is spelt")
     press(tab, "Pin")
     expect(tab.locator(".canvas")).to_contain_text("pinned")
     tab.get_by_role("tab", name="Always / never").click()

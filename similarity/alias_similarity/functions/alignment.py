@@ -11,7 +11,7 @@ from alias_similarity.records.word_lists import WordLists, word_counts, word_lis
 from alias_similarity.runtime.arrays import Array, Hashes, Ids, Mask, Ragged, Scores, ids
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.spill import spill
-from alias_similarity.similarity import Scorer, builtin
+from alias_similarity.similarity import Plain, Scorer, builtin
 
 # What two different words count for, where equal ones count 1.
 NICKNAME, TYPO, SHORT_FORM, TWO_TYPOS, TWO_WORDS = 0.85, 0.85, 0.75, 0.6, 0.4
@@ -98,6 +98,12 @@ class Aligner:
     "word_match",
     "share of the words, weighted by rarity, that are equal, mistyped or abbreviated; 0.85 for an acronym",
     phrase="word-by-word match of {}",
+    plain=Plain(
+        "is {} alike word by word",
+        {1: "has the same words"},
+        note="Word by word, typos and abbreviations nearly match, uncommon words count for more, "
+        "and an unmatched word on both sides halves the result.",
+    ),
     total=True,
     cost=200,
     ratio=True,

@@ -13,7 +13,7 @@ from alias_similarity.records.wrappers import Crosswise
 from alias_similarity.runtime.arrays import Array, Hashes, Ids, Ragged, Scores
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.texts import Texts
-from alias_similarity.similarity import Scorer, Signer, builtin
+from alias_similarity.similarity import Plain, Scorer, Signer, builtin
 from alias_similarity.text.forms import Form
 
 _SCOPE_SHIFT = np.uint64(56)  # as in `Values.as_detail`
@@ -31,6 +31,7 @@ class _Held:
     "any_same",
     "the two rows share a value, in any of these columns",
     phrase="a value shared in {}",
+    plain=Plain(levels={1: "has a value in common", 0: "has no value in common"}),
     cost=20,
     arity="records",
     yes_no=True,

@@ -16,7 +16,7 @@ from alias_similarity.functions.character_indexes import edit_signers, jaro_wink
 from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Array, Ids, Scores
 from alias_similarity.runtime.compiled import kernel
-from alias_similarity.similarity import Scorer, Signer, builtin
+from alias_similarity.similarity import Plain, Scorer, Signer, builtin
 
 _WORD_BITS = 64
 _TOO_LONG = -1.0
@@ -49,6 +49,7 @@ class _ByCharacter(Scorer):
     "edit",
     "1 - optimal string alignment distance / the longer length",
     phrase="spelling match of {}",
+    plain=Plain("is spelt {} alike", {1: "is {same}", 0: "is wholly different"}),
     total=True,
     cost=90,
     ratio=True,
@@ -66,6 +67,11 @@ class Edit(_ByCharacter):
     "jaro_winkler",
     "Jaro-Winkler similarity, which favours a shared start",
     phrase="start-weighted match of {}",
+    plain=Plain(
+        "is loosely {} alike",
+        {1: "is {same}"},
+        note="Loosely, a typo is about 93% alike, and unrelated words about 45%.",
+    ),
     total=True,
     cost=90,
     ratio=True,

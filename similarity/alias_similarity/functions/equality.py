@@ -9,17 +9,19 @@ from alias_similarity.runtime.arrays import Array, Hashes, Ids, Mask, Ragged, Sc
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.hashing import combine, number
 from alias_similarity.runtime.spill import spill
-from alias_similarity.similarity import SLACK, Scorer, Signer, builtin
+from alias_similarity.similarity import SLACK, Plain, Scorer, Signer, builtin
 from alias_similarity.text.forms import Form
 
 # A conflict tells less against a pair than an agreement tells for it: duplicates often hold a typo.
 CONFLICT_SHARE = 0.5
+ODDS_NOTE = "Odds multiply: two matches that 1 in 100 rows have make 10,000 to 1."
 
 
 @builtin(
     "same",
     "all of these agree",
     phrase="same {}",
+    plain=Plain(levels={1: "is {same}", 0: "is {different}"}),
     total=True,
     needs_equal=True,
     form=Form.IDENTITY,
@@ -58,6 +60,13 @@ class Same(Scorer):
     "rarity",
     "bits of rarity of a value that agrees, or else 0",
     phrase="rarity of a shared {}",
+    plain=Plain(
+        "is {same} and {} rows have it",
+        {0: "is {different}"},
+        unit="1 in",
+        from_zero="is {different} or {} rows have it",
+        above_zero="is {same}",
+    ),
     total=True,
     needs_equal=True,
     form=Form.IDENTITY,
@@ -94,6 +103,7 @@ def _count_together(*fields: Values) -> tuple[Hashes, Scores]:
     "shared_by",
     "how many different rows hold these values, if all agree",
     phrase="rows that share their {}",
+    plain=Plain("is {same} and held by {}", unit="distinct row", blank="different or blank"),
     missing_by_pair=True,
     needs_equal=True,
     form=Form.IDENTITY,
@@ -130,7 +140,13 @@ def _count_records(*fields: Values) -> tuple[Hashes, Scores]:
 
 
 @builtin(
-    "present", "none of these is blank on either side", phrase="{} filled in both", cost=5, arity="several", yes_no=True
+    "present",
+    "none of these is blank on either side",
+    phrase="{} filled in both",
+    plain=Plain(levels={1: "is filled in both", 0: "has a blank"}),
+    cost=5,
+    arity="several",
+    yes_no=True,
 )
 class Present(Scorer):
     def __init__(self, *fields: Values) -> None:
@@ -144,7 +160,13 @@ class Present(Scorer):
 
 
 @builtin(
-    "missing", "one of these is blank on either side", phrase="{} blank in either", cost=5, arity="several", yes_no=True
+    "missing",
+    "one of these is blank on either side",
+    phrase="{} blank in either",
+    plain=Plain(levels={1: "has a blank", 0: "is filled in both"}),
+    cost=5,
+    arity="several",
+    yes_no=True,
 )
 class Missing(Scorer):
     def __init__(self, *fields: Values) -> None:
@@ -189,6 +211,8 @@ _TALLY = {"cost": 30, "arity": "columns", "whole_record": True, "form": Form.IDE
     "evidence",
     "bits of rarity of the columns that agree, less half that of those that conflict",
     phrase="weight of evidence in {}",
+    plain=Plain("agrees, net of conflicts, against odds of {}", unit="odds", note=ODDS_NOTE),
+    signed=True,
     **_TALLY,
 )
 def evidence(*fields: Values) -> Scorer:
@@ -196,12 +220,24 @@ def evidence(*fields: Values) -> Scorer:
     return _Tally(fields, bits, [-CONFLICT_SHARE * each for each in bits])
 
 
-@builtin("shared_rarity", "bits of rarity of the columns that agree", phrase="rarity of what agrees in {}", **_TALLY)
+@builtin(
+    "shared_rarity",
+    "bits of rarity of the columns that agree",
+    phrase="rarity of what agrees in {}",
+    plain=Plain("agrees against odds of {}", {0: "agrees in no column"}, unit="odds", note=ODDS_NOTE),
+    **_TALLY,
+)
 def shared_rarity(*fields: Values) -> Scorer:
     return _Tally(fields, [values.bits for values in fields], _constant(fields, 0))
 
 
-@builtin("agreements", "how many columns agree", phrase="columns that agree in {}", **_TALLY)
+@builtin(
+    "agreements",
+    "how many columns agree",
+    phrase="columns that agree in {}",
+    plain=Plain("agrees in {}", {0: "agrees in no column"}, unit="column"),
+    **_TALLY,
+)
 def agreements(*fields: Values) -> Scorer:
     return _Tally(fields, _constant(fields, 1), _constant(fields, 0))
 
@@ -210,6 +246,7 @@ def agreements(*fields: Values) -> Scorer:
     "conflicts",
     "how many columns are filled on both sides and differ",
     phrase="columns that conflict in {}",
+    plain=Plain("differs in {}", {0: "differs in no column"}, unit="column"),
     distance=True,
     **_TALLY,
 )

@@ -6,7 +6,7 @@ from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Array, Ids, Ragged, Scores, offsets_of
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.texts import SPACE
-from alias_similarity.similarity import Scorer, builtin
+from alias_similarity.similarity import Plain, Scorer, builtin
 from alias_similarity.text.forms import Form
 
 _SHORTEST, _LONGEST, _MOST_CODES = 4, 40, 32
@@ -16,6 +16,12 @@ _SHORTEST, _LONGEST, _MOST_CODES = 4, 40, 32
     "model_codes",
     "share of one side's codes (words of 4 or more characters with a digit) found anywhere in the other",
     phrase="model codes shared in {}",
+    plain=Plain(
+        "shares {} of one side's model codes",
+        {1: "shares all one side's model codes", 0: "shares no model code"},
+        blank="without codes",
+        note="A model code is a word of four characters or more with a digit.",
+    ),
     cost=250,
     ratio=True,
     form=Form.UNPUNCTUATED,

@@ -13,7 +13,7 @@ from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Array, Ids, Scores
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.texts import SPACE, Texts
-from alias_similarity.similarity import Scorer, builtin
+from alias_similarity.similarity import Plain, Scorer, builtin
 
 _MOST_WORDS = 32
 
@@ -43,6 +43,7 @@ def _formal_forms(values: Values) -> Values:
     "nickname",
     "the first words are forms of one English given name",
     phrase="nicknames match in {}",
+    plain=Plain(levels={1: "starts with the same name or a nickname", 0: "starts with another name"}),
     total=True,
     cost=40,
     yes_no=True,
@@ -60,6 +61,10 @@ class Nickname(Containment):
     "abbreviation",
     "share of the shorter value's words that equal or abbreviate the other's; 1 for an acronym",
     phrase="abbreviation match of {}",
+    plain=Plain(
+        "shares or abbreviates {} of the shorter one's words",
+        {1: "is the same or shortened", 0: "shares or abbreviates no word"},
+    ),
     total=True,
     cost=150,
     ratio=True,
@@ -80,6 +85,11 @@ class Abbreviation(Scorer):
     "name_likeness",
     "Jaro-Winkler with 0.6 to 1 stretched over 0 to 1, and at least 0.75 for a nickname, initial or abbreviation",
     phrase="name match of {}",
+    plain=Plain(
+        "is {} alike as a name",
+        {1: "is {same}", 0: "is unrelated"},
+        note="As a name, a typo is about 85% alike, and {short} at least 75%.",
+    ),
     total=True,
     cost=120,
     ratio=True,

@@ -8,7 +8,7 @@ from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Array, Hashes, Ids, Ragged, Scores
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.hashing import combine
-from alias_similarity.similarity import SLACK, Scorer, Signer, builtin
+from alias_similarity.similarity import SLACK, Plain, Scorer, Signer, builtin
 from alias_similarity.text import parsing
 from alias_similarity.text.forms import Form
 from alias_similarity.text.moments import have_times
@@ -45,7 +45,13 @@ class _Gap(Scorer):
 _NUMERIC = {"cost": 8, "distance": True, "form": Form.WRITTEN}
 
 
-@builtin("difference", "absolute difference of two numbers", phrase="difference in {}", **_NUMERIC)
+@builtin(
+    "difference",
+    "absolute difference of two numbers",
+    phrase="difference in {}",
+    plain=Plain("differs by {}", {0: "is the same number"}, unit=""),
+    **_NUMERIC,
+)
 def difference(values: Values) -> Scorer:
     return _Gap(values.prepared(_numbers))
 
@@ -54,6 +60,7 @@ def difference(values: Values) -> Scorer:
     "days_apart",
     "days between two dates",
     phrase="days apart in {}",
+    plain=Plain("is {} apart", {0: "is the same day"}, unit="day"),
     cost=8,
     distance=True,
     form=Form.DATE,
@@ -66,6 +73,7 @@ def days_apart(values: Values) -> Scorer:
     "seconds_apart",
     "seconds between two dates with times of day",
     phrase="seconds apart in {}",
+    plain=Plain("is {} apart", {0: "is the same time"}, unit="second", blank="without a time"),
     cost=8,
     distance=True,
     form=Form.MOMENT,
@@ -79,6 +87,7 @@ def seconds_apart(values: Values) -> Scorer:
     "relative_difference",
     "difference of two numbers / the larger in size",
     phrase="relative difference in {}",
+    plain=Plain("differs by {} of the larger", {0: "is the same number"}),
     **_NUMERIC,
 )
 class RelativeDifference(Scorer):
@@ -108,6 +117,7 @@ def _hold_ranges(sample: list[str]) -> bool:
     "range_overlap",
     "whole numbers in both ranges / in either, as in 299-347",
     phrase="range overlap of {}",
+    plain=Plain("overlaps {} as a range", {1: "is the same range", 0: "has no overlap"}),
     cost=15,
     ratio=True,
     form=Form.WRITTEN,
@@ -127,6 +137,7 @@ class RangeOverlap(Scorer):
     "km_apart",
     "kilometres between two places, each a latitude and a longitude",
     phrase="kilometres apart in {}",
+    plain=Plain("is {} apart", {0: "is the same place"}, unit="kilometre"),
     cost=40,
     distance=True,
     form=Form.WRITTEN,

@@ -6,10 +6,11 @@ from functools import partial
 
 import numpy as np
 
+from alias_similarity.functions.equality import ODDS_NOTE
 from alias_similarity.records.tokens import LONG_NUMBERS, NUMBERS, WORDS, Tokens, tokenise
 from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Ids, Mask, Ragged, Scores
-from alias_similarity.similarity import SLACK, Scorer, Signer, builtin
+from alias_similarity.similarity import SLACK, Plain, Scorer, Signer, builtin
 from alias_similarity.text.forms import Form
 
 
@@ -84,23 +85,49 @@ class Containment(_SetScorer):
         return np.minimum(left, right)
 
 
-for _ratio, _wording, _phrase in [
-    (Jaccard, "{0}s in both / {0}s in either", "{0}s shared in {{}}"),
-    (Cosine, "cosine of the {0}s, weighted by rarity", "{0} match of {{}}"),
-    (Containment, "share of the lighter value's {0}s that the other has, weighted by rarity", "{0}s contained in {{}}"),
+def _plain(scale: str, whole: str, tokens: str, weighted: bool) -> Plain:
+    """A ratio's words for some `tokens`. `whole` is what a score of 1 says."""
+    levels = {1.0: whole.replace("TOKENS", tokens), 0.0: f"shares no {tokens}"}
+    return Plain(scale.replace("TOKENS", tokens), levels, note=f"Uncommon {tokens} count for more." * weighted)
+
+
+for _ratio, _wording, _phrase, _scale, _whole in [
+    (
+        Jaccard,
+        "{0}s in both / {0}s in either",
+        "{0}s shared in {{}}",
+        "shares {} of all TOKENS, counted equally",
+        "has the same TOKENS",
+    ),
+    (
+        Cosine,
+        "cosine of the {0}s, weighted by rarity",
+        "{0} match of {{}}",
+        "is {} alike in TOKENS",
+        "has the same TOKENS",
+    ),
+    (
+        Containment,
+        "share of the lighter value's {0}s that the other has, weighted by rarity",
+        "{0}s contained in {{}}",
+        "shares {} of the shorter one's TOKENS",
+        "shares all the shorter one's TOKENS",
+    ),
 ]:
     _name, _traits = _ratio.__name__.lower(), {"ratio": True, "total": True, "whole_record": True, "by_tokens": True}
     builtin(
         f"word_{_name}",
         _wording.format("word"),
         phrase=_phrase.format("word"),
+        plain=_plain(_scale, _whole, "words", _ratio.power > 0),
         cost=80,
         **_traits,
     )(partial(_ratio, unit=WORDS))
     builtin(
         f"ngram_{_name}",
         _wording.format("n-gram"),
-        phrase=_phrase.format("letter group"),
+        phrase=_phrase.format("letter run"),
+        plain=_plain(_scale, _whole, "{n}-letter runs", _ratio.power > 0),
         cost=250,
         option=3,
         **_traits,
@@ -110,7 +137,15 @@ for _ratio, _wording, _phrase in [
 _ON_NUMBERS = {"cost": 60, "ratio": True, "whole_record": True, "by_tokens": True}
 
 
-@builtin("shared_numbers", "numbers in both / numbers in either", phrase="numbers shared in {}", **_ON_NUMBERS)
+@builtin(
+    "shared_numbers",
+    "numbers in both / numbers in either",
+    phrase="numbers shared in {}",
+    plain=Plain(
+        "shares {} of all its numbers", {1: "has the same numbers", 0: "shares no numbers"}, blank="without numbers"
+    ),
+    **_ON_NUMBERS,
+)
 def shared_numbers(values: Values) -> Scorer:
     return Jaccard(values, NUMBERS)
 
@@ -119,6 +154,11 @@ def shared_numbers(values: Values) -> Scorer:
     "number_containment",
     "share of the numbers of the side with fewer that the other has",
     phrase="numbers contained in {}",
+    plain=Plain(
+        "shares {} of one side's numbers",
+        {1: "shares all one side's numbers", 0: "shares no numbers"},
+        blank="without numbers",
+    ),
     **_ON_NUMBERS,
 )
 class NumberContainment(Containment):
@@ -132,6 +172,11 @@ class NumberContainment(Containment):
     "same_numbers",
     "one side has all of the other's numbers of three digits or more, such as model numbers and years",
     phrase="same long numbers in {}",
+    plain=Plain(
+        levels={1: "agrees in long numbers", 0: "conflicts in long numbers"},
+        blank="not stated",
+        note="Long numbers, of three digits or more, agree if one side has all the other's.",
+    ),
     cost=40,
     yes_no=True,
     form=Form.WORDS,
@@ -172,13 +217,30 @@ class SharedWords(Scorer):
 
 
 _ON_WORDS = {"cost": 70, "total": True, "by_tokens": True, "gives_way": True, "whole_record": True}
-builtin("word_rarity", "bits of rarity of the words in both", phrase="rarity of the words shared in {}", **_ON_WORDS)(
-    partial(SharedWords, rarest=False)
-)
+builtin(
+    "word_rarity",
+    "bits of rarity of the words in both",
+    phrase="rarity of the words shared in {}",
+    plain=Plain(
+        "shares words against odds of {}",
+        {0: "shares no words"},
+        unit="odds",
+        above_zero="shares a word",
+        note=ODDS_NOTE,
+    ),
+    **_ON_WORDS,
+)(partial(SharedWords, rarest=False))
 builtin(
     "rarest_word",
     "bits of rarity of the rarest word in both",
     phrase="rarity of the rarest word shared in {}",
+    plain=Plain(
+        "shares a word that {} rows have",
+        {0: "shares no words"},
+        unit="1 in",
+        from_zero="shares only words that {} rows have",
+        above_zero="shares a word",
+    ),
     **_ON_WORDS,
 )(partial(SharedWords, rarest=True))
 
@@ -238,6 +300,7 @@ builtin(
     "rare_words",
     "how many of each side's n rarest words are the same",
     phrase="rare words shared in {}",
+    plain=Plain("shares {} of its {n} rarest words", unit=""),
     cost=60,
     option=3,
     by_tokens=True,
@@ -245,7 +308,8 @@ builtin(
 builtin(
     "rare_ngrams",
     "how many of each side's n rarest 5-grams are the same",
-    phrase="rare letter groups shared in {}",
+    phrase="rare letter runs shared in {}",
+    plain=Plain("shares {} of its {n} rarest 5-letter runs", unit=""),
     cost=250,
     option=8,
     by_tokens=True,

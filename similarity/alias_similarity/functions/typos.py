@@ -3,11 +3,11 @@
 import numpy as np
 
 from alias_similarity.functions.character_indexes import edit_signers
-from alias_similarity.functions.equality import Same
+from alias_similarity.functions.equality import ODDS_NOTE, Same
 from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Array, Ids, Scores
 from alias_similarity.runtime.compiled import kernel
-from alias_similarity.similarity import Scorer, Signer, builtin
+from alias_similarity.similarity import Plain, Scorer, Signer, builtin
 
 ONE_SLIP = 0.7
 _SHORTEST, _HYPHEN, _BLOCK = 4, 45, 64
@@ -17,6 +17,8 @@ _SHORTEST, _HYPHEN, _BLOCK = 4, 45, 64
     "nearly_same",
     "1 if equal; 0.7 if one typo apart in 4 or more characters, or with day and month swapped; or else 0",
     phrase="near match of {}",
+    plain=Plain(levels={1: "is {same}", ONE_SLIP: "is {close}", 0: "is more than a typo apart"}),
+    steps=(0, ONE_SLIP, 1),
     total=True,
     cost=35,
     ratio=True,
@@ -42,6 +44,7 @@ class NearlySame(Scorer):
     "near_rarity",
     "bits of rarity of the columns that agree, and 0.7 of those of the columns that nearly do",
     phrase="rarity of what nearly agrees in {}",
+    plain=Plain("agrees, typos allowed, against odds of {}", unit="odds", note=ODDS_NOTE),
     cost=60,
     arity="columns",
     whole_record=True,

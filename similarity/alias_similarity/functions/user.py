@@ -87,6 +87,7 @@ def similarity(
         form=Form.WRITTEN if as_written else Form.PUNCTUATED,
         arity="several",
         missing_by_pair=True,
+        signed=True,
         distance=distance,
         own_columns=tuple(names),
         function=function,

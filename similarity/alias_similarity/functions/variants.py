@@ -7,7 +7,7 @@ from alias_similarity.records.word_lists import word_lists
 from alias_similarity.runtime.arrays import Array, Ids, Scores, ids
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.texts import Texts
-from alias_similarity.similarity import ExclusiveWords, Scorer, builtin
+from alias_similarity.similarity import ExclusiveWords, Plain, Scorer, builtin
 from alias_similarity.text.forms import Form
 from alias_similarity.text.normalise import as_words
 from alias_similarity.text.words import Vocabulary
@@ -19,6 +19,11 @@ SPELLINGS = "/"
     "same_variant",
     "0 if each has a word that the other lacks from one group of `exclusive_words`; else 1 if they share such a word",
     phrase="same variant in {}",
+    plain=Plain(
+        levels={1: "is the same variant", 0: "is another variant"},
+        blank="not stated",
+        note="Variants are told by words such as {variants}.",
+    ),
     cost=20,
     yes_no=True,
     missing_by_pair=True,

@@ -4,13 +4,13 @@ import numpy as np
 
 from alias_similarity.fields import part
 from alias_similarity.functions.alignment import Aligner, Alignment
-from alias_similarity.kind import ColumnSample, Kind, Topic
+from alias_similarity.kind import ColumnSample, Kind, Levels, Topic
 from alias_similarity.kinds.short_text import PHRASE_FUNCTIONS, SHORT_TEXT
 from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Array, Ids, Mask, Scores
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.texts import SPACE, Texts
-from alias_similarity.similarity import Scorer, builtin, call
+from alias_similarity.similarity import Plain, Scorer, builtin, call
 from alias_similarity.text.normalise import as_words
 from alias_similarity.text.words import Vocabulary
 
@@ -180,6 +180,11 @@ def _holds_addresses(sample: ColumnSample) -> bool:
     "address_match",
     "as `word_match`, but a fifth of that if the first numbers differ, or each side has a number of its own",
     phrase="match of the address in {}",
+    plain=Plain(
+        "is {} alike as an address",
+        {1: "is the same address"},
+        note="As an address, typos and abbreviations nearly match, and another house number is at most 20% alike.",
+    ),
     total=True,
     cost=150,
     ratio=True,
@@ -209,6 +214,7 @@ ADDRESS = Kind(
     recognises=_holds_addresses,
     form=as_address,
     functions=(*PHRASE_FUNCTIONS, "abbreviation", "address_match"),
+    levels=Levels("the same address", different="another address"),
     comparisons=lambda column: [call("same", house_number(column)), call("same", flat_number(column))],
     shortenings=SHORT_TEXT.shortenings,
     topic=Topic.PLACE,

@@ -1,6 +1,6 @@
 """Postcodes, account numbers and other values whose spaces and punctuation are only for the eye."""
 
-from alias_similarity.kind import ColumnSample, Kind
+from alias_similarity.kind import ColumnSample, Kind, Levels
 from alias_similarity.kinds.number import reads_as_numbers
 from alias_similarity.text.forms import Form
 
@@ -17,6 +17,7 @@ CODE = Kind(
     recognises=_holds_codes,
     form=Form.CODE,
     functions=("edit", "nearly_same", "range_overlap"),
+    levels=Levels(close="one character off"),
     shortenings=(("prefix", 4), ("suffix", 4)),
     is_code=True,
     since_format=1,

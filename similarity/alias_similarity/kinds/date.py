@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from alias_similarity.kind import ColumnSample, Kind, Topic
+from alias_similarity.kind import ColumnSample, Kind, Levels, Topic
 from alias_similarity.runtime.texts import Texts
 from alias_similarity.text import parsing
 from alias_similarity.text.forms import Form
@@ -21,6 +21,7 @@ DATE = Kind(
     recognises=_holds_dates,
     form=Form.DATE,
     functions=("edit", "nearly_same", "days_apart", "seconds_apart"),
+    levels=Levels("the same day", "a digit off or day-month swapped", "another day"),
     shortenings=(("prefix", 4), ("suffix", 5)),
     topic=Topic.DATE,
     is_code=True,

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from alias_similarity.fields import Field, part
-from alias_similarity.kind import ColumnSample, Kind, Topic
+from alias_similarity.kind import ColumnSample, Kind, Levels, Topic
 from alias_similarity.kinds.url import hosts
 from alias_similarity.runtime.arrays import Array, Mask
 from alias_similarity.runtime.compiled import kernel
@@ -90,6 +90,7 @@ EMAIL = Kind(
     recognises=_holds_emails,
     form=_READER.normalise,
     functions=("nearly_same",),
+    levels=Levels("the same address", different="another address"),
     comparisons=_by_parts,
     split=_READER.split,
     shortenings=(("prefix", 4), ("prefix", 8)),

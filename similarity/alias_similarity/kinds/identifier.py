@@ -8,13 +8,13 @@ from functools import partial
 
 import numpy as np
 
-from alias_similarity.kind import ColumnSample, Kind, Topic
+from alias_similarity.kind import NUMBER_LEVELS, ColumnSample, Kind, Topic
 from alias_similarity.kinds.doi import are_dois
 from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Array, Ids, Mask, Scores
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.texts import SPACE, Texts
-from alias_similarity.similarity import REGISTRY, Scorer, Signer, builtin
+from alias_similarity.similarity import REGISTRY, Plain, Scorer, Signer, builtin
 from alias_similarity.text.cells import CellReader, QuickRead, read_by
 
 _ZERO, _X, _HYPHEN, _POINT = b"0x-."
@@ -59,6 +59,11 @@ def _reader(of_books: bool) -> CellReader:
     "checked_edit",
     "as edit, but 0 for two different valid ISBNs, GTINs or DOIs",
     phrase="likeness of {}, unless both are valid",
+    plain=Plain(
+        "is spelt {} alike",
+        {1: "is {same}", 0: "is another valid one or wholly different"},
+        note="Two different valid identifiers are 0% alike.",
+    ),
     cost=REGISTRY["edit"].cost,
     ratio=True,
     total=True,
@@ -94,6 +99,7 @@ def _kind(name: str, wording: str, of_books: bool) -> Kind:
         recognises=partial(_holds_numbers, of_books=of_books),
         form=_reader(of_books).normalise,
         functions=("checked_edit",),
+        levels=NUMBER_LEVELS,
         split=_reader(of_books).split,
         shortenings=(("prefix", 8), ("suffix", 5)),
         topic=Topic.IDENTIFIER,

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from alias_similarity.kind import ColumnSample, Kind
+from alias_similarity.kind import ColumnSample, Kind, Levels
 from alias_similarity.kinds.short_text import PHRASE_FUNCTIONS
 from alias_similarity.runtime.texts import Texts
 from alias_similarity.text.cells import Split, as_sets, elements_of, split_each
@@ -75,6 +75,7 @@ LIST = Kind(
     recognises=_holds_lists,
     form=_normalise,
     functions=(*PHRASE_FUNCTIONS, "nearly_same"),
+    levels=Levels("the same items"),
     split=_split,
     shortenings=(("prefix", 5), ("suffix", 8)),
     is_text=True,

@@ -1,7 +1,7 @@
 """The name of anything, such as a town, in up to three words."""
 
 from alias_similarity.fields import Derived, Field
-from alias_similarity.kind import ColumnSample, Kind
+from alias_similarity.kind import ColumnSample, Kind, Levels
 from alias_similarity.similarity import Call, call
 from alias_similarity.text.forms import Form
 
@@ -31,6 +31,7 @@ NAME = Kind(
     recognises=_holds_names,
     form=Form.WORDS,
     functions=NAME_FUNCTIONS,
+    levels=Levels(short="a nickname or initial"),
     comparisons=_by_sound,
     shortenings=(("prefix", 1), ("prefix", 3), ("suffix", 3)),
     is_text=True,

@@ -1,6 +1,6 @@
 """A given name or a surname in a column of its own. Unlike in a whole name, the order of its words counts."""
 
-from alias_similarity.kind import ColumnSample, Kind, Topic
+from alias_similarity.kind import ColumnSample, Kind, Levels, Topic
 from alias_similarity.kinds.name import NAME
 from alias_similarity.kinds.person import PERSON, as_person, may_hold_people, share_of_people
 
@@ -22,6 +22,7 @@ NAME_PART = Kind(
     recognises=_holds_name_parts,
     form=as_person,
     functions=PERSON.functions,
+    levels=Levels(short="a nickname or initial"),
     comparisons=NAME.comparisons,
     shortenings=NAME.shortenings,
     topic=Topic.NAME,

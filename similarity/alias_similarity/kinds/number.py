@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from alias_similarity.kind import ColumnSample, Kind
+from alias_similarity.kind import NUMBER_LEVELS, ColumnSample, Kind
 from alias_similarity.text import parsing
 from alias_similarity.text.forms import Form
 
@@ -25,5 +25,6 @@ NUMBER = Kind(
     recognises=_holds_amounts,
     form=Form.NUMBER,
     functions=("edit", "difference", "relative_difference"),
+    levels=NUMBER_LEVELS,
     since_format=1,
 )

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 from alias_similarity.fields import part
-from alias_similarity.kind import ColumnSample, Kind, Topic
+from alias_similarity.kind import ColumnSample, Kind, Levels, Topic
 from alias_similarity.kinds.person import share_of_people
 from alias_similarity.kinds.short_text import SHORT_TEXT
 from alias_similarity.runtime.texts import Texts
@@ -145,6 +145,7 @@ ORGANISATION = Kind(
     recognises=_holds_organisations,
     form=as_organisation,
     functions=(*SHORT_TEXT.functions, "jaro_winkler"),
+    levels=Levels("the same name", different="another name"),
     comparisons=lambda column: [call("same", legal_form(column))],
     details=(_legal_form,),
     shortenings=SHORT_TEXT.shortenings,

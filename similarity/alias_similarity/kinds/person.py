@@ -7,13 +7,13 @@ import numpy as np
 from alias_similarity.fields import part
 from alias_similarity.functions.alignment import Aligner, Alignment
 from alias_similarity.functions.names import formal_names, given_names
-from alias_similarity.kind import ColumnSample, Kind, Topic
+from alias_similarity.kind import ColumnSample, Kind, Levels, Topic
 from alias_similarity.kinds.name import NAME
 from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Hashes, Ids, Ragged, Scores, ids, offsets_of
 from alias_similarity.runtime.hashing import HashIndex
 from alias_similarity.runtime.texts import Texts
-from alias_similarity.similarity import Scorer, builtin, call
+from alias_similarity.similarity import Plain, Scorer, builtin, call
 from alias_similarity.text.alphabets import in_latin
 from alias_similarity.text.normalise import as_words
 from alias_similarity.text.words import Vocabulary, rotate_words
@@ -128,6 +128,11 @@ def _generations(values: Values) -> Hashes:
     "1 for the same words in any order; less for each nickname, typo, initial or missing word; 0.4 or less if a word "
     "differs; 0 for Jr against Sr",
     phrase="match of the person in {}",
+    plain=Plain(
+        "is {} alike as a person",
+        {1: "is the same name"},
+        note="As a person, a nickname or typo is 85% alike, an initial 75%, and another name at most 40%.",
+    ),
     total=True,
     cost=120,
     ratio=True,
@@ -166,6 +171,7 @@ PERSON = Kind(
     recognises=_holds_people,
     form=as_person,
     functions=(*NAME.functions, "person_match"),
+    levels=Levels(short="a nickname or initial"),
     comparisons=lambda column: [*NAME.comparisons(column), call("same", mr_or_mrs(column))],
     details=(_sex_without_given_name,),
     identity=rotate_words,

@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from alias_similarity.fields import part
-from alias_similarity.kind import ColumnSample, Kind, Topic
+from alias_similarity.kind import NUMBER_LEVELS, ColumnSample, Kind, Topic
 from alias_similarity.runtime.texts import Texts
 from alias_similarity.text.cells import CellReader
 from alias_similarity.text.dialling import COUNTRY, EXTENSION, NATIONAL, ZONE, read_phones
@@ -111,6 +111,7 @@ PHONE = Kind(
     recognises=_holds_phones,
     form=_READER.normalise,
     functions=("edit", "nearly_same"),
+    levels=NUMBER_LEVELS,
     details=(_country_codes, _extensions, _zones),
     split=_READER.split,
     shortenings=(("prefix", 4), ("suffix", 4)),

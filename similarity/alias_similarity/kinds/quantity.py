@@ -1,6 +1,6 @@
 """A size on its own, such as `500 g` or `0.75 l`."""
 
-from alias_similarity.kind import ColumnSample, Kind
+from alias_similarity.kind import ColumnSample, Kind, Levels
 from alias_similarity.kinds.title import share_with_quantities
 from alias_similarity.text.quantities import as_title
 
@@ -15,5 +15,6 @@ QUANTITY = Kind(
     recognises=_holds_sizes,
     form=as_title,
     functions=("edit", "same_quantities"),
+    levels=Levels("the same amount", different="another amount"),
     is_code=True,
 )

@@ -12,7 +12,7 @@ from alias_similarity.records.values import Values
 from alias_similarity.runtime.arrays import Array, Hashes, Ids, Ragged, Scores, offsets_of
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.texts import Texts
-from alias_similarity.similarity import Call, Scorer, builtin, call
+from alias_similarity.similarity import Call, Plain, Scorer, builtin, call
 from alias_similarity.text.forms import Form
 from alias_similarity.text.quantities import SEQUEL, Quantity, as_title, read
 
@@ -92,6 +92,11 @@ def _hash(dimension: str, amount: str) -> int:
     "same_quantities",
     "the sizes, counts, volumes and editions that both sides state agree",
     phrase="same quantities in {}",
+    plain=Plain(
+        levels={1: "agrees in quantities", 0: "conflicts in quantities"},
+        blank="not stated",
+        note="Quantities are sizes, counts, volumes and editions.",
+    ),
     cost=20,
     arity="columns",
     form=Form.WRITTEN,

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from alias_similarity.fields import Field, part
-from alias_similarity.kind import ColumnSample, Kind, Topic
+from alias_similarity.kind import ColumnSample, Kind, Levels, Topic
 from alias_similarity.runtime.arrays import Array
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.runtime.texts import Texts
@@ -105,6 +105,7 @@ URL = Kind(
     recognises=_holds_addresses,
     form=READER.normalise,
     functions=("edit", "nearly_same"),
+    levels=Levels("the same address", different="another address"),
     comparisons=_by_parts,
     split=READER.split,
     shortenings=(("prefix", 8), ("suffix", 8)),

@@ -15,7 +15,7 @@ from alias_similarity.kinds.code import CODE
 from alias_similarity.records.values import Values
 from alias_similarity.runtime.keywords import checks_keywords
 from alias_similarity.runtime.texts import Texts
-from alias_similarity.similarity import Scorer, Similarity
+from alias_similarity.similarity import Plain, Scorer, Similarity
 from alias_similarity.text.forms import Form
 from alias_similarity.text.normalise import as_words
 
@@ -79,6 +79,7 @@ def kind(
         partial(_same_spelling, normalise),
         cost=5,
         phrase=f"same {title} in {{}}",
+        plain=Plain(levels={1: f"is the same {title}", 0: f"is another {title}"}),
         form=Form.WRITTEN,
         yes_no=True,
         function=function,
