@@ -5,13 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from alias_em.applying.causes import Cause, Causes
+from alias_em.applying.tally import Tally, tally
 from alias_em.data.dataset import Dataset
+from alias_em.rules.edits import parts_of
+from alias_em.rules.points_wording import score_state
+from alias_em.rules.wording import Kinds, condition_words, is_yes_no, subject_words
 from alias_engine.execution import Run
 from alias_engine.language.printer import format_condition, format_leaf, format_measure, format_term
 from alias_engine.language.rules import DUPLICATE_FROM, Condition, Leaf, Split, Sum, as_key, comparisons
 from alias_engine.matching.batch import Batch
 from alias_engine.matching.judge import Judge
 from alias_similarity.runtime.arrays import Ids, ids
+from alias_similarity.similarity import Call
 
 _REASONS = {
     "identical": "the rows are identical",
@@ -30,6 +36,8 @@ class Step:
     condition: str
     holds: bool
     scores: Mapping[str, float | None]  # None where a value is missing
+    words: str = ""  # the condition in plain words
+    found: tuple[str, ...] = ()  # ... and the scores, unless those words give them
 
 
 @dataclass(frozen=True)
@@ -56,12 +64,14 @@ class Explanation:
     """The scores, conditions and answer that decided one pair.
 
     - `left` and `right` are the rows' values by column, and `left_id` and `right_id` are their ids.
-    - `sums` holds what each term adds to each weighted sum.
+    - `sums` holds what each term adds to each sum. `tallies` give the same in words, with the values and the total.
     - `checks` holds the conditions of `within`, `never`, `always` and `candidates` that matter to the pair.
     - `steps` are the conditions on the way down the tree, which ends at `leaf`.
     - `rule` is what decided, a leaf's line or one of the checks. `probability` and `duplicate` are its verdict.
     - `answer` is your own answer for the pair, if any, which overrules the rules.
     - `same_cluster` is None when re-ranking, or if the rules cannot run on the whole list: `too_slow` then says why.
+    - `cause` says, in sentences, what joined or parted the rows against their own verdict. `through` holds the ids of
+      the other rows that did.
     - `reranked` is set if re-ranking decided. `rule`, `probability` and `duplicate` are then what it says.
     """
 
@@ -80,23 +90,17 @@ class Explanation:
     same_cluster: bool | None
     reranked: Reranked | None = None
     too_slow: str | None = None
+    tallies: tuple[Tally, ...] = ()
+    cause: tuple[str, ...] = ()
+    through: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        lines = []
-        for name, terms in self.sums.items():
-            lines += [
-                f"{name} = {sum(terms.values()):.4g}",
-                *(f"  {added:+7.2f}  {term}" for term, added in terms.items()),
-            ]
+        lines = [f"{each}\n" for each in self.tallies]
         for title, steps in {**self.checks, "The tree": self.steps}.items():
             lines.append(f"{title}:" if steps or title == "The tree" else f"{title}: none is met")
-            for step in steps:
-                scores = ", ".join(
-                    f"{name} is {'missing' if score is None else f'{score:.4g}'}" for name, score in step.scores.items()
-                )
-                lines.append(
-                    f"  {'yes' if step.holds else 'no ':3}  {step.condition}{f'    [{scores}]' if scores else ''}"
-                )
+            for step in steps[: 1 if title == "candidates" else None]:  # any one of them is enough
+                lines.append(f"  {'yes' if step.holds else 'no ':3}  {step.words}")
+                lines += [f"       Here {'; '.join(step.found)}."] if step.found else []
         return "\n".join([*lines, f"  ->   {self.leaf}", "", *self.conclusion])
 
     @property
@@ -110,9 +114,8 @@ class Explanation:
                 f"You answered {'duplicate' if self.answer else 'distinct'}, and your answer takes precedence."
             )
         if self.same_cluster is not None:
-            surprising = self.answer is None and self.same_cluster != self.duplicate
-            cause = ", through their links to other rows" if surprising else ""
-            lines.append(f"They end in {'the same cluster' if self.same_cluster else 'different clusters'}{cause}.")
+            lines.append(f"They end in {'the same cluster' if self.same_cluster else 'different clusters'}.")
+            lines += self.cause
         if self.too_slow:
             lines.append(f"Their clusters are not known, as the rules are too slow for the whole list. {self.too_slow}")
         return lines
@@ -127,32 +130,37 @@ def explain_pair(
     rerank: Callable[[Ids, Ids], Reranked] | None = None,
 ) -> Explanation:
     """Explain two rows, given the user's `answer` for them and the `run` that clustered them, if any."""
-    rules = judge.rules
+    rules, kinds = judge.rules, judge.rules.schema.kinds
     batch = judge.batch(*(ids([judge.records.rows.record_of_row[row]]) for row in rows))
-    checks = {"within": [_step(batch, rules.within)]} if rules.within else {}
+    checks = {"within": [_step(batch, rules.within, kinds)]} if rules.within else {}
     for name, conditions in (("never", rules.never), ("always", rules.always)):
         if conditions:
-            checks[name] = [step for step in (_step(batch, condition) for condition in conditions) if step.holds]
+            checks[name] = [step for step in (_step(batch, condition, kinds) for condition in conditions) if step.holds]
     if rules.candidates:
-        checks["candidates"] = [_key_step(batch, key) for key in rules.candidates if batch.holds(as_key(key))[0]]
-    steps, sums, node = [], {}, rules.tree
+        checks["candidates"] = [_key_step(batch, key, kinds) for key in rules.candidates if batch.holds(as_key(key))[0]]
+    steps, asked, node = [], [], rules.tree
     while isinstance(node, Split):
-        steps.append(_step(batch, node.condition))
-        for total in (each.measure for each in comparisons(node.condition)):
-            if isinstance(total, Sum):
-                sums[total.name] = {
-                    format_term(term).removeprefix("+ "): float(batch.scores(Sum("", (term,)))[0])
-                    for term in total.terms
-                }
+        steps.append(_step(batch, node.condition, kinds))
+        asked += comparisons(node.condition)
         node = node.yes if steps[-1].holds else node.no
+    asked += [each for check in (rules.within, *rules.never, *rules.always) if check for each in comparisons(check)]
+    totals = dict.fromkeys(each.measure for each in asked if isinstance(each.measure, Sum))
+    sums = {
+        total.name: {
+            format_term(term).removeprefix("+ "): float(batch.scores(Sum("", (term,)))[0]) for term in total.terms
+        }
+        for total in totals
+    }
     outcome = judge.outcomes[judge.decide(batch)[0]]
     if reranked := rerank(batch.left, batch.right) if rerank and outcome.verdict == "unsure" else None:
         outcome = Leaf("unsure", reranked.probability, reranked.by)
+    left, right = map(dataset.row, rows)
+    cause = Causes(dataset, run, rows).find(outcome, answer) if run else Cause()
     return Explanation(
         dataset.id_of(rows[0]),
         dataset.id_of(rows[1]),
-        dataset.row(rows[0]),
-        dataset.row(rows[1]),
+        left,
+        right,
         sums,
         checks,
         steps,
@@ -163,18 +171,28 @@ def explain_pair(
         answer=answer,
         same_cluster=None if run is None else bool(run.clusters.of_row[rows[0]] == run.clusters.of_row[rows[1]]),
         reranked=reranked,
+        tallies=tuple(tally(total, asked, batch, (left, right), kinds) for total in totals),
+        cause=cause.sentences,
+        through=tuple(map(dataset.id_of, cause.rows)),
     )
 
 
-def _key_step(batch: Batch, key: Condition) -> Step:
-    step = _step(batch, key)
-    return step if step.holds else Step(f"{step.condition}, or in one block of a larger group", True, step.scores)
+def _key_step(batch: Batch, key: Condition, kinds: Kinds) -> Step:
+    step, block = _step(batch, key, kinds), ", or in one block of a larger group"
+    return step if step.holds else Step(step.condition + block, True, step.scores, step.words + block, step.found)
 
 
-def _step(batch: Batch, condition: Condition) -> Step:
+def _step(batch: Batch, condition: Condition, kinds: Kinds) -> Step:
     scores = {}
-    for measure in (each.measure for each in comparisons(condition)):
+    words, holds = condition_words(condition, kinds), bool(batch.holds(condition)[0])
+    for measure in dict.fromkeys(each.measure for each in comparisons(condition)):
         score = float(batch.scores(measure)[0])
-        if np.isnan(score) or isinstance(measure, Sum) or not measure.similarity.yes_no:
+        if np.isnan(score) or not is_yes_no(measure):
             scores[format_measure(measure)] = None if np.isnan(score) else score
-    return Step(format_condition(condition), bool(batch.holds(condition)[0]), scores)
+    found = [
+        f"{subject_words(call)} {score_state(call, float(batch.scores(call)[0]), kinds)}"
+        for call in (each.measure for each in parts_of(condition))
+        if isinstance(call, Call)  # a sum has its tally
+    ]
+    is_news = not (holds and all(each in words for each in found))
+    return Step(format_condition(condition), holds, scores, words, tuple(dict.fromkeys(found)) * is_news)

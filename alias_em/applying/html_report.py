@@ -12,6 +12,7 @@ from alias_em.data.dataset import Dataset
 from alias_em.project.audit import Audit
 from alias_em.rules.drawing import svg
 from alias_em.rules.nodes import walk
+from alias_em.rules.plain import plain_text
 from alias_em.rules.text import Rules
 from alias_engine.execution import Run
 from alias_engine.language.printer import format_leaf
@@ -29,6 +30,7 @@ h3 { font-size: 1em; margin: 1.4rem 0 .2rem } p { max-width: 48rem } .quiet, th 
 .figures { display: flex; flex-wrap: wrap; gap: .5rem 2.5rem; margin: 1rem 0 }
 .figures b { display: block; font-size: 1.7em }
 .wide, pre { overflow-x: auto } .wide svg { max-width: 100%; height: auto } pre { background: #f4f6f9; padding: 1rem }
+.plain { margin: 0; min-height: .6em; overflow-wrap: anywhere } .listed { padding-left: 2.5em; text-indent: -1em }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { text-align: left; vertical-align: top; padding: .2rem 1rem .2rem 0; border-bottom: 1px solid #e8ebf0 }
 .number { text-align: right } .bar { display: inline-block; height: .7em; min-width: 1px; background: #3b6fd4 }
@@ -63,6 +65,7 @@ def render(result: Contents, audit: Audit | None) -> str:
         _tag("h1", f"{'Links between' if result.dataset.is_link else 'Duplicates in'} {title}"),
         _figures({name: f"{count:,}" for name, count in figures.items()}),
         *(_tag("p", line) for note in summary.notes for line in note.splitlines()),
+        _section("When two rows are the same", _tag("div", *map(_plain_line, plain_text(rules).splitlines()))),
         _section("Audit", *_audit(audit, result.digest)),
         _section(
             "Rules",
@@ -80,6 +83,10 @@ def render(result: Contents, audit: Audit | None) -> str:
     return "\n".join(
         ['<!doctype html>\n<html lang="en">', f"<head>{head}</head>", "<body>", *parts, "</body></html>\n"]
     )
+
+
+def _plain_line(line: str) -> _Html:
+    return _tag("p", line.strip(), style="plain listed" if line.startswith(" ") else "plain")
 
 
 def _audit(audit: Audit | None, digest: str) -> list[_Html]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from alias_em.applying.examples import Example, find_examples
 from alias_em.applying.summary import Summary
 from alias_em.data.arguments import Location
 from alias_em.data.dataset import Dataset
@@ -17,6 +18,7 @@ from alias_em.outputs.clustered import Written, renaming_notes
 from alias_em.outputs.stable_ids import Changes, carry_ids, earlier_ids
 from alias_em.outputs.updating import Updatable, as_earlier
 from alias_em.project.folder import Project
+from alias_em.rules.plain import plain_text
 from alias_em.rules.text import Rules
 from alias_engine.execution import Run
 from alias_engine.io.atomic import write_text
@@ -86,6 +88,14 @@ class Result(Updatable):
         notes = [*renaming_notes(self.added_columns), *overruled, *contradictions(run, self.dataset), *self._notes]
         notes += [str(self.changes)] if self.changes else []
         return Summary(len(self.dataset), len(sizes), int(sizes.max(initial=0)), run.search.compared, per_rule, notes)
+
+    def plain(self) -> str:
+        """The rules that ran, in everyday words."""
+        return plain_text(self.run.judge.rules)
+
+    def examples(self) -> list[Example]:
+        """A real pair of rows for each way of being a duplicate that `plain` gives."""
+        return find_examples(self.dataset, self.run)
 
     def write_pairs(self, path: Location) -> None:
         """Write `pairs` to `path`, in the format that it names."""

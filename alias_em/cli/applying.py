@@ -9,7 +9,7 @@ from alias_em import spark
 from alias_em.cli import options
 from alias_em.cli.auditing import audit
 from alias_em.cli.merging import merge
-from alias_em.cli.output import echo
+from alias_em.cli.output import echo, echo_rules
 
 _previous = click.option("--previous", metavar="OLD_OUT", help="Keep the cluster ids of this earlier output.")
 _changes = click.option("--changes", metavar="FILE", help="Also write every merge and split since OLD_OUT.")
@@ -30,7 +30,7 @@ def dedupe(**given: Any) -> None:
 
     With RIGHT, link two lists.
     """
-    _write(alias_em.dedupe, **given)
+    _write(alias_em.dedupe, say_rules=not given["quiet"], **given)
 
 
 @click.command()
@@ -83,8 +83,10 @@ def _write(
     previous: str | None,
     changes: str | None,
     report: str | None,
+    say_rules: bool = False,
     **given: Any,
 ) -> None:
+    from alias_em.data.arguments import as_functions
     from alias_em.data.locations import check_outputs
 
     if changes and not previous:
@@ -102,6 +104,10 @@ def _write(
         result.changes.write(changes)
     if report:
         result.write_report(report)
+    if say_rules:
+        rules = alias_em.Rules(result.rules.text, result.rules.origin, tuple(as_functions(given["functions"])))
+        echo_rules(rules, err=True)
+        echo("", err=True)
     echo(str(result.summary))
 
 

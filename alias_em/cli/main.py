@@ -15,7 +15,7 @@ import click
 
 import alias_em
 from alias_em.cli import applying, editing, options, showing
-from alias_em.cli.output import echo
+from alias_em.cli.output import echo, echo_pair, echo_rules
 from alias_similarity.errors import AliasError
 
 _MISTAKE, _INTERRUPTED = 2, 130
@@ -81,7 +81,8 @@ def demo(folder: str) -> None:
     click.echo(f"These customers are made up, and {truth} answers 100 questions in your place.\n", err=True)
     result = alias_em.dedupe(data, id="id", truth=truth, project=place / "customers.alias")
     result.write(output)
-    click.echo(f"\n{result.rules}\n{result.summary}\n\n{alias_em.evaluate(result, truth)}")
+    echo_rules(result.rules)
+    click.echo(f"\n{result.summary}\n\n{alias_em.evaluate(result, truth)}")
     again = f"alias-em dedupe {data} --id id --project {place / 'mine.alias'} -o {place / 'mine.csv'}"
     click.echo(f"\nThe result is in {output}. To answer the questions yourself:\n  {again}", err=True)
 
@@ -94,9 +95,15 @@ def demo(folder: str) -> None:
 def learn(**given: Any) -> None:
     """Ask questions, and write rules to the project.
 
-    A later run goes on from the answers already given.
+    A later run goes on from the answers already given. It ends with the rules in plain words. Into a file or a pipe,
+    it prints the rules themselves.
     """
-    echo(str(alias_em.learn(**given)))
+    rules = alias_em.learn(**given)
+    is_piped = not sys.stdout.isatty()
+    if not (is_piped and given["quiet"]):
+        echo_rules(rules, err=is_piped)
+    if is_piped:
+        echo(str(rules))
 
 
 @main.command()
@@ -153,13 +160,9 @@ def explain(arguments: tuple[str, ...], **given: Any) -> None:
     """Say why one pair came out as it did."""
     if len(arguments) not in (3, 4):
         raise click.UsageError("Give DATA, then RIGHT for a link, then two ids.")
-    from rich.console import Console
-
-    from alias_em.terminal.records import side_by_side
-
     right = arguments[1] if len(arguments) == 4 else None
     why = alias_em.explain(arguments[0], arguments[-2], arguments[-1], right=right, **given)
-    Console().print(side_by_side(why.left, why.right, why.left_id, why.right_id))
+    echo_pair(why.left, why.right, why.left_id, why.right_id)
     echo(f"\n{why}")
 
 

@@ -47,7 +47,7 @@ def line_words(
     call, line = term.call, _as_points(term)
 
     def level(points: float, words: str) -> str:
-        state = words.removeprefix("is ")
+        points, state = _short(points) if isinstance(term, Term) else points, words.removeprefix("is ")
         if brevity == Brevity.BARE:
             return f"{signed(points)} {state.removeprefix('the ')}"
         state = f"it {state}" if state == words else state.removeprefix("the " if brevity else "")
@@ -85,7 +85,7 @@ def score_state(call: Call, score: float, kinds: Kinds) -> str:
     plain = plain_of(call)
     if math.isnan(score):
         return f"is {plain.blank}"
-    return filled_in(plain.levels.get(score, plain.scale), call, kinds, amount(plain.unit, score))
+    return filled_in(plain.levels.get(score, plain.scale), call, kinds, amount(plain.unit, round(score, 3)))
 
 
 def _as_points(term: Term | Points) -> Points | None:
@@ -107,6 +107,11 @@ def _end(call: Call, score: float, upwards: bool) -> tuple[str, str]:
     inclusive: Operator = ">=" if upwards else "<="
     operator = strict if plain.unit in ("%", *RARITY_UNITS) else inclusive
     return (not upwards and plain.from_zero) or plain.scale, bound(plain.unit, operator, score)
+
+
+def _short(points: float) -> float:
+    """Three figures are as many as a reader can add up."""
+    return float(f"{points:.3g}")
 
 
 def _step(call: Call) -> str:

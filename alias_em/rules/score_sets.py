@@ -5,8 +5,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from alias_engine.language.rules import Comparison, Measure, Operator, Sum
 from alias_similarity.functions import BUILT_INS
+from alias_similarity.runtime.arrays import Mask, Scores
 
 Cut = tuple[float, bool]
 """A place between scores: just below a number, or just above it if the flag is set."""
@@ -27,11 +30,16 @@ class ScoreSet:
     def spans(self) -> list[tuple[Cut, Cut]]:
         return list(zip(self.cuts[::2], self.cuts[1::2], strict=True))
 
+    def holds(self, scores: Scores) -> Mask:
+        """Which of these `scores` are in the set. A missing one is NaN."""
+        passed = sum(scores > score if is_above else scores >= score for score, is_above in self.cuts)
+        return np.where(np.isnan(scores), self.blank, passed % 2 == 1)
+
     def __bool__(self) -> bool:
         return bool(self.cuts) or self.blank
 
     def __contains__(self, score: float) -> bool:
-        return self.blank if math.isnan(score) else self._goes_on_after((score, False))
+        return self._goes_on_after((score, False))
 
     def __and__(self, other: "ScoreSet") -> "ScoreSet":
         return self._combined(other, lambda a, b: a and b)

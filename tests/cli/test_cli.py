@@ -11,6 +11,8 @@ from tests.helpers import read_csv, write_csv
 
 def test_demo(cli):
     shown = cli("demo").stdout
+    assert shown.lstrip().startswith("Two rows are the same")
+    assert "duplicate(" not in shown
     assert float(shown.rpartition("F1")[2]) > 0.95
     assert len(read_csv("alias-em-demo/deduplicated.csv")) == 2001
 
@@ -19,6 +21,9 @@ def test_learn_apply_evaluate_show_and_explain(cli, people_files):
     learned = cli("learn people.csv --id id --truth truth.csv --labels 50")
     assert learned.stdout == Path("people.alias/rules.txt").read_text() == cli("show").stdout
     assert "dob         date" in learned.stderr
+    assert cli("show --plain").stdout in learned.stderr
+    assert cli("show --plain").stdout in cli("dedupe people.csv -o out.csv").stderr
+    assert not cli("dedupe people.csv -o out.csv -q").stderr
     summary = cli("apply people.csv -o out.csv --pairs pairs.csv").stdout
     assert all(name in summary for name in ("rows", "clusters", "largest cluster", "line "))
     assert json.loads(cli("evaluate out.csv --truth truth.csv --json").stdout)["f1"] > 0.93
@@ -43,9 +48,20 @@ def test_apply_writes_every_row_with_its_cluster(cli, small_list):
 
 def test_explain_shows_the_scores_on_the_way(cli, small_list):
     shown = cli("explain list.csv 1 4 --rules rules.txt").stdout
-    assert 'no   edit("name") >= 0.85 and same("city")    [edit("name") is 1]' in shown
+    assert "no   name is spelt at least 85% alike and city is the same\n" in shown
+    assert "Here name is the same; city is different." in shown
     assert "distinct() at line 5" in shown
     assert "different clusters" in shown
+
+
+def test_show_says_the_rules_with_a_pair_for_each_way(cli, small_list):
+    plain = cli("show --rules rules.txt --plain").stdout
+    assert plain == alias_em.Rules.load("rules.txt").plain() + "\n"
+    shown = cli("show list.csv --rules rules.txt --id id --examples").stdout
+    assert shown.startswith(plain)
+    assert "Ana Smith" in shown
+    assert "Give DATA" in cli("show --rules rules.txt --examples", status=2).stderr
+    assert "cannot go with" in cli("show --rules rules.txt --plain --svg tree.svg", status=2).stderr
 
 
 def test_evaluate_counts_pairs(cli):

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 
 import alias_em
+from alias_em.applying.examples import passes
 from alias_em.rules.plain import MOST_WORDS, fits, plain_text
 from alias_em.rules.ways import TooTangledError, ways_to, ways_to_meet
 from alias_em.rules.wording import condition_words, measure_words
@@ -74,9 +75,8 @@ def said(text, functions=()):
     return " ".join(plain_text(parse_rules(text, functions)).split())
 
 
-def passes(ways, batch):
-    tests = [[[each in own for each in batch.scores(measure)] for measure, own in way.items()] for way in ways]
-    return [any(all(test[pair] for test in way) for way in tests) for pair in range(len(batch.left))]
+def taken_in(ways, batch):
+    return list(sum((passes(way, batch) for way in ways), np.zeros(len(batch.left))) > 0)
 
 
 @settings(max_examples=150)
@@ -93,9 +93,9 @@ def test_the_ways_take_in_exactly_the_pairs_that_the_engine_does(text, data):
     assert fits(rules) == ("in full" not in words)
     try:
         reached = np.array([leaf.probability for leaf in leaves(rules.tree)])[batch.leaves(rules.tree)]
-        assert passes(ways_to(rules.tree, lambda leaf: leaf.probability >= 0.5), batch) == list(reached >= 0.5)
+        assert taken_in(ways_to(rules.tree, lambda leaf: leaf.probability >= 0.5), batch) == list(reached >= 0.5)
         for condition in (*rules.never, *rules.always):
-            assert passes(ways_to_meet(condition), batch) == list(batch.holds(condition))
+            assert taken_in(ways_to_meet(condition), batch) == list(batch.holds(condition))
     except TooTangledError:
         assert "in full" in words
 
