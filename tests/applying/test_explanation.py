@@ -58,7 +58,7 @@ def test_a_chain_is_named_with_its_pairs_and_answers():
     assert why.conclusion[1:] == [
         "They end in the same cluster.",
         "They are joined through row 2:",
-        "  1 and 2: duplicate by line 3, with probability 1.",
+        "  1 and 2: duplicate by line 4, with probability 1.",
         "  2 and 3: you answered duplicate.",
     ]
 
