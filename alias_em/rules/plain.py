@@ -66,7 +66,7 @@ def _siblings(ways: list[Way]) -> list[list[Way]]:
 
 def _either(siblings: list[Way], kinds: Kinds) -> str:
     shared, rests = _factored(siblings)
-    choice = f", and either {' or '.join(way_words(rest, kinds) for rest in rests)}" if len(siblings) > 1 else ""
+    choice = f", and either {', or '.join(way_words(rest, kinds) for rest in rests)}" if len(siblings) > 1 else ""
     return way_words(shared, kinds) + choice
 
 

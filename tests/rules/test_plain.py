@@ -148,7 +148,7 @@ def test_what_several_ways_share_is_said_once():
     words = said(rule('same("a") and (same("b") or same("c"))'))
     assert "if a is the same, and also either b is the same; or c is the same." in words
     words = said(rule('same("a") and (same("b") or same("c")) or same("d")'))
-    assert "if a is the same, and either b is the same or c is the same; or if d is the same." in words
+    assert "if a is the same, and either b is the same, or c is the same; or if d is the same." in words
 
 
 def test_full_size_rules_fit():

@@ -155,7 +155,7 @@ def test_the_drawing_and_the_text_stay_in_step(serve, visit, small_project):  # 
     expect(tab.locator(".banner.bad")).to_contain_text('Did you mean "city"')
     expect(tab.get_by_role("button", name="Save")).to_be_disabled()
     text.fill(rule('same("city")', "# mine"))
-    expect(tab.locator(".canvas")).to_contain_text("Same city?")
+    expect(tab.locator(".canvas")).to_contain_text("City is the same?")
     tab.reload()
     tab.get_by_label("Function").select_option('edit("name")')
     expect(tab.locator(".canvas")).to_contain_text("Name is spelt")
