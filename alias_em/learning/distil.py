@@ -26,7 +26,7 @@ from alias_em.rules.plain import fits
 from alias_engine.coverage import cut_off_leaves
 from alias_engine.io.column_names import free_name
 from alias_engine.labels import Labels
-from alias_engine.language.rules import DUPLICATE_FROM, Leaf, Measure, Node, Or, RuleSet, Split, Sum, as_key
+from alias_engine.language.rules import DUPLICATE_FROM, Comparison, Leaf, Measure, Node, Or, RuleSet, Split, Sum, as_key
 from alias_engine.matching.batch import Batch
 from alias_engine.matching.judge import Judge
 from alias_similarity.runtime.arrays import Array, Scores
@@ -113,17 +113,28 @@ def _fit(learner: Learner, answers: Mapping[Pair, bool], random: np.random.Gener
     likely = np.flatnonzero(targets >= _LIKELY)
     candidates = learner.keys.cover(pool.left[likely], pool.right[likely], targets[likely], spare=True)
     examples, drawn = _examples(learner, answers, targets, random)
-    points = fit_points(free_name("score", [each.name for each in base.measures() if isinstance(each, Sum)]), examples)
-    total = points and Total(points, Batch(pool.records, pool.left[drawn], pool.right[drawn]).scores(points))
     # A user's own `always` and `never` may be of any length, and are no reason to learn less.
     bare = replace(base, always=(), never=(), candidates=candidates, cluster_threshold=CLUSTER_THRESHOLD)
-    tree = fit_tree(examples, total, bool(base.link), lambda tree: fits(replace(bare, tree=tree)))
+
+    def can_be_said(tree: Node) -> bool:
+        return fits(replace(bare, tree=tree))
+
+    name = free_name("score", [each.name for each in base.measures() if isinstance(each, Sum)])
+    points = fit_points(name, examples, lambda total: can_be_said(_shortest_tree(total)))
+    total = Total(points, Batch(pool.records, pool.left[drawn], pool.right[drawn]).scores(points)) if points else None
+    tree = fit_tree(examples, total, bool(base.link), can_be_said)
     rank_by: Measure | None = points if ranked or points in RuleSet(tree).measures() else None
     if base.link and not rank_by:
         rank_by = call("ngram_cosine", learner.whole_row)
     rules = replace(bare, tree=tree, rank_by=rank_by)
     words = next((each.words for each in rules.calls() if each.words), base.exclusive_words)
     return replace(rules, always=base.always, never=base.never, exclusive_words=words)
+
+
+def _shortest_tree(total: Sum) -> Node:
+    """As much of a tree as any that uses a sum must have room for: a threshold to join at, and one for a weak link."""
+    weak = Split(Comparison(total, ">=", 1), Leaf("unsure", 0.3), Leaf("distinct", 0))
+    return Split(Comparison(total, ">=", 2), Leaf("duplicate", 1), weak)
 
 
 def _examples(
@@ -139,7 +150,7 @@ def _examples(
     calls = [pool.calls[row] for row in rows]
     examples = Examples(
         calls,
-        pool.scores[np.ix_(rows, drawn)],
+        pool.scores[np.ix_(np.array(rows), drawn)],
         handicaps=_handicaps(pool)[rows] + [_HARD * (difficulty(each, learner.whole_row) - 1) for each in calls],
         targets=targets[drawn],
         weights=(np.where(answered, _ANSWER_WEIGHT, 1) / chances)[drawn],

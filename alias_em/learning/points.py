@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +16,14 @@ from alias_engine.language.rules import MOST_TERMS, Points, Sum
 from alias_similarity.runtime.arrays import Array, Scores
 from alias_similarity.similarity import Call, call
 
-_MOST_POINTS = 10
+_MOST_POINTS = (
+    8,
+    8.5,
+    9,
+    9.5,
+    10,
+    10.4,
+)  # the scales that are tried: what the largest number of points is rounded from
 _ONE_IN = (100, 1000, 10_000, 100_000)
 _KNOTS = 11  # the scores at which a line's points may begin or cease to slide
 _RIDGE = 1e-4
@@ -43,14 +50,20 @@ class _Line:
 Choice = tuple[_Line, ...]
 
 
-def fit_points(name: str, examples: Examples) -> Sum | None:
-    """A sum with at most one line for a column, and one for the whole row. None if fewer than two lines count."""
+def fit_points(name: str, examples: Examples, can_be_said: Callable[[Sum], bool]) -> Sum | None:
+    """A sum with at most one line for a column, and one for the whole row. None if fewer than two lines count.
+
+    Lines are given up until the sum `can_be_said`.
+    """
     search = _Search(examples.weighing(examples.losers, _LOSER_WEIGHT))
     # A line on the whole row explains so much alone that it can keep better lines on columns from being found.
     named = [row for row, each in enumerate(examples.calls) if None not in examples.subject(each)]
     chosen = search.best([search.completed(start) for start in ((), search.grown((), named))])
-    lines = search.in_whole_points(chosen) if chosen else []
-    return Sum(name, tuple(sorted(lines, key=lambda line: -line.span))) if len(lines) > 1 else None
+    while len(lines := search.in_whole_points(chosen)) > 1:
+        if can_be_said(total := Sum(name, tuple(sorted(lines, key=lambda line: -line.span)))):
+            return total
+        chosen = search.best(list(itertools.combinations(chosen, len(chosen) - 1)))
+    return None
 
 
 class _Search:
@@ -98,8 +111,8 @@ class _Search:
             return []
         promise = self._promise(chosen, rows) / self._excess(self._fit(chosen)[2]) - self._end_prices[rows]
         ends, gains = promise.argmax(axis=1), promise.max(axis=1)
-        orders = (np.argsort(-each, kind="stable") for each in (gains, gains / self._handicaps[rows]))
-        places = [place for place in np.unique([each[:_SHORTLIST] for each in orders]) if gains[place] > 0]
+        orders = np.argsort(-np.stack([gains, gains / self._handicaps[rows]]), kind="stable")
+        places = [place for place in np.unique(orders[:, :_SHORTLIST]) if gains[place] > 0]
         return [_with(chosen, _Line(rows[place], *self._ends[ends[place]])) for place in places]
 
     def revised(self, chosen: Choice) -> Choice:
@@ -117,24 +130,20 @@ class _Search:
 
     def in_whole_points(self, chosen: Choice) -> list[Points]:
         """The lines with their points. Of several scales, it takes the one at which rounding does the least harm."""
-        inputs, slopes = self._inputs(chosen)[1:], self._fit(chosen)[1]
+        inputs, slopes = self._inputs(chosen), self._fit(chosen)[1]
+        if not (largest := float(slopes[1:].max(initial=0))):
+            return []
 
-        def loss(whole: Scores) -> float:
-            return _logistic(
-                np.stack([np.ones(inputs.shape[1]), whole[1:] @ inputs]),
-                self._targets,
-                self._weights,
-                ridge=1e-9,
-                start=np.array([slopes[0], slopes[1:].max() / whole[1:].max()]),
-            )[0]
+        def loss_at(scale: float) -> float:
+            totals = np.stack([inputs[0], np.round(slopes[1:] * scale) @ inputs[1:]])
+            return _logistic(totals, self._targets, self._weights, 0, np.array([slopes[0], 1 / scale]))[0]
 
-        scales = np.arange(_MOST_POINTS - 1, _MOST_POINTS + 2.1, 0.5) / max(slopes[1:].max(), 1e-9)
-        whole = iter(min((np.round(slopes * scale) for scale in scales), key=loss)[1:].tolist())
+        whole = iter(np.round(slopes[1:] * min((most / largest for most in _MOST_POINTS), key=loss_at)).tolist())
         lines = []
         for line in chosen:
             own, same, different = self._calls[line.row], next(whole), 0 - next(whole)
-            ends = (sign_of(own) * float(self._knots[line.row][end]) + 0.0 for end in (line.high, line.low))
-            points = Points(own, same, different, *ends)
+            low, high = (sign_of(own) * float(self._knots[line.row][end]) + 0.0 for end in (line.low, line.high))
+            points = Points(own, same, different, high, low)
             if line.one_in and (more := next(whole)):
                 points = replace(points, rare=same + more, one_in=line.one_in)
             lines += [points] if points.span else []
@@ -167,7 +176,7 @@ class _Search:
 
     def _rarity(self, row: int) -> Array | None:
         rarity = call("rarity", *self._calls[row].fields)
-        return self._scores[self._calls.index(rarity)] if rarity in self._calls else None
+        return np.asarray(self._scores[self._calls.index(rarity)]) if rarity in self._calls else None
 
     def _inputs_anew(self, line: _Line) -> Array:
         scores, (low, high) = self._scores[line.row], self._knots[line.row][[line.low, line.high]]
@@ -175,7 +184,7 @@ class _Search:
         inputs = [share, share - 1]
         if line.one_in and (rarity := self._rarity(line.row)) is not None:
             inputs.append(rarity > np.log2(line.one_in))
-        return np.nan_to_num(np.stack(inputs))
+        return np.asarray(np.nan_to_num(np.stack(inputs)))
 
     def _inputs(self, chosen: Choice) -> Array:
         return np.concatenate([np.ones((1, len(self._targets))), *map(self._inputs_of, chosen)])
@@ -248,7 +257,7 @@ def _logistic(
 
     Newton's method. The targets are probabilities, which scikit-learn's logistic regression does not take.
     """
-    ridges = np.append(1e-9, np.full(len(inputs) - 1, ridge))
+    ridges = np.append(0, np.full(len(inputs) - 1, ridge)) + 1e-9
 
     def loss_at(slopes: Scores) -> tuple[float, Scores]:
         log_odds = slopes @ inputs

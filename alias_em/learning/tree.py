@@ -17,7 +17,6 @@ _MOST_WAYS, _MOST_WAYS_WITH_POINTS = 4, 2
 _NEAR_MISS = 0.15  # the least target of the pairs that are worth a leaf for what they add in clustering
 _DOUBT_TOLERATED, _SHARE_TOLERATED = 1.0, 0.001
 _PRICE = 0.03  # the share of the errors that the longer form must remove for each further condition or line
-_LESS_SURE = 0.1
 # A pair that loses to a better partner does no harm, so a way may let it in. It counts for more in a probability.
 _LOSER_IN_WAYS, _LOSER_IN_LEAVES = 0.02, 0.1
 _REFITS, _HEEDED = 4, 4
@@ -84,10 +83,9 @@ class _Builder:
         if not left:
             return self._last(ways, rest)
         own = self._finder.covers(left[:1]) & rest
-        joined = self._banded(own) if self._total and left is ways else None
-        if joined is None:
-            joined = self._joined(own)
-            self._contradicted |= self._examples.contradicted(own, DUPLICATE_FROM) & (not self._link)
+        joined = (left is ways and self._banded(own)) or self._joined(own)
+        if isinstance(joined, Leaf):
+            self._contradicted |= self._examples.contradicted(own, joined.probability)
         return Split(self._finder.condition(left[0]), joined, self._chain(ways, left[1:], rest & ~own))
 
     def _joined(self, pairs: Mask) -> Leaf:
@@ -103,24 +101,21 @@ class _Builder:
 
         The two stand under one `if`, so that its threshold alone decides what is joined.
         """
-        assert self._total
+        if not self._total:
+            return None
         examples, scores, bands = self._examples, self._total.scores, []
         for threshold in np.unique(np.floor(scores[pairs]))[1:].tolist():
-            sides = pairs & (scores >= threshold), pairs & (scores < threshold)
-            sizes = [examples.weights @ side for side in sides]
-            sure, unsure = map(self._joined, sides)
-            gap = sure.probability - unsure.probability
-            agree = not any(
-                examples.contradicted(*each).any()
-                for each in zip(sides, (sure.probability, unsure.probability), strict=True)
+            above, below = pairs & (scores >= threshold), pairs & (scores < threshold)
+            sizes, sure, unsure = (
+                examples.weights @ np.stack([above, below], 1),
+                self._joined(above),
+                self._joined(below),
             )
-            if agree and min(sizes) >= self._finder.handful and gap >= _LESS_SURE and sure.verdict == "duplicate":
-                split = Split(
-                    Comparison(self._total.measure, ">=", threshold + 0.0),
-                    sure,
-                    leaf_for(min(unsure.probability, SURE_DUPLICATE - 0.01)),
-                )
-                bands.append((gap**2 * sizes[0] * sizes[1], split))
+            against = examples.contradicted(above, sure.probability) | examples.contradicted(below, unsure.probability)
+            differ = (sure.verdict, unsure.verdict) == ("duplicate", "unsure")
+            if differ and sizes.min() >= self._finder.handful and not against.any():
+                gain = (sure.probability - unsure.probability) ** 2 * sizes.prod()
+                bands.append((gain, Split(Comparison(self._total.measure, ">=", threshold + 0.0), sure, unsure)))
         return max(bands, key=lambda each: each[0])[1] if bands else None
 
     def _last(self, ways: list[Way], rest: Mask) -> Node:

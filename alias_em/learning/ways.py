@@ -119,7 +119,9 @@ class WayFinder:
 
     def _new_way(self, others: list[Way]) -> Way:
         """A beam search. It is led by precision times recall, as the first conditions of a way may gain nothing yet."""
-        pairs, beam, found = np.flatnonzero(~self.covers(others)), [()], []
+        pairs = np.flatnonzero(~self.covers(others))
+        beam: list[Way] = [()]
+        found: list[Way] = []
         for _ in range(MOST_PARTS):
             longer: dict[Way, float] = {}
             for stem in beam:
