@@ -37,7 +37,6 @@ _SHARPNESS = 3.0  # a committee's vote is more timid than its record warrants
 # In log-odds. The committee does not know that a pair has beaten every other to its left row, or to both its rows.
 _PARTNER_BONUS: dict[str | None, float] = {"many-to-one": 0.4, "one-to-one": 2.0}
 _EXAMPLES, _ANSWER_WEIGHT = 12_000, 3
-_HARD = 1
 _LIKELY, _TESTED = 0.01, 0.3
 _LONG_LIST, _HANDICAP_PER_NANOSECOND, _MOST_HANDICAP = 1_000_000, 0.03, 40
 
@@ -151,7 +150,7 @@ def _examples(
     examples = Examples(
         calls,
         pool.scores[np.ix_(np.array(rows), drawn)],
-        handicaps=_handicaps(pool)[rows] + [_HARD * (difficulty(each, learner.whole_row) - 1) for each in calls],
+        handicaps=_handicaps(pool)[rows] + [difficulty(each, learner.whole_row) - 1 for each in calls],
         targets=targets[drawn],
         weights=(np.where(answered, _ANSWER_WEIGHT, 1) / chances)[drawn],
         answered=answered[drawn],

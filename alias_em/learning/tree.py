@@ -15,7 +15,7 @@ MOST_LEAVES = 8
 SURE_DUPLICATE, SURE_DISTINCT = 0.8, 0.1
 _MOST_WAYS, _MOST_WAYS_WITH_POINTS = 4, 2
 _NEAR_MISS = 0.15  # the least target of the pairs that are worth a leaf for what they add in clustering
-_DOUBT_TOLERATED, _SHARE_TOLERATED = 1.0, 0.001
+_SHARE_TOLERATED = 0.001  # of the duplicates
 _PRICE = 0.03  # the share of the errors that the longer form must remove for each further condition or line
 # A pair that loses to a better partner does no harm, so a way may let it in. It counts for more in a probability.
 _LOSER_IN_WAYS, _LOSER_IN_LEAVES = 0.02, 0.1
@@ -68,7 +68,7 @@ class _Builder:
         self._examples = examples.weighing(examples.losers, _LOSER_IN_LEAVES)
         targets, weights = examples.targets, self._lenient.weights
         # The committee errs too, so there is little to gain from imitating it more closely than this.
-        doubt = _DOUBT_TOLERATED * np.minimum(targets, 1 - targets) + _SHARE_TOLERATED * targets
+        doubt = np.minimum(targets, 1 - targets) + _SHARE_TOLERATED * targets
         self._finder = WayFinder(self._lenient, total, tolerance=1 + float(weights @ doubt))
         self._contradicted = np.zeros(len(targets), np.bool_)
 

@@ -18,8 +18,9 @@ from alias_similarity.runtime.arrays import Array, Mask, Scores
 from alias_similarity.similarity import Call, call
 
 MOST_PARTS = 3
-_PRICE = 0.02  # the share of the errors that a plain, cheap condition must remove
+_PRICE = 0.04  # the share of the errors that a plain, cheap condition must remove
 _BESIDE_POINTS = 2  # how many times as much it must where points have done most of the work
+_AGAIN_PRICE = 0.03  # more, for asking about a column twice in one way
 _BLANK_PRICE = 0.2  # of that, for adding "or blank"
 _HANDFUL, _LEAST_SHARE, _SHARE_IN_TINY_LIST = 5, 0.005, 0.1
 _BEAM = 3
@@ -38,6 +39,7 @@ class WayFinder:
         self._weights, self._targets, self._tolerance = examples.weights, examples.targets, tolerance
         self._measures: list[Measure] = list(examples.calls)
         scores, handicaps, self._sum = list(examples.scores), examples.handicaps, None
+        self._subjects = [*map(examples.subject, examples.calls), frozenset()]
         if total:
             self._sum, handicaps = len(scores), np.append(handicaps * _BESIDE_POINTS, 1)
             self._measures.append(total.measure)
@@ -115,6 +117,7 @@ class WayFinder:
             if not way or self._weights @ own < self.handful:
                 return np.inf
         price = sum(self._prices[cut.with_missing, cut.measure, 0] for way in ways for cut in way)
+        price += _AGAIN_PRICE * sum(len(way) - len({self._subjects[cut.measure] for cut in way}) for way in ways)
         return float(np.log(self.errors(ways)) + (price if ways else 1))
 
     def _new_way(self, others: list[Way]) -> Way:
@@ -196,7 +199,7 @@ def _thresholds(measure: Measure, scores: Array) -> Scores:
     if measure.similarity.name in ("rarity", "rarest_word"):
         return np.array([7.0, 10.0, 13.0, 17.0])  # bits: about 1 in 100, 1,000, 10,000 and 100,000
     found = np.quantile(scores, np.linspace(0, 1, MOST_THRESHOLDS), method="nearest")
-    return np.unique([short(each if measure.similarity.distance else np.floor(each)) for each in found])
+    return np.unique([short(each, 1) for each in found])
 
 
 def _condition(search: SplitSearch, cut: Cut, measure: Measure) -> Condition:
