@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from alias_em.api import apply, dedupe, explain, labels, learn, plan, show
+    from alias_em.api import apply, dedupe, dial, explain, labels, learn, plan, show
     from alias_em.applying.adding import add
     from alias_em.applying.explanation import Explanation
     from alias_em.applying.lookup import Index
     from alias_em.applying.result import Result
     from alias_em.auditing import Audit, AuditSession, audit
-    from alias_em.editing import Diff, Editor, diff
+    from alias_em.editing import Dial, Diff, Editor, diff
     from alias_em.learning.session import Session
     from alias_em.merging import merge
     from alias_em.outputs.evaluation import Evaluation, evaluate
@@ -25,6 +25,7 @@ __all__ = [
     "AliasError",
     "Audit",
     "AuditSession",
+    "Dial",
     "Diff",
     "Editor",
     "Evaluation",
@@ -38,6 +39,7 @@ __all__ = [
     "apply",
     "audit",
     "dedupe",
+    "dial",
     "diff",
     "evaluate",
     "explain",
@@ -56,6 +58,7 @@ _HOMES = {
     "AliasError": "alias_similarity.errors",
     "Audit": "alias_em.auditing",
     "AuditSession": "alias_em.auditing",
+    "Dial": "alias_em.editing",
     "Diff": "alias_em.editing",
     "Editor": "alias_em.editing",
     "Evaluation": "alias_em.outputs.evaluation",

@@ -1,7 +1,7 @@
 """The public functions for learning rules and applying them. The command line only translates to these."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
@@ -47,6 +47,7 @@ from alias_similarity.runtime.keywords import checks_keywords
 from alias_similarity.runtime.spill import memory_limit
 
 if TYPE_CHECKING:
+    from alias_em.editing import Dial
     from alias_em.learning.session import Session
     from alias_em.spark.result import SparkResult
     from alias_em.tplm.reranker import Reranker
@@ -223,6 +224,45 @@ def labels(data: Any, right: Any = None, *, add: Any = None, **options: Unpack[L
     compared = [name for name in settings.columns or dataset.columns if name in dataset.columns]
     names = [name for name in compared if name not in (*settings.ignore, *dataset.serial_columns)]
     return labels_table(opened.labels.all(), dataset, dataset.distinct_rows(names or compared))
+
+
+@checks_keywords
+def dial(
+    data: Any,
+    right: Any = None,
+    *,
+    careful: int = 0,
+    generous: int = 0,
+    save: bool = False,
+    project: Location | None = None,
+    id: str | None = None,
+    ignore: str | Iterable[str] = (),
+    functions: Any = (),
+    encoding: str | None = None,
+    quiet: bool = False,
+) -> "Dial":
+    """Turn the rules' dial from careful to generous, and show what each notch joins and the pairs at the margin.
+
+    `data` is the list, and `right` the second one of a link. Give the number of notches as `careful` or as `generous`.
+    With `save`, the turned rules become the project's. The other options are `apply`'s.
+    """
+    from alias_em.editing import Editor
+    from alias_em.rules.dial import notch_words
+
+    if careful and generous:
+        raise AliasError("Turn the dial one way: pass --careful or --generous.")
+    if save and not (careful or generous):
+        raise AliasError("There is no turn to save. Pass --careful N or --generous N too.")
+    reporter = reporter_for(quiet)
+    with reporter.step("Trying each notch"):
+        editor = Editor(data, right, project=project, id=id, ignore=ignore, functions=functions, encoding=encoding)
+        found = editor.dial(generous - careful)
+    if save:
+        version = editor.save(found.rules, f"with the dial: {notch_words(found.chosen)}")
+        reporter.say(f"Saved as version {version.number}.")
+    elif found.chosen:
+        reporter.say("Nothing is saved. To keep this turn, pass --save.")
+    return found
 
 
 @checks_keywords

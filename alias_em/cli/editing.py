@@ -41,6 +41,20 @@ def diff(arguments: tuple[str, ...], **given: Any) -> None:
 
 
 @click.command()
+@options.lists
+@click.option("--careful", type=click.IntRange(0), default=0, metavar="N", help="Join less, by N notches.")
+@click.option("--generous", type=click.IntRange(0), default=0, metavar="N", help="Join more, by N notches.")
+@click.option("--save", is_flag=True, help="Make the turned rules the project's.")
+@options.shared
+def dial(**given: Any) -> None:
+    """Make the rules more careful or more generous, and see the pairs at the margin.
+
+    The dial moves the thresholds in the rules. Notches are counted from the rules as they are now.
+    """
+    echo(str(alias_em.dial(**given)))
+
+
+@click.command()
 @click.argument("data", required=False)
 @options.project
 @click.option("--restore", type=int, metavar="N", help="Make this version the current one. Every version is kept.")
@@ -55,4 +69,4 @@ def versions(data: str | None, project: str | None, restore: int | None) -> None
     echo("\n".join(map(str, opened.versions())))
 
 
-COMMANDS = [ui, diff, versions]
+COMMANDS = [ui, dial, diff, versions]

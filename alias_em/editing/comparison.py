@@ -10,36 +10,29 @@ import numpy as np
 from alias_em.data.arguments import Location, as_functions, as_list
 from alias_em.data.dataset import read_tables
 from alias_em.data.locations import default_folder
-from alias_em.editing.trial import Reading, RowPair, Trial
+from alias_em.editing.cluster_changes import ClusterChange, cluster_change
+from alias_em.editing.outcome import Outcome, Outcomes
+from alias_em.editing.overruling import Overruled, overruled, why_unchanged
+from alias_em.editing.trial import EXAMPLES, Flips, RowPair, Trial, listed
+from alias_em.editing.verdicts import Compared, Verdicts, duplicate_pairs
 from alias_em.project.folder import Project
 from alias_em.rules.text import Rules, as_rules
 from alias_em.rules.wording import counted
 from alias_em.terminal.progress import reporter_for
-from alias_engine.language import rules as engine
-from alias_engine.matching.batch import Batch
-from alias_engine.matching.judge import Judge
-from alias_engine.matching.search import find_matches
 from alias_similarity.errors import AliasError
-from alias_similarity.runtime.arrays import Ids, Mask, Scores, ids
 from alias_similarity.runtime.keywords import checks_keywords
 
-EXAMPLES = 5
-_Pairs = tuple[Batch, Scores]  # with the pairs of rows that each stands for
-
-
-@dataclass(frozen=True)
-class Flips:
-    """The pairs whose verdict changes in one direction: how many, and some examples."""
-
-    count: int
-    examples: list[RowPair]
+NO_CLUSTERS = "So many rows match each other that the clusters cannot be previewed. `diff` works them out in full."
 
 
 @dataclass(frozen=True, repr=False)
 class Diff:
-    """What changes between two sets of rules, in pairs of rows called duplicates before answers and clustering.
+    """What changes between two sets of rules: in the final clusters or links, and in the verdicts behind them.
 
-    - `before` and `after` count the duplicate pairs under the old rules and the new.
+    - `clusters` counts the pairs of rows that end together, `before` and `after`, and has those `joined` and `parted`.
+      It is None if a preview cannot work them out quickly.
+    - `overruled` says what holds pairs that the edit reaches as they were. `unchanged` says why, if no cluster changes.
+    - `before` and `after` count the pairs that each set of rules calls duplicates, before answers and clustering.
     - `gained` and `lost` are the pairs that become duplicates and that become distinct.
     - `exact` is False if the counts are estimated from a sample.
     - `answers` counts the answered pairs, and `agreeing` those that the new rules agree with.
@@ -60,18 +53,48 @@ class Diff:
     text: str
     notes: list[str] = field(default_factory=list)
     problem: str | None = None
+    clusters: ClusterChange | None = None
+    overruled: list[Overruled] = field(default_factory=list)
+    unchanged: str | None = None
 
     def __repr__(self) -> str:
-        about = "" if self.exact else "about "
-        lines = [self.text or "The two texts are the same.", ""]
-        lines.append(f"Duplicate pairs: {about}{self.before:,} before, {about}{self.after:,} after.")
+        held = [f"  {'' if self.exact else 'about '}{each}" for each in self.overruled]
+        parts = [
+            self._in_the_end(),
+            ["Overruled, or with no effect:", *held] if held else [],
+            self._in_verdicts(),
+            self._on_answers(),
+            [self.text or "The two texts are the same."],
+            [*self.notes, *filter(None, [self.problem])],
+        ]
+        return "\n\n".join("\n".join(lines) for lines in parts if lines)
+
+    def _about(self, count: int) -> str:
+        return f"{'about ' * bool(count and not self.exact)}{count:,}"
+
+    def _in_the_end(self) -> list[str]:
+        if (change := self.clusters) is None:
+            return [NO_CLUSTERS]
+        lines = [f"Pairs joined in the end: {self._about(change.before)} before, {self._about(change.after)} after."]
+        if self.unchanged:
+            return [*lines, f"Nothing changes. {self.unchanged}"]
+        for flips, how in ((change.joined, "Newly joined"), (change.parted, "Parted")):
+            lines += [f"{how}: {self._about(flips.count)}", *listed(flips.examples)]
+        return lines
+
+    def _in_verdicts(self) -> list[str]:
+        lines = [f"Duplicate pairs: {self._about(self.before)} before, {self._about(self.after)} after."]
         for flips, verdict in ((self.gained, "duplicates"), (self.lost, "distinct")):
-            lines += [f"Become {verdict}: {about if flips.count else ''}{flips.count:,}", *_listed(flips.examples)]
-        if self.answers:
-            lines.append(f"The new rules agree with {self.agreeing:,} of your {counted(self.answers, 'answer')}.")
-            for pairs, change in ((self.now_disagree, "disagree"), (self.now_agree, "agree")):
-                lines += [f"Answers that now {change}: {len(pairs):,}", *_listed(pairs[:EXAMPLES])] if pairs else []
-        return "\n".join([*lines, *self.notes, *filter(None, [self.problem])])
+            lines += [f"Become {verdict}: {self._about(flips.count)}", *listed([] if self.clusters else flips.examples)]
+        return ["In the rules' own verdicts, before answers and clustering:", *(f"  {line}" for line in lines)]
+
+    def _on_answers(self) -> list[str]:
+        if not self.answers:
+            return []
+        lines = [f"The new rules agree with {self.agreeing:,} of your {counted(self.answers, 'answer')}."]
+        for pairs, change in ((self.now_disagree, "disagree"), (self.now_agree, "agree")):
+            lines += [f"Answers that now {change}: {len(pairs):,}", *listed(pairs[:EXAMPLES])] if pairs else []
+        return lines
 
 
 @checks_keywords
@@ -88,7 +111,7 @@ def diff(
     encoding: str | None = None,
     quiet: bool = False,
 ) -> Diff:
-    """Run two sets of rules on a list, and compare every pair.
+    """Run two sets of rules on a list, and compare the final clusters and every verdict.
 
     `data` is the list, and `right` the second one of a link. `old` and `new` are rules, their text or file, or the
     number of one of the project's versions. By default, `new` is its current rules. The other options are `apply`'s.
@@ -102,8 +125,8 @@ def diff(
     if right is None and (before.link or after.link):
         raise AliasError("These rules link two lists. Name the second list too.")
     with reporter_for(quiet).step("Comparing the rules"):
-        trial = Trial(read_tables(data, right, encoding), opened, id, as_list(ignore))
-        return compare(trial, before, after, changed_lines(*texts), exact=True)
+        outcomes = Outcomes(Trial(read_tables(data, right, encoding), opened, id, as_list(ignore)))
+        return compare(outcomes.exact(before), outcomes.exact(after), changed_lines(*texts))
 
 
 def changed_lines(old: Rules, new: Rules) -> str:
@@ -112,80 +135,35 @@ def changed_lines(old: Rules, new: Rules) -> str:
     return "\n".join(lines)
 
 
-def compare(trial: Trial, before: engine.RuleSet, after: engine.RuleSet, text: str, exact: bool) -> Diff:
-    """The `Diff` of two sets of rules, whose changed lines are `text`. Unless `exact`, pairs may be sampled."""
-    readings = trial.reading(before), trial.reading(after)
-    judges = Judge(before, readings[0].records), Judge(after, readings[1].records)
-    totals, flips, sampled = [], [], False
-    for own, other in ((0, 1), (1, 0)):
-        if exact:
-            matches = find_matches(judges[own], engine.DUPLICATE_FROM).matches
-            batch = Batch(readings[own].records, matches.left, matches.right)
-            weights = matches.row_pairs(readings[own].records.rows.weights).astype(np.float64)
-        else:
-            sample = readings[own].sampler.sample(judges[own].rules)
-            kept, sampled = _joins(judges[own], sample.outcomes(judges[own])), sampled or not sample.exact
-            batch = Batch(readings[own].records, sample.batch.left[kept], sample.batch.right[kept])
-            weights = sample.weights[kept]
-        totals.append(round(weights.sum()))
-        if readings[0] is readings[1]:  # a sample remembers its scores
-            outcomes = judges[other].decide(batch) if exact else sample.outcomes(judges[other])[kept]
-            rejected = np.flatnonzero(~_joins(judges[other], outcomes))
-            flips.append(Flips(round(weights[rejected].sum()), readings[own].examples(batch, rejected, EXAMPLES)))
-        else:
-            flips.append(_rejected((batch, weights), readings[own], judges[other]))
-    answered, duplicate = trial.answers(readings[1])
-    rows = [readings[1].records.rows.first_rows[side] for side in (answered.left, answered.right)]
-    agreed, agrees = (_accepts(judge, _of_rows(judge, *rows)) == duplicate for judge in judges)
+def compare(old: Outcome, new: Outcome, text: str) -> Diff:
+    """The `Diff` between the outcomes of two sets of rules, whose changed lines are `text`."""
+    pairs, clusters = Compared.of(old, new), cluster_change(old, new)
+    gained, lost, held = pairs.flips(pairs.gained), pairs.flips(pairs.lost), overruled(pairs)
+    # Two samples can differ by chance, so the new total is the old one with the flips.
+    before = max(duplicate_pairs(old), lost.count)
+    is_unchanged = clusters and not (clusters.joined.count or clusters.parted.count)
+    rows, duplicate = new.answered_rows, new.labels.duplicate
+    agreed, agrees = (Verdicts(each, *rows.T).duplicate == duplicate for each in (old, new))
     now_disagree, now_agree = (
-        [readings[1].pair(answered.left[at], answered.right[at], bool(duplicate[at])) for at in np.flatnonzero(mask)]
+        [
+            RowPair.of(new.reading.dataset, rows[at].min(), rows[at].max(), bool(duplicate[at]))
+            for at in np.flatnonzero(mask)
+        ]
         for mask in (agreed & ~agrees, agrees & ~agreed)
     )
-    # Two samples can differ by chance, so the new total is the old one with the flips.
-    total = totals[0] + flips[1].count - flips[0].count
-    counts = len(duplicate), int(agrees.sum())
-    return Diff(totals[0], total, flips[1], flips[0], not sampled, now_disagree, now_agree, *counts, text)
-
-
-def _accepts(judge: Judge, batch: Batch) -> Mask:
-    return _joins(judge, judge.decide(batch))
-
-
-def _joins(judge: Judge, outcomes: Ids) -> Mask:
-    return np.asarray(judge.probabilities >= engine.DUPLICATE_FROM)[outcomes]
-
-
-def _of_rows(judge: Judge, left: Ids, right: Ids) -> Batch:
-    record_of = judge.records.rows.record_of_row
-    return judge.batch(ids(record_of[left]), ids(record_of[right]))
-
-
-def _rejected(pairs: _Pairs, reading: Reading, judge: Judge) -> Flips:
-    """Those of one reading's pairs that other rules reject. Rows that are one record here may be several there."""
-    import pandas as pd
-
-    (batch, weights), here = pairs, reading.records.rows
-    rows = pd.DataFrame({"here": here.record_of_row, "there": judge.records.rows.record_of_row}).reset_index()
-    kinds = rows.groupby(["here", "there"])["index"].agg(row="first", last="last", rows="size").reset_index()
-    table = pd.DataFrame({"a": batch.left, "b": batch.right, "weight": weights})
-    table = table.merge(kinds, left_on="a", right_on="here").merge(kinds, left_on="b", right_on="here")
-    table = table[(table.a != table.b) | (table.row_x < table.last_y) & (table.row_x <= table.row_y)]
-    alone = table.row_x == table.row_y
-    covered = np.where(alone, table.rows_x * (table.rows_x - 1) / 2, table.rows_x * table.rows_y)
-    shares = table.weight * covered / pd.Series(covered, table.index).groupby([table.a, table.b]).transform("sum")
-    left, right = table.row_x.to_numpy(), np.where(alone, table.last_y, table.row_y)
-    rejected = np.flatnonzero(~_accepts(judge, _of_rows(judge, left, right)))
-    shown = rejected[:: len(rejected) // EXAMPLES + 1]
-    examples = [RowPair.of(reading.dataset, left[at], right[at]) for at in shown]
-    return Flips(round(shares.to_numpy()[rejected].sum()), examples)
-
-
-def _listed(pairs: Iterable[RowPair]) -> list[str]:
-    lines = []
-    for pair in pairs:
-        answer = "" if pair.answer is None else f"  (you said {'yes' if pair.answer else 'no'})"
-        width = max(len(pair.left_id), len(pair.right_id))
-        for mark, name, values in (("/", pair.left_id, pair.left), ("\\", pair.right_id, pair.right)):
-            text = " | ".join(" ".join(value.split()) for value in values.values())
-            lines.append(f"  {mark} {name:{width}}  {text[:120]}{'…' * (len(text) > 120)}{answer * (mark == '/')}")
-    return lines
+    return Diff(
+        before=before,
+        after=before + gained.count - lost.count,
+        gained=gained,
+        lost=lost,
+        exact=old.sampled is None and new.sampled is None,
+        now_disagree=now_disagree,
+        now_agree=now_agree,
+        answers=len(duplicate),
+        agreeing=int(agrees.sum()),
+        text=text,
+        problem=new.misfit,
+        clusters=clusters,
+        overruled=held,
+        unchanged=why_unchanged(pairs, bool(held)) if is_unchanged else None,
+    )

@@ -1,18 +1,21 @@
 """A project's rules and its list, together: try an edit, see what it does, and save it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from alias_em.data.arguments import Location, as_functions
+from alias_em.data.arguments import Location, as_functions, as_list
 from alias_em.data.dataset import read_tables
 from alias_em.data.locations import default_folder
 from alias_em.editing.comparison import Diff, changed_lines, compare
+from alias_em.editing.dial import Dial, survey
+from alias_em.editing.outcome import Outcomes
 from alias_em.editing.trial import Trial
 from alias_em.project.folder import Project
 from alias_em.project.versions import Version
-from alias_em.rules.reach import missing_keys, why_not_feasible
+from alias_em.rules.reach import key_notes, missing_keys, why_not_feasible
 from alias_em.rules.text import Draft, Place, Rules, as_rules
-from alias_em.rules.wording import condition_words, is_yes_no
+from alias_em.rules.wording import is_yes_no
 from alias_em.streams import rereadable
 from alias_engine.language.parser import parse_measure
 from alias_similarity.errors import AliasError
@@ -42,6 +45,7 @@ class Editor:
         *,
         project: Location | Project | None = None,
         id: str | None = None,
+        ignore: str | Iterable[str] = (),
         functions: Any = (),
         encoding: str | None = None,
         session: "Session | None" = None,
@@ -50,7 +54,9 @@ class Editor:
         self.project.check_mode(linking=right is not None)
         data, right = rereadable(data), rereadable(right)
         self._functions = tuple(as_functions(functions))
-        self._trial = Trial(session.dataset.tables if session else read_tables(data, right, encoding), self.project, id)
+        tables = session.dataset.tables if session else read_tables(data, right, encoding)
+        self._trial = Trial(tables, self.project, id, as_list(ignore))
+        self._outcomes = Outcomes(self._trial)
         self._session = session
         self._lists = data, right
         self._options: dict[str, Any] = {"id": id, "encoding": encoding}
@@ -108,15 +114,22 @@ class Editor:
     def preview(self, rules: Rules | Location | int, before: Rules | Location | int | None = None) -> Diff:
         """What saving `rules` would change, compared with `before` or else the current rules. Both are as for `draft`.
 
-        On a long list the pairs are sampled. `alias_em.diff` counts them all.
+        On a long list the counts are estimated from a sample of the rows. `alias_em.diff` counts them all.
         """
         old, new = self.draft(self.rules if before is None else before), self.draft(rules)
         sampler = self._trial.reading(new.parsed).sampler
         keys = missing_keys(new.parsed, sampler, checked=old.parsed)
         new = new.with_candidates(keys) if keys else new
-        notes = [f"Saving adds a candidate, so that the edit is not cut off: {condition_words(key)}." for key in keys]
-        change = compare(self._trial, old.parsed, new.parsed, changed_lines(old, new), exact=False)
-        return replace(change, notes=notes, problem=why_not_feasible(new.parsed, sampler))
+        change = compare(self._outcomes.quick(old.parsed), self._outcomes.quick(new.parsed), changed_lines(old, new))
+        return replace(change, notes=key_notes(keys), problem=why_not_feasible(new.parsed, sampler) or change.problem)
+
+    def dial(self, notches: int = 0, rules: Rules | Location | int | None = None) -> Dial:
+        """How many pairs each notch of the dial joins, and the pairs at the margin once it is turned by some `notches`.
+
+        Below 0 is more careful, and above 0 more generous. It is turned from `rules`, which are as for `draft`, or else
+        from the current ones. To keep the turn, `save` the result's `rules`.
+        """
+        return survey(self._trial, self._outcomes, self.draft(self.rules if rules is None else rules), notches)
 
     def save(self, rules: Rules | Location, note: str = "") -> Version:
         """Make `rules` the project's, with any `candidates` that they need. The old ones stay as a version.

@@ -9,6 +9,7 @@ from alias_em.editing.trial import RowPair, Trial
 from alias_em.learning.learner import Learner
 from alias_em.learning.splits import Cut, SplitSearch, sign_of
 from alias_em.learning.weighted_sum import short
+from alias_em.rules.edits import is_points
 from alias_em.rules.nodes import leaf_paths, walk
 from alias_em.rules.support import agreement
 from alias_em.rules.wording import is_ratio, is_yes_no
@@ -116,7 +117,7 @@ class Inspection:
         if np.isnan(scores).all():
             return 0.5
         share = np.mean(old_scores >= sign_of(old.measure) * old.threshold)
-        return sign_of(measure) * short(float(np.nanquantile(scores, 1 - share, method="nearest"))) + 0.0
+        return sign_of(measure) * _short(measure, float(np.nanquantile(scores, 1 - share, method="nearest"))) + 0.0
 
     def suggestions(self, path: str, learner: Learner) -> list[Suggestion]:
         """The conditions that best part the pairs that the committee takes for duplicates from the rest."""
@@ -165,6 +166,9 @@ def _edges(measure: Measure, scores: Scores, joined: Scores, threshold: float) -
         return np.linspace(min(0, threshold), max(1, threshold), _BINS + 1)
     ends = [threshold, *(end for each in (scores, joined) if len(each) for end in np.quantile(each, [0.01, 0.99]))]
     low, high = np.floor(min(ends)), np.ceil(max(ends))
+    if is_points(measure):  # a bin for each point, so that a whole threshold cuts none
+        width = np.ceil((high + 2 - low) / (1.5 * _BINS))
+        return np.arange(low - width, high + 2 * width, width)
     return np.linspace(low, max(high, low + max(1, abs(low) / 100)), _BINS + 1)
 
 
@@ -172,7 +176,7 @@ def _best_splits(offered: Mapping[Measure, Array], targets: Scores, weights: Sco
     """Each measure's best condition and the pairs that pass it, best first. Of those that pass the same, only one."""
     if not (offered and len(targets)):
         return []
-    thresholds = [_thresholds(sign_of(measure) * scores, targets) for measure, scores in offered.items()]
+    thresholds = [_thresholds(measure, sign_of(measure) * scores, targets) for measure, scores in offered.items()]
     search = SplitSearch(list(offered), list(offered.values()), thresholds, targets, weights)
     tried = search.try_all(pairs := np.arange(len(targets)))
     yes, no = tried.yes_means, tried.no_means
@@ -186,11 +190,17 @@ def _best_splits(offered: Mapping[Measure, Array], targets: Scores, weights: Sco
     return [(condition, mask) for _, condition, mask in sorted(different.values(), key=lambda each: -each[0])]
 
 
-def _thresholds(alike: Array, targets: Scores) -> Scores:
+def _short(measure: Measure, score: float) -> float:
+    """A score as a threshold that is easy to read. Points are whole."""
+    return float(round(score)) if is_points(measure) else short(score)
+
+
+def _thresholds(measure: Measure, alike: Array, targets: Scores) -> Scores:
     """Short decimals at even quantiles of all the scores, and of those of the likely duplicates."""
     if not (present := ~np.isnan(alike)).any():
         return np.empty(0)
     known = [each for each in (alike[present], alike[present & (targets >= _LEAST_FOR_YES)]) if len(each)]
     levels = np.linspace(0, 1, _THRESHOLDS_TRIED)
-    cuts = np.unique([short(float(point)) for each in known for point in np.quantile(each, levels, method="lower")])
+    scores = (float(score) for each in known for score in np.quantile(each, levels, method="lower"))
+    cuts = np.unique([_short(measure, score) for score in scores])
     return np.asarray(cuts[cuts.astype(alike.dtype) > known[0].min()])

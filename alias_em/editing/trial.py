@@ -1,6 +1,6 @@
 """A list and its answers, held ready so that one draft after another can be tried on them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ import numpy as np
 from alias_em.data.dataset import Dataset
 from alias_em.project.answers import find_answers
 from alias_em.project.folder import Project
+from alias_em.project.label_store import Label
 from alias_em.rules.sampling import Sampler
 from alias_engine.io.table import Table
 from alias_engine.labels import Labels
@@ -18,6 +19,7 @@ from alias_similarity.kind import Schema
 from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Array, Mask
 
+EXAMPLES = 5
 _KEPT = 2
 
 
@@ -40,11 +42,20 @@ class RowPair:
         )
 
 
+@dataclass(frozen=True)
+class Flips:
+    """The pairs that change in one direction: how many, and some examples."""
+
+    count: int
+    examples: list[RowPair]
+
+
 class Reading:
     """The list as rules with one schema read it."""
 
     def __init__(self, dataset: Dataset, records: Records, declared: Schema, paired: Mapping[str, str]) -> None:
         self.dataset, self.records, self._settings = dataset, records, (declared, dict(paired))
+        self.answers: tuple[list[Label], Labels] | None = None  # as stored, and as found in this list
 
     @cached_property
     def sampler(self) -> Sampler:
@@ -63,8 +74,7 @@ class Reading:
 
     def examples(self, batch: Batch, places: Array, count: int) -> list[RowPair]:
         """A few of the pairs at these places, spread evenly."""
-        chosen = places[np.linspace(0, len(places) - 1, min(count, len(places))).astype(int)]
-        return [self.pair(batch.left[place], batch.right[place]) for place in chosen]
+        return [self.pair(batch.left[place], batch.right[place]) for place in spread(places, count)]
 
 
 class Trial:
@@ -85,9 +95,32 @@ class Trial:
         self._readings = [*(each for each in self._readings if each is not found), found][-_KEPT:]
         return found
 
+    def labels(self, reading: Reading) -> Labels:
+        """The project's answers as they stand. They are looked for in the list only when they have changed."""
+        stored, rows = self._project.labels.all(), reading.records.rows
+        if (known := reading.answers) is None or known[0] != stored:
+            found = find_answers(stored, reading.dataset, rows)
+            known = reading.answers = stored, Labels.of_rows(found.by_rows(), rows.record_of_row)
+        return known[1]
+
     def answers(self, reading: Reading) -> tuple[Batch, Mask]:
         """The answered pairs, and which of them are duplicates."""
-        rows = reading.records.rows
-        answers = find_answers(self._project.labels.all(), reading.dataset, rows)
-        labels = Labels.of_rows(answers.by_rows(), rows.record_of_row)
+        labels = self.labels(reading)
         return Batch(reading.records, labels.left, labels.right), labels.duplicate
+
+
+def spread(places: Array, count: int) -> Array:
+    """Up to `count` of these, at even steps."""
+    return places.take(np.linspace(0, len(places) - 1, min(count, len(places))).astype(int))
+
+
+def listed(pairs: Iterable[RowPair]) -> list[str]:
+    """Two lines of text for each pair."""
+    lines = []
+    for pair in pairs:
+        answer = "" if pair.answer is None else f"  (you said {'yes' if pair.answer else 'no'})"
+        width = max(len(pair.left_id), len(pair.right_id))
+        for mark, name, values in (("/", pair.left_id, pair.left), ("\\", pair.right_id, pair.right)):
+            text = " | ".join(" ".join(value.split()) for value in values.values())
+            lines.append(f"  {mark} {name:{width}}  {text[:120]}{'…' * (len(text) > 120)}{answer * (mark == '/')}")
+    return lines

@@ -9,7 +9,7 @@ from alias_em.rules.statements import PIN
 from alias_em.rules.support import is_support
 from alias_em.rules.wording import is_distance, is_yes_no, unless_blank
 from alias_engine.language.printer import Remarks
-from alias_engine.language.rules import Comparison, Condition, Leaf, Measure, Node, Not, Operator, Or, comparisons
+from alias_engine.language.rules import Comparison, Condition, Leaf, Measure, Node, Not, Operator, Or, Sum, comparisons
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import ALL
 from alias_similarity.similarity import Call
@@ -20,6 +20,11 @@ _MIRRORED: dict[Operator, Operator] = {">=": "<=", ">": "<", "<=": ">=", "<": ">
 def parts_of(condition: Condition) -> list[Comparison]:
     """A condition's comparisons, less the `or missing(...)` that only says where one of them sends blanks."""
     return [first] if (first := unless_blank(condition)) else comparisons(condition)
+
+
+def is_points(measure: Measure) -> bool:
+    """Whether a measure is a sum of points, whose thresholds are best kept whole."""
+    return isinstance(measure, Sum) and measure.is_points
 
 
 def with_threshold(condition: Condition, old: Comparison, threshold: float) -> Condition:

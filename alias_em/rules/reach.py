@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from alias_em.rules.nodes import leaf_paths, with_node
 from alias_em.rules.sampling import Sampler
+from alias_em.rules.wording import condition_words
 from alias_engine.coverage import cut_off_leaves
 from alias_engine.language.rules import DUPLICATE_FROM, And, Condition, Leaf, RuleSet, paths
 from alias_engine.matching.judge import Judge
@@ -24,6 +25,11 @@ def missing_keys(rules: RuleSet, sampler: Sampler, checked: RuleSet | None = Non
     if keys and sampler.sample(_extended(rules, keys)).comparisons > MOST_COMPARISONS:
         return _keys(replace(rules, tree=tree), sampler, _MANY_MATCHES)
     return keys
+
+
+def key_notes(keys: list[Condition]) -> list[str]:
+    """A sentence for each of the `missing_keys`."""
+    return [f"Saving adds a candidate, so that the edit is not cut off: {condition_words(key)}." for key in keys]
 
 
 def why_not_feasible(rules: RuleSet, sampler: Sampler) -> str | None:

@@ -14,13 +14,14 @@ from alias_engine.language.rules import Measure, RuleSet
 from alias_engine.matching.batch import Batch, Savings
 from alias_engine.matching.judge import Judge
 from alias_engine.matching.pairs import PairSource
+from alias_engine.planning.groups import Groups
 from alias_engine.planning.planner import indexable_demands, refine, whole_list
 from alias_engine.planning.requirements import Demand, loosest, ways_to_match
 from alias_similarity.records.records import Records
-from alias_similarity.runtime.arrays import Ids, Scores, ids
+from alias_similarity.runtime.arrays import Ids, Ragged, Scores, ids
 from alias_similarity.runtime.compiled import in_parallel
 
-_SHORT_LIST, _KEPT_OUTCOMES = 5000, 4
+_SHORT_LIST, _KEPT_OUTCOMES, _KEPT_INDEXES = 5000, 4, 24
 _PAIRS_PER_INDEX, _PAIRS_PER_INDEX_OF_SHORT_LIST = 20_000, 200_000
 
 
@@ -75,21 +76,36 @@ class Sampler:
         self._order = np.random.default_rng(0).permutation(len(records))
         self._most = _PAIRS_PER_INDEX if len(records) > _SHORT_LIST else _PAIRS_PER_INDEX_OF_SHORT_LIST
         self._demands = functools.lru_cache(1000)(lambda condition: indexable_demands(condition, records))
+        self._groups = functools.lru_cache(_KEPT_INDEXES)(self._index)
+        self._groups_of = functools.lru_cache(_KEPT_INDEXES)(self._invert)
         self._part = functools.lru_cache(200)(self._draw)
         self._union = functools.lru_cache(3)(self._unite)
 
     def sample(self, rules: RuleSet) -> Sample:
+        return self._union(self._wanted(rules))
+
+    def indexes(self, rules: RuleSet) -> list[tuple[Ragged, Ragged]]:
+        """For each index that holds pairs which these rules compare: each record's groups, and each group's records."""
+        return in_parallel(lambda demand: (self._groups_of(demand), self._groups(demand).members), self._wanted(rules))
+
+    def _wanted(self, rules: RuleSet) -> tuple[Demand, ...]:
         if rules.candidates is None and len(self.records) ** 2 <= 2 * self._most:
-            return self._union(((),))
+            return ((),)
         # The pairs that meet a candidate are counted at each node, even where every leaf is distinct.
         ways = ways_to_match(rules, lambda leaf: rules.candidates is not None or leaf.verdict != "distinct")
         wanted = [condition for _, condition in ways]
-        return self._union(tuple(loosest(demand for each in in_parallel(self._demands, wanted) for demand in each)))
+        return tuple(loosest(demand for each in in_parallel(self._demands, wanted) for demand in each))
+
+    def _index(self, demand: Demand) -> Groups:
+        return refine(whole_list("", self.records), demand, self.records).groups
+
+    def _invert(self, demand: Demand) -> Ragged:
+        members = self._groups(demand).members
+        return Ragged.of_owners(members.items, members.owners(), len(self.records))
 
     def _draw(self, demand: Demand) -> _Part:
         records = self.records
-        groups = refine(whole_list("", records), demand, records).groups
-        source = PairSource([groups], len(records), records.rows.sources)
+        source = PairSource([self._groups(demand)], len(records), records.rows.sources)
         left, right = source.sample(self._most, self._order)
         scale = max(source.size / max(source.size_of(np.unique(left)), 1), 1)
         step = max(len(left) // self._most, 1)  # one record of a loose index can have a million pairs

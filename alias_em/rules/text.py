@@ -4,10 +4,12 @@ import contextlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 from typing import Literal, Self
 
 from alias_em.data.arguments import Location
+from alias_em.rules.dial import NOTCHES, Settings, notch_words, without_dial
 from alias_em.rules.edits import certain_leaf, parts_of, remarks_after, with_measure, with_threshold
 from alias_em.rules.nodes import walk, with_node
 from alias_em.rules.plain import plain_text
@@ -104,8 +106,27 @@ class Draft(Rules):
         _ = self.parsed  # which gives the error, if the text has one
         return Statements(self.text)
 
+    @cached_property
+    def dial_settings(self) -> Settings:
+        return Settings.of(self.parsed, self.source.remarks)
+
     def edit(self) -> Self:
         return self
+
+    def dial(self, notches: int) -> Self:
+        """Move the thresholds by some `notches`: below 0 to be more careful, and above 0 to be more generous.
+
+        A careful notch makes no pair a duplicate, and a generous one makes none distinct. Turning back undoes a turn.
+        """
+        if isinstance(notches, bool) or not isinstance(notches, Integral):
+            raise AliasError(f"The dial turns by a whole number of notches, not {notches!r}.")
+        if not (settings := self.dial_settings).can_turn:
+            why = "no threshold" if not settings.unmoved() else "no threshold that only joins pairs or only parts them"
+            raise AliasError(f"The dial has nothing to turn: the tree has {why}. Edit its conditions or its leaves.")
+        if abs(position := settings.position + int(notches)) > NOTCHES:
+            now = f", and these rules are at {notch_words(settings.position)}" if settings.position else ""
+            raise AliasError(f"The dial has {NOTCHES} notches each way{now}. To go further, set a threshold yourself.")
+        return self._with(*settings.at(position, self.source.remarks)) if notches else self
 
     def set_threshold(self, node: Place, threshold: float, part: int = 0) -> Self:
         """Give one comparison a new `threshold`."""
@@ -210,7 +231,7 @@ class Draft(Rules):
         tree = with_node(self.parsed.tree, path, node)
         if tree == self.parsed.tree:
             return self
-        return self._with(replace(self.parsed, tree=tree), remarks_after(self.source.remarks, path, node))
+        return self._with(replace(self.parsed, tree=tree), remarks_after(without_dial(self.source.remarks), path, node))
 
     def _with(self, rules: engine.RuleSet, remarks: Mapping[str, Remarks] | None = None) -> Self:
         text = self.source.rewritten(self.parsed, rules, self.source.remarks if remarks is None else remarks)

@@ -4,9 +4,10 @@ from dataclasses import asdict
 from typing import Any, Literal
 
 from alias_em.editing import Diff
+from alias_em.editing.trial import Flips
 from alias_em.learning.features import default_calls
 from alias_em.rules.drawing import svg
-from alias_em.rules.edits import parts_of
+from alias_em.rules.edits import is_points, parts_of
 from alias_em.rules.nodes import walk
 from alias_em.rules.text import Draft
 from alias_em.rules.wording import (
@@ -22,8 +23,8 @@ from alias_em.rules.wording import (
 from alias_em.web.pairs import pairs_json
 from alias_em.web.workbench import Workbench
 from alias_engine.language.parser import parse_condition
-from alias_engine.language.printer import format_condition, format_measure
-from alias_engine.language.rules import DUPLICATE_FROM, Condition, Leaf, Measure, Node, Sum
+from alias_engine.language.printer import format_condition, format_measure, format_signed
+from alias_engine.language.rules import DUPLICATE_FROM, Condition, Leaf, Measure, Node, Points, Sum, Term
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import Column
 from alias_similarity.similarity import call
@@ -51,6 +52,7 @@ def describe(bench: Workbench, text: str) -> dict[str, Any]:
         for path, node in walk(rules.tree)
     }
     return {
+        "plain": draft.plain(),
         "svg": svg(rules, notes, source.pins),
         "nodes": nodes,
         "always": list(map(_condition_json, rules.always)),
@@ -128,6 +130,24 @@ def preview(bench: Workbench, text: str, before: str) -> dict[str, Any]:
         return _diff_json(bench.editor.preview(_draft(bench, text), _draft(bench, before)))
 
 
+def dial(bench: Workbench, text: str) -> dict[str, Any]:
+    """Every notch of the dial of the rules' `text`, most careful first: its text, its pairs and those at its margin."""
+    draft = _draft(bench, text)
+    with bench.dial_lock:
+        found = bench.editor.dial(0, draft)
+    notches = [
+        {
+            "position": draft.dial_settings.position + turn,
+            "text": notch.rules.text,
+            "pairs": notch.pairs,
+            "parts": notch.parts and _flips_json(notch.parts),
+            "joins": notch.joins and _flips_json(notch.joins),
+        }
+        for turn, notch in found.notches.items()
+    ]
+    return {"notches": notches, "exact": found.exact, "notes": found.notes}
+
+
 def save(bench: Workbench, text: str, begun_from: str) -> dict[str, Any]:
     """Save the rules' `text`, which is an edit of the text `begun_from`."""
     with bench.editor_lock:
@@ -165,7 +185,8 @@ def _condition_json(condition: Condition) -> dict[str, str]:
 
 def _measure_json(measure: Measure) -> dict[str, Any]:
     if isinstance(measure, Sum):
-        about = "a weighted sum of " + "; ".join(measure_words(term.call) for term in measure.terms)
+        about = f"{'points for' if measure.is_points else 'a weighted sum of'} "
+        about += "; ".join(map(_term_words, measure.terms))
     else:
         about = measure.similarity.wording
     return {
@@ -176,20 +197,40 @@ def _measure_json(measure: Measure) -> dict[str, Any]:
         "ratio": is_ratio(measure),
         "yes_no": is_yes_no(measure),
         "distance": is_distance(measure),
+        "points": is_points(measure),
     }
 
 
+def _term_words(term: Term | Points) -> str:
+    if isinstance(term, Term):
+        return measure_words(term.call)
+    return (
+        f"{measure_words(term.call)} ({format_signed(round(term.most - term.span, 1))} to {format_signed(term.most)})"
+    )
+
+
+def _flips_json(flips: Flips) -> dict[str, Any]:
+    return {"count": flips.count, "examples": pairs_json(flips.examples)}
+
+
 def _diff_json(change: Diff) -> dict[str, Any]:
-    flips = {"gained": change.gained, "lost": change.lost}
+    plain = ("before", "after", "exact", "answers", "agreeing", "notes", "problem", "text", "unchanged")
+    final = change.clusters
     return {
-        **{
-            name: getattr(change, name)
-            for name in ("before", "after", "exact", "answers", "agreeing", "notes", "problem", "text")
+        **{name: getattr(change, name) for name in plain},
+        "clusters": final
+        and {
+            "before": final.before,
+            "after": final.after,
+            "joined": _flips_json(final.joined),
+            "parted": _flips_json(final.parted),
         },
-        **{name: {"count": each.count, "examples": pairs_json(each.examples)} for name, each in flips.items()},
+        "overruled": list(map(asdict, change.overruled)),
+        "gained": _flips_json(change.gained),
+        "lost": _flips_json(change.lost),
         "now_disagree": {"count": len(change.now_disagree), "examples": pairs_json(change.now_disagree[:50])},
         "now_agree": len(change.now_agree),
     }
 
 
-CALLS = [saved, describe, inspect, suggest, functions, edit, preview, save, restore]
+CALLS = [saved, describe, inspect, suggest, functions, edit, preview, dial, save, restore]

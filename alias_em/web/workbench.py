@@ -45,6 +45,7 @@ class Workbench:
         self._model = options.get("tplm") or True
         # Take them in this order. Each guards the object of its name, so that a slow one holds up no other.
         self.session_lock, self.editor_lock, self.outcome_lock = (threading.RLock() for _ in range(3))
+        self.dial_lock = threading.Lock()  # the dial is slow, and shares nothing with a preview that needs guarding
         self.learning, self.running = Task(), Task()
         self.outcome: Outcome | None = None
         self.reopen()

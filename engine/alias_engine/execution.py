@@ -86,13 +86,14 @@ def run(
     connected = connected_by(lambda: search.matches, len(records))
     with reporter.step("Clustering"):
         clusters = meanwhile(
-            lambda: _group(judge, search.matches, labels),
+            lambda: group(judge, search.matches, labels),
             lambda: None if brute_force else check_coverage(plain, len(search.matches), connected),
         )
     return Run(judge, labels, search, clusters)
 
 
-def _group(judge: Judge, matches: Matches, labels: Labels) -> Clusters:
+def group(judge: Judge, matches: Matches, labels: Labels) -> Clusters:
+    """The clusters that some matches and answers make, or in a link the partners."""
     if not judge.records.rows.sources.is_link:
         return cluster(judge, matches, labels)
     return assign(judge, matches, labels, many_to_one=judge.rules.link == "many-to-one")

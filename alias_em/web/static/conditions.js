@@ -25,7 +25,7 @@ function clause(functions) {
     const options = measure.yes_no ? facts : measure.distance ? scored.toReversed() : scored;
     relation = h("select.grow", { "aria-label": "Test" }, options.map(([value, text]) => h("option", { value }, text)));
     amount = h("input", { type: "number", step: "any", value: measure.ratio ? 80 : 1, "aria-label": "Amount" });
-    fill(rest, relation, !measure.yes_no && amount, measure.ratio && "%");
+    fill(rest, relation, !measure.yes_no && amount, measure.ratio && "%", measure.points && "points");
   }
 
   function code() {

@@ -6,7 +6,7 @@ const [WIDTH, HEIGHT, FLOOR, TOP] = [380, 150, 112, 16];
 /** `part` is the comparison. `commit` is given the threshold when a drag or some typing ends. */
 export function histogram({ edges, duplicates, others, missing, answers }, part, commit) {
   const [low, high] = [edges[0], edges.at(-1)];
-  const step = 10 ** Math.floor(Math.log10((high - low) / 100) + 0.5);
+  const step = part.points ? 1 : 10 ** Math.floor(Math.log10((high - low) / 100) + 0.5);
   const unit = part.ratio ? 100 : 1;
   const tidy = (value) => Number(value.toPrecision(12));
   const x = (value) => Math.min(Math.max((value - low) / (high - low), 0), 1) * WIDTH;
@@ -32,7 +32,7 @@ export function histogram({ edges, duplicates, others, missing, answers }, part,
     duplicates.map(bar("duplicate", 0.5)),
     shape("path.axis", { d: `M0 ${FLOOR}H${WIDTH}` }),
     answers.map(dot),
-    [tick(low, "start"), tick((low + high) / 2, "middle"), tick(high, "end")],
+    [tick(low, "start"), tick(part.points ? Math.round((low + high) / 2) : (low + high) / 2, "middle"), tick(high, "end")],
     handle,
   );
 
@@ -64,7 +64,7 @@ export function histogram({ edges, duplicates, others, missing, answers }, part,
   move(part.threshold);
   return h(
     ".histogram",
-    h(".row", h("span.grow.faint", "Drag the line, or type a threshold"), typed, part.ratio && "%"),
+    h(".row", h("span.grow.faint", "Drag the line, or type a threshold"), typed, part.ratio && "%", part.points && "points"),
     h(".chart", chart, slider),
     h(
       ".legend",

@@ -1,12 +1,13 @@
 import { call, follow, learnerTask, newestOnly } from "./api.js";
-import { changeDetails, changeTags } from "./changes.js";
+import { changeDetails, changeTags, mainReason } from "./changes.js";
 import { conditionBuilder } from "./conditions.js";
+import { Dial } from "./dial.js";
 import { blank, button, dialog, fill, h, notify, tabs, waiting } from "./dom.js";
 import { Draft } from "./draft.js";
 import { inspector } from "./inspector.js";
 import { TextEditor } from "./text.js";
 
-const TABS = ["Node", "Text", "Always / never", "Versions"];
+const TABS = ["Node", "Margin", "Text", "Always / never", "Versions"];
 const TYPING_PAUSE = 300;
 const SMALLEST_SCALE = 0.8; // of a tree that is wider than its card: beyond that, it scrolls
 
@@ -25,13 +26,21 @@ class RulesView {
     Object.assign(this, { banner: h(""), canvas: h(".scrolls.canvas"), tabs: h(""), bar: h(".row.draft-bar") });
     Object.assign(this, { panel: h(".scrolls.padded.panel"), problem: h("p.banner.bad", { hidden: true }) });
     this.editor = new TextEditor((text) => this.typed(text), (line) => this.followCursor(line));
+    this.plain = h("p.plain");
+    this.dial = new Dial({
+      onTurn: (text) => this.turn(text),
+      onMargin: () => this.show("Margin"),
+      onCounted: () => this.tab === "Margin" && this.show("Margin"),
+    });
     addEventListener("focus", () => this.saved && this.reload(), { signal });
   }
 
   async open() {
     fill(this.canvas, waiting("Counting the pairs at each node…"));
-    const tree = h("section.card", this.problem, this.canvas, this.bar);
-    fill(this.place, this.banner, h(".columns", tree, h("aside.card", this.tabs, this.panel)));
+    const words = h(".in-words", h("h3", "In plain words"), this.plain);
+    const tree = h("section.card", this.problem, words, this.canvas, this.bar);
+    fill(this.place, this.banner, h(".columns", tree, h("aside.card", this.dial.element, this.tabs, this.panel)));
+    this.dial.forget();
     this.text = null;
     await this.reload();
   }
@@ -58,6 +67,12 @@ class RulesView {
     return done.then(() => this.refresh());
   }
 
+  turn(text) {
+    this.draft.set(text);
+    if (this.tab === "Node") this.tab = "Margin";
+    return this.refresh();
+  }
+
   typed(text) {
     this.draft.set(text, !this.typing);
     clearTimeout(this.typing);
@@ -68,15 +83,18 @@ class RulesView {
     const { text, begunFrom, changed } = this.draft;
     this.editor.show(text);
     this.drawBar(changed && waiting("Counting…"));
+    this.dial.expect(text);
     try {
       Object.assign(this, { tree: await this.describe("describe", { text }), text });
     } catch (error) {
       return this.showProblem(error);
     }
     this.problem.hidden = true;
-    this.canvas.classList.remove("outdated");
+    for (const each of [this.canvas, this.plain]) each.classList.remove("outdated");
+    this.plain.textContent = this.tree.plain;
     this.drawTree();
-    if (changed) this.preview("preview", { text, before: begunFrom }).then(...this.previewHandlers(text));
+    const previewed = changed && this.preview("preview", { text, before: begunFrom }).then(...this.previewHandlers(text));
+    Promise.resolve(previewed).then(() => this.dial.count(text)); // the preview is the more urgent
     while (!this.tree.nodes[this.path]) this.path = this.path.slice(0, -1);
     await this.select(this.path, this.part, false);
   }
@@ -85,7 +103,12 @@ class RulesView {
     const draw = (summary) => text === this.draft.text && this.drawBar(summary, true);
     const details = (change) => () => dialog("What saving would change", changeDetails(change));
     return [
-      (change) => draw([changeTags(change), button("link", "See them", details(change))]),
+      (change) =>
+        draw([
+          changeTags(change),
+          button("link", "See them", details(change)),
+          mainReason(change) && h("span.faint.reason", mainReason(change)),
+        ]),
       (error) => draw(h("span.faint", `No comparison with the saved rules: ${error.message}`)),
     ];
   }
@@ -94,7 +117,8 @@ class RulesView {
     Object.assign(this.problem, { textContent: message, hidden: false });
     this.editor.show(this.draft.text, line);
     if (!this.tree) fill(this.canvas);
-    this.canvas.classList.add("outdated");
+    for (const each of [this.canvas, this.plain]) each.classList.add("outdated");
+    this.dial.forget("The text has a mistake.");
     this.drawBar(this.draft.changed && h("span.faint", "The text has a mistake."));
     return this.show("Text");
   }
@@ -131,10 +155,11 @@ class RulesView {
     fill(this.tabs, tabs(TABS, tab, (name) => this.show(name)));
     if (tab === "Text") return this.editor.element.isConnected || fill(this.panel, this.editor.element);
     if (tab === "Versions") return fill(this.panel, this.versions());
+    if (tab === "Margin") return fill(this.panel, this.dial.margin());
     if (!this.tree) return fill(this.panel);
     const content = await (tab === "Node" ? inspector(this) : this.exceptions());
     if (this.tab !== tab) return;
-    const onSlider = document.activeElement.type === "range";
+    const onSlider = this.panel.contains(document.activeElement) && document.activeElement.type === "range";
     fill(this.panel, content);
     if (onSlider) this.panel.querySelector("[type=range]")?.focus();
   }

@@ -39,6 +39,20 @@ def learned_leaves(rules: RuleSet) -> Iterator[Leaf]:
             yield leaf
 
 
+def with_moved_thresholds(old: RuleSet, new: RuleSet) -> RuleSet:
+    """`new`, which is `old` with other thresholds, recorded so that the same leaves count as learned."""
+    if not old.learned_on:
+        return new
+    keys = old.candidates or ()
+    renamed = {
+        _of_leaf(was, keys[:count]): _of_leaf(now, keys[:count])
+        for (_, was), (_, now) in zip(paths(old.tree), paths(new.tree), strict=True)
+        for count in range(1, len(keys) + 1)
+    }
+    recorded = tuple(renamed.get(each, each) for each in _recorded(old))
+    return replace(new, learned_on=replace(old.learned_on, checksums=recorded))
+
+
 def was_listed(rules: RuleSet, column: str, placeholder: str) -> bool:
     """Whether learning put a placeholder in `treat_as_missing`. If it is no longer there, a person took it out."""
     return _of_placeholder(column, placeholder) in _recorded(rules)

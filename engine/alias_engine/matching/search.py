@@ -7,7 +7,7 @@ import numpy as np
 
 from alias_engine.matching.judge import NEVER, Judge
 from alias_engine.matching.ordering import in_best_order
-from alias_engine.matching.pairs import PairSource
+from alias_engine.matching.pairs import PAIRS_PER_BATCH, PairSource
 from alias_engine.planning.feasibility import TooSlowError, check_brute_force, check_feasible
 from alias_engine.planning.planner import GroupIndex, plan, whole_list
 from alias_engine.progress import SILENT, Reporter
@@ -134,3 +134,19 @@ def judge_pairs(judge: Judge, left: Ids, right: Ids, least: float) -> Search:
     kept = np.flatnonzero((judge.probabilities >= least).take(outcomes))
     matches = Matches(left.take(kept), right.take(kept), outcomes.take(kept), judge.ranks(batch, kept))
     return Search(matches, len(left), int(np.count_nonzero(outcomes == judge.place(NEVER))))
+
+
+def judge_list(judge: Judge, left: Ids, right: Ids, least: float) -> Matches:
+    """`judge_pairs` for any number of pairs, on all cores."""
+    parts = in_parallel(lambda part: judge_pairs(judge, left[part], right[part], least).matches, _batches(len(left)))
+    return Matches.concatenate(parts)
+
+
+def decide_list(judge: Judge, left: Ids, right: Ids) -> Ids:
+    """`Judge.decide` for any number of pairs, on all cores."""
+    parts = in_parallel(lambda part: judge.decide(judge.batch(left[part], right[part])), _batches(len(left)))
+    return np.concatenate(parts)
+
+
+def _batches(pairs: int) -> list[slice]:
+    return [slice(start, start + PAIRS_PER_BATCH) for start in range(0, max(pairs, 1), PAIRS_PER_BATCH)]

@@ -1,0 +1,139 @@
+"""The dial from careful to generous on a list: how many pairs each notch joins, and which lie at the margin."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import inf
+
+from alias_em.editing.cluster_changes import ClusterChange, cluster_change, joined_pairs
+from alias_em.editing.outcome import Outcome, Outcomes
+from alias_em.editing.trial import Flips, Trial, listed
+from alias_em.rules.dial import NOTCHES, notch_words
+from alias_em.rules.reach import key_notes, missing_keys, why_not_feasible
+from alias_em.rules.sampling import Sampler
+from alias_em.rules.text import Draft
+from alias_em.rules.wording import counted
+from alias_engine.language.rules import RuleSet
+from alias_similarity.errors import AliasError
+
+_TOO_SLOW = "a run would need too many comparisons"
+_MISFIT = "so many pairs look like strangers that `apply` would stop"
+_TOO_MANY = "so many rows match each other that the clusters cannot be previewed"
+
+
+@dataclass(frozen=True)
+class Notch:
+    """One setting of the dial: its `rules`, and the `pairs` of rows that end in one cluster, or are linked.
+
+    `parts` are the pairs that the next careful notch would part, and `joins` those that the next generous one would
+    join. Either is None where the dial ends.
+    """
+
+    rules: Draft
+    pairs: int
+    parts: Flips | None
+    joins: Flips | None
+
+
+@dataclass(frozen=True, repr=False)
+class Dial:
+    """What each setting of the dial makes of a list. Printed, it shows the pairs at the margin of the chosen one.
+
+    - `notches` has each `Notch` by its distance from the rules as they were: below 0 is more careful.
+    - `chosen` is the notch that was asked for, and `rules` are its rules, ready to save.
+    - `exact` is False if the counts are estimated from a sample.
+    - `notes` say which thresholds the dial leaves alone, and why it ends early.
+    """
+
+    notches: Mapping[int, Notch]
+    chosen: int
+    exact: bool
+    notes: list[str]
+
+    @property
+    def rules(self) -> Draft:
+        return self.notches[self.chosen].rules
+
+    def __repr__(self) -> str:
+        about, now, own = "" if self.exact else "about ", self.notches[0].pairs, self.notches[self.chosen]
+        lines = [f"  {'':12}{'joined pairs':>14}"]
+        for turn, notch in self.notches.items():
+            name, change = (notch_words(turn), f"{notch.pairs - now:+,}") if turn else ("now", "")
+            lines.append(f"{'>' if turn == self.chosen else ' '} {name:12}{notch.pairs:>14,}{change:>11}".rstrip())
+        lines += [] if self.exact else ["These counts are estimated from a sample."]
+        for way, verb, flips in (("careful", "parts", own.parts), ("generous", "joins", own.joins)):
+            if flips is None:
+                lines += ["", f"The dial goes no more {way} than this."]
+            else:
+                pairs = f"{about}{counted(flips.count, 'pair')}{':' * bool(flips.examples)}"
+                lines += [
+                    "",
+                    f"One notch more {way} {verb} {pairs if flips.count else 'none.'}",
+                    *listed(flips.examples),
+                ]
+        return "\n".join([*lines, *([""] if self.notes else []), *self.notes])
+
+
+def survey(trial: Trial, outcomes: Outcomes, draft: Draft, chosen: int) -> Dial:
+    """Try every notch of a draft's dial, to show the margin of the `chosen` one."""
+    draft.dial(chosen)  # which refuses a notch that the dial lacks
+    position, sampler = draft.dial_settings.position, trial.reading(draft.parsed).sampler
+    drafts = {turn: draft.dial(turn) for turn in range(-NOTCHES - position, NOTCHES - position + 1)}
+    keys = {turn: missing_keys(each.parsed, sampler) if turn else [] for turn, each in drafts.items()}
+    saved = {turn: (each.with_candidates(keys[turn]) if keys[turn] else each).parsed for turn, each in drafts.items()}
+    found, obstacles = _try_each(saved, outcomes, sampler)
+    ends = (
+        max((turn for turn in obstacles if turn <= 0), default=-inf),
+        min((turn for turn in obstacles if turn >= 0), default=inf),
+    )
+    places = {turn: f"At {notch_words(turn)}" if turn else "As the rules are" for turn in obstacles if turn in ends}
+    reasons = [f"{place}, {obstacles[turn]}." for turn, place in places.items()]
+    if not ends[0] < chosen < ends[1]:
+        raise AliasError(" ".join(["The dial cannot be set there.", *reasons]))
+    found = {turn: found[turn] for turn in sorted(found) if ends[0] < turn < ends[1]}
+    changes = {turn: cluster_change(found[turn], found[turn + 1]) for turn in found if turn + 1 in found}
+    steps, now = {turn: change for turn, change in changes.items() if change}, joined_pairs(found[0])
+    notches = {
+        turn: Notch(
+            drafts[turn],
+            max(now + _added(steps, turn), 0),
+            steps[turn - 1].joined if turn - 1 in steps else None,
+            steps[turn].joined if turn in steps else None,
+        )
+        for turn in found
+    }
+    notes = [*_unmoved(draft), *key_notes(keys[chosen]), *(f"The dial ends early. {each}" for each in reasons)]
+    return Dial(notches, chosen, all(each.sampled is None for each in found.values()), notes)
+
+
+def _try_each(
+    notches: Mapping[int, RuleSet], outcomes: Outcomes, sampler: Sampler
+) -> tuple[dict[int, Outcome], dict[int, str]]:
+    """The outcome of each notch that has one, and the obstacle to each that cannot be offered."""
+    found: dict[int, Outcome] = {}
+    obstacles = {}
+    for turn, rules in reversed(list(notches.items())):  # the matches of each notch hold those of the next
+        looser = found.get(turn + 1)
+        if looser and not {*(rules.candidates or ())} <= {*(looser.rules.candidates or ())}:
+            looser = None
+        if not looser and why_not_feasible(rules, sampler):
+            obstacles[turn] = _TOO_SLOW
+        elif (outcome := outcomes.quick(rules, looser)).cluster_of is None:
+            obstacles[turn] = _TOO_MANY
+        else:
+            found[turn] = outcome
+    if 0 in found and not found[0].misfit:  # or the dial is not the cause, and may be the cure
+        obstacles |= {turn: _MISFIT for turn, outcome in found.items() if outcome.misfit}
+    return found, obstacles
+
+
+def _added(steps: Mapping[int, ClusterChange], turn: int) -> int:
+    """How many more pairs a notch joins than notch 0. Two samples can differ by chance, so the steps are added up."""
+    total = sum(steps[each].after - steps[each].before for each in range(min(turn, 0), max(turn, 0)))
+    return total if turn > 0 else -total
+
+
+def _unmoved(draft: Draft) -> list[str]:
+    return [
+        f"The dial leaves line {draft.source.lines[path]} alone: moving it could join some pairs and part others."
+        for path in draft.dial_settings.unmoved()
+    ]
