@@ -1,4 +1,5 @@
 import csv
+import itertools
 import math
 import os
 from pathlib import Path
@@ -67,6 +68,13 @@ def partition(names, keys=None):
     for key, name in zip(keys or range(len(names)), names, strict=True):
         groups.setdefault(name, set()).add(key)
     return {frozenset(group) for group in groups.values()}
+
+
+def together(result):
+    """The pairs of row numbers that a result puts in one cluster. In a link, only those across the two lists."""
+    sources, names = result.dataset.sources, result.cluster_ids.tolist()
+    pairs = (pair for cluster in partition(names) for pair in itertools.combinations(sorted(cluster), 2))
+    return {pair for pair in pairs if sources.can_pair(*pair)}
 
 
 def workbook(path, **sheets):

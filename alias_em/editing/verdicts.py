@@ -12,7 +12,7 @@ from alias_engine.language.rules import DUPLICATE_FROM
 from alias_engine.matching.judge import Judge
 from alias_engine.matching.search import decide_list
 from alias_similarity.runtime.arrays import Array, Ids, Mask, Ragged, Scores, ids
-from alias_similarity.runtime.hashing import combine, number
+from alias_similarity.runtime.hashing import HashIndex, combine, number
 
 _MANY_COPIES = 30
 
@@ -33,7 +33,11 @@ class Verdicts:
     @cached_property
     def places(self) -> Ids:
         """Each pair's place among the judge's outcomes."""
-        return decide_list(self.outcome.judge, *self.records)
+        matches, (left, right) = self.outcome.matches, self.records
+        known = HashIndex(combine(pair_keys(matches.left, matches.right))).of(combine(pair_keys(left, right)))
+        places = np.append(matches.outcomes, np.int32(0))[known]
+        places[known < 0] = decide_list(self.outcome.judge, left[known < 0], right[known < 0])
+        return places
 
     @cached_property
     def duplicate(self) -> Mask:

@@ -8,10 +8,11 @@ from alias_em.rules.wording import condition_words
 from alias_engine.coverage import cut_off_leaves
 from alias_engine.language.rules import DUPLICATE_FROM, And, Condition, Leaf, RuleSet, paths
 from alias_engine.matching.judge import Judge
+from alias_engine.matching.search import judge_list
 from alias_engine.planning.feasibility import MOST_COMPARISONS
 from alias_engine.planning.planner import plan
 
-_MANY_MATCHES = 10**6  # with which `apply` overlooks a few stray pairs
+_CHEAP, _MUCH_SLOWER = 5_000_000, 10  # comparisons, and how many times as many
 
 
 def missing_keys(rules: RuleSet, sampler: Sampler, checked: RuleSet | None = None) -> list[Condition]:
@@ -22,9 +23,15 @@ def missing_keys(rules: RuleSet, sampler: Sampler, checked: RuleSet | None = Non
         for path, (_, way) in zip(leaf_paths(tree), paths(rules.tree), strict=True):
             tree = with_node(tree, path, Leaf("distinct", 0)) if way in known else tree
     keys = _keys(replace(rules, tree=tree), sampler, 0)
-    if keys and sampler.sample(_extended(rules, keys)).comparisons > MOST_COMPARISONS:
-        return _keys(replace(rules, tree=tree), sampler, _MANY_MATCHES)
-    return keys
+    if not keys:
+        return keys
+    sample = sampler.sample(rules)
+    affordable = min(max(_MUCH_SLOWER * sample.comparisons, _CHEAP), MOST_COMPARISONS)
+    if sampler.sample(_extended(rules, keys)).comparisons <= affordable:
+        return keys
+    # Such a price is not paid for a few stray pairs, which `apply` overlooks if there are enough matches.
+    matches = judge_list(Judge(rules, sampler.records), sample.batch.left, sample.batch.right, DUPLICATE_FROM)
+    return _keys(replace(rules, tree=tree), sampler, len(matches))
 
 
 def key_notes(keys: list[Condition]) -> list[str]:

@@ -152,7 +152,8 @@ def test_the_preview_names_the_answers_that_come_to_disagree(editor):
 
 
 def test_a_sampled_preview_is_close(people, editor, monkeypatch):
-    monkeypatch.setattr("alias_em.rules.sampling._PAIRS_PER_INDEX_OF_SHORT_LIST", 1500)
+    monkeypatch.setattr("alias_em.editing.outcome._QUICK_COMPARISONS", 0)
+    monkeypatch.setattr("alias_em.editing.outcome.MOST_ROWS", 300)
     new = editor.rules.always('same(prefix("zip", 1))')
     estimate, truth = editor.preview(new), diff(people[0], editor.rules, new, project="P")
     assert not estimate.exact

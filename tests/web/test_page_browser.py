@@ -92,9 +92,9 @@ def test_the_whole_journey(serve, visit, people, people_files):  # noqa: F811
     learned = alias_em.show().text
     assert '"city"' not in learned
     press(tab, "Flip to distinct")
-    expect(tab.locator(".draft-bar .tag.lost")).to_contain_text("become distinct")
+    expect(tab.locator(".draft-bar .tag.lost")).to_contain_text("parted")
     press(tab, "See them")
-    expect(tab.locator("dialog")).to_contain_text("Examples that become distinct")
+    expect(tab.locator("dialog")).to_contain_text("Examples that are parted")
     press(tab, "Close")
     tab.locator(".node").first.click()
     press(tab, "Prune to distinct")
@@ -146,7 +146,7 @@ def test_the_drawing_and_the_text_stay_in_step(serve, visit, small_project):  # 
     tab.mouse.down()
     tab.mouse.move(chart["x"] + chart["width"] * 0.95, chart["y"] + 40)
     tab.mouse.up()
-    expect(tab.locator(".draft-bar")).to_contain_text("1 become distinct")
+    expect(tab.locator(".draft-bar")).to_contain_text("1 pair parted")
     tab.get_by_role("tab", name="Text").click()
     text = tab.get_by_label("rules.txt")
     expect(text).to_have_value(re.compile(r'edit\("name"\) >= 0\.9[4-6]'))
@@ -167,6 +167,39 @@ def test_the_drawing_and_the_text_stay_in_step(serve, visit, small_project):  # 
     expect(tab.get_by_role("button", name="Remove", exact=True)).to_be_visible()
     saved = save(tab)
     assert all(part in saved for part in ("# mine", "# pinned", 'never = [present("name") and not same("name")]'))
+
+
+def test_the_dial_moves_the_thresholds_and_shows_the_margin(serve, visit, small_project):  # noqa: F811
+    first = alias_em.show().text
+    tab = visit(serve("list.csv", id="id"), "rules")
+    expect(tab.locator(".plain")).to_have_text(alias_em.show().plain())
+    expect(tab.locator(".dial")).to_contain_text("1 pair joined")
+    slider = tab.get_by_label("Careful or generous")
+    slider.press("ArrowLeft")
+    expect(tab.locator(".panel")).to_contain_text("One notch more careful parts 1 pair")
+    expect(tab.locator(".panel .pair-card")).to_contain_text("Ana Smith")
+    expect(tab.locator(".draft-bar .reason")).to_contain_text("No verdict changes")
+    slider.press("ArrowRight")
+    expect(tab.locator(".draft-bar")).to_contain_text("Saved.")
+    slider.press("Home")
+    expect(tab.locator(".draft-bar")).to_contain_text("1 pair parted")
+    expect(tab.locator(".plain")).to_have_text(alias_em.Rules(first).edit().dial(-5).plain())
+    assert 'edit("name") >= 1 and' in save(tab)
+    tab.reload()
+    expect(tab.locator(".dial")).to_contain_text("Careful 5")
+    tab.get_by_role("tab", name="Text").click()
+    tab.get_by_label("rules.txt").fill(rule('same("city")'))
+    expect(tab.locator(".dial")).to_contain_text("nothing to turn")
+
+
+def test_a_threshold_on_points_is_dragged_in_whole_points(serve, visit, small_project):  # noqa: F811
+    points = 'score = points(edit("name"), same=+7, different=-4) + points(same("city"), same=+3, different=-2)'
+    Path("list.alias/rules.txt").write_text(rule("score >= 8", points))
+    tab = visit(serve("list.csv", id="id"), "rules")
+    expect(tab.locator(".about")).to_contain_text("(-4 to +7)")
+    tab.get_by_label("Threshold", exact=True).press("ArrowRight")
+    expect(tab.get_by_role("button", name="Save", exact=True)).to_be_enabled()
+    assert "if score >= 9:" in save(tab)
 
 
 def test_a_second_tab_is_asked_before_it_saves_over_the_first(serve, visit, small_project):  # noqa: F811

@@ -49,6 +49,7 @@ def test_no_request_names_a_file_or_runs_code(page):
     for text in ("rules.txt", str(Path("rules.txt").resolve()), rule('open("made", "w")')):
         page("describe", 400, text=text)
         page("preview", 400, text=text, before=text)
+        page("dial", 400, text=text)
         page("save", 400, text=text, begun_from=page("saved")["text"])
     page("edit", 400, text=page("saved")["text"], action="save", path="made")
     assert not Path("made").exists()

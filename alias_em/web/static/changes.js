@@ -12,7 +12,7 @@ export function changeTags(change) {
   const { clusters, gained, lost, now_disagree: against } = change;
   const [more, fewer] = clusters ? [clusters.joined, clusters.parted] : [gained, lost];
   return [
-    tag("duplicate", more.count, `${pairs(change, more.count)} ${clusters ? "joined" : "now duplicates"}`),
+    tag("duplicate", more.count, `${pairs(change, more.count)} ${clusters ? "newly joined" : "now duplicates"}`),
     tag("lost", fewer.count, `${pairs(change, fewer.count)} ${clusters ? "parted" : "now distinct"}`),
     tag("unsure", against.count, `${count(against.count, "answer")} now disagree${against.count === 1 ? "s" : ""}`),
     change.problem && h("span.tag.lost", { title: change.problem }, "Cannot be run"),

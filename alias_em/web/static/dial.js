@@ -38,12 +38,12 @@ export class Dial {
   /** Drop the counts, and say why there are none. */
   forget(why = "Counting the pairs at each notch…") {
     this.counts = null;
-    fill(this.element, h("h3", "Careful or generous"), waiting(why));
+    fill(this.element, h("h3", "Dial"), waiting(why));
   }
 
   draw() {
     const { notches, refusal } = this.counts;
-    if (refusal) return fill(this.element, h("h3", "Careful or generous"), h("p.faint", refusal));
+    if (refusal) return fill(this.element, h("h3", "Dial"), h("p.faint", refusal));
     const [least, most] = [Math.min, Math.max].map((end) => end(...notches.map((each) => each.pairs)));
     const bar = (notch) =>
       h(
@@ -74,7 +74,7 @@ export class Dial {
     this.slider.value = at;
     this.slider.ariaValueText = `${name(notch.position)}, ${total}`;
     [...this.bars.children].forEach((bar, place) => bar.classList.toggle("chosen", place === at));
-    fill(this.title, h("h3.grow", "Careful or generous"), h("span.faint", name(notch.position)), h("b", total));
+    fill(this.title, h("h3.grow", `Dial: ${name(notch.position)}`), h("b", total));
     fill(
       this.next,
       next(notch.parts, (total) => `← More careful parts ${total}`),
