@@ -110,9 +110,11 @@ def _try_each(
 ) -> tuple[dict[int, Outcome], dict[int, str]]:
     """The outcome of each notch that has one, and the obstacle to each that cannot be offered."""
     found: dict[int, Outcome] = {}
-    obstacles = {}
-    for turn, rules in reversed(list(notches.items())):  # the matches of each notch hold those of the next
-        looser = found.get(turn + 1)
+    obstacles, last = {}, max(notches)
+    if why_not_feasible(notches[last], sampler):  # each try builds indexes, so stop at the first refusal
+        last = next(turn for turn in range(last + 1) if why_not_feasible(notches[turn], sampler))
+    for turn in range(last, min(notches) - 1, -1):  # the matches of each notch hold those of the next
+        rules, looser = notches[turn], found.get(turn + 1)
         if looser and not {*(rules.candidates or ())} <= {*(looser.rules.candidates or ())}:
             looser = None
         if not looser and why_not_feasible(rules, sampler):

@@ -18,7 +18,7 @@ from alias_similarity.runtime.arrays import Array, Ids, Mask, ids
 
 _QUICK_COMPARISONS, _COMPARISONS_PER_RECORD = 5_000_000, 50  # a full run that is quick; the cost of indexing
 _PAIRS_TRIED, _MOST_UNEXPLORED = 10_000, 0.05
-_ENOUGH_ROWS = 1000  # in a sample that is used again
+_ENOUGH_ROWS = 500  # in a sample that is used again
 _KEPT = 14  # every notch of the dial, and a few drafts
 
 

@@ -21,7 +21,7 @@ from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Ids, Ragged, Scores, ids
 from alias_similarity.runtime.compiled import in_parallel
 
-_SHORT_LIST, _KEPT_OUTCOMES, _KEPT_INDEXES = 5000, 4, 24
+_SHORT_LIST, _KEPT_OUTCOMES, _KEPT_INDEXES = 5000, 4, 16
 _PAIRS_PER_INDEX, _PAIRS_PER_INDEX_OF_SHORT_LIST = 20_000, 200_000
 
 

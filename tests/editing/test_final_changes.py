@@ -1,5 +1,7 @@
 """A preview or a diff says what happens to the final clusters, and what overrules an edit."""
 
+from collections import Counter
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -42,7 +44,7 @@ def change(data, old, new, right=None):
 
 
 def causes(found):
-    return {each.by: each.count for each in found.overruled}
+    return dict(sum((Counter({each.by: each.count}) for each in found.overruled), Counter()))
 
 
 @settings(max_examples=40)
