@@ -1,12 +1,13 @@
 """The dial from careful to generous on a list: how many pairs each notch joins, and which lie at the margin."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import inf
+from typing import Literal
 
 from alias_em.editing.cluster_changes import ClusterChange, cluster_change, joined_pairs
 from alias_em.editing.outcome import Outcome, Outcomes
-from alias_em.editing.trial import Flips, Trial, listed
+from alias_em.editing.trial import Flips, RowPair, Trial, listed
 from alias_em.rules.dial import NOTCHES, notch_words
 from alias_em.rules.reach import key_notes, missing_keys, why_not_feasible
 from alias_em.rules.sampling import Sampler
@@ -15,23 +16,48 @@ from alias_em.rules.wording import counted
 from alias_engine.language.rules import RuleSet
 from alias_similarity.errors import AliasError
 
+Way = Literal["careful", "generous"]
 _TOO_SLOW = "a run would need too many comparisons"
 _MISFIT = "so many pairs look like strangers that `apply` would stop"
 _TOO_MANY = "so many rows match each other that the clusters cannot be previewed"
 
 
 @dataclass(frozen=True)
+class Margin(Flips):
+    """The pairs that are first to change as the dial is turned one way, and after how many `notches`.
+
+    If none does, that is all the notches that are left.
+    """
+
+    notches: int
+
+    def heading(self, way: Way, exact: bool) -> str:
+        """What a turn this `way` does, in words. Unless `exact`, the count is an estimate."""
+        turn = f"Turning {'1 notch' if self.notches == 1 else f'{self.notches} notches'} more {way}"
+        pairs = f"{'' if exact else 'about '}{counted(self.count, 'pair')}" if self.count else "none"
+        return f"{turn} {'parts' if way == 'careful' else 'joins'} {pairs}"
+
+
+@dataclass(frozen=True)
 class Notch:
     """One setting of the dial: its `rules`, and the `pairs` of rows that end in one cluster, or are linked.
 
-    `parts` are the pairs that the next careful notch would part, and `joins` those that the next generous one would
-    join. Either is None where the dial ends.
+    `parts` are the pairs that a more careful turn would part first, and `joins` those that a more generous one would
+    join first. Either is None where the dial ends.
     """
 
     rules: Draft
     pairs: int
-    parts: Flips | None
-    joins: Flips | None
+    parts: Margin | None
+    joins: Margin | None
+
+    def margins(self, exact: bool) -> list[tuple[str, list[RowPair]]]:
+        """For each way, careful first, what a turn does and some of its pairs. Unless `exact`, counts are estimates."""
+        sides: list[tuple[Way, Margin | None]] = [("careful", self.parts), ("generous", self.joins)]
+        return [
+            (margin.heading(way, exact), margin.examples) if margin else (f"The dial goes no more {way}", [])
+            for way, margin in sides
+        ]
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,22 +80,14 @@ class Dial:
         return self.notches[self.chosen].rules
 
     def __repr__(self) -> str:
-        about, now, own = "" if self.exact else "about ", self.notches[0].pairs, self.notches[self.chosen]
+        now = self.notches[0].pairs
         lines = [f"  {'':12}{'joined pairs':>14}"]
         for turn, notch in self.notches.items():
             name, change = (notch_words(turn), f"{notch.pairs - now:+,}") if turn else ("now", "")
             lines.append(f"{'>' if turn == self.chosen else ' '} {name:12}{notch.pairs:>14,}{change:>11}".rstrip())
         lines += [] if self.exact else ["These counts are estimated from a sample."]
-        for way, verb, flips in (("careful", "parts", own.parts), ("generous", "joins", own.joins)):
-            if flips is None:
-                lines += ["", f"The dial goes no more {way} than this."]
-            else:
-                pairs = f"{about}{counted(flips.count, 'pair')}{':' * bool(flips.examples)}"
-                lines += [
-                    "",
-                    f"One notch more {way} {verb} {pairs if flips.count else 'none.'}",
-                    *listed(flips.examples),
-                ]
+        for heading, examples in self.notches[self.chosen].margins(self.exact):
+            lines += ["", f"{heading}{':' if examples else '.'}", *listed(examples)]
         return "\n".join([*lines, *([""] if self.notes else []), *self.notes])
 
 
@@ -96,8 +114,8 @@ def survey(trial: Trial, outcomes: Outcomes, draft: Draft, chosen: int) -> Dial:
         turn: Notch(
             drafts[turn],
             max(now + _added(steps, turn), 0),
-            steps[turn - 1].joined if turn - 1 in steps else None,
-            steps[turn].joined if turn in steps else None,
+            _margin([steps[each] for each in reversed(steps) if each < turn]),
+            _margin([steps[each] for each in steps if each >= turn]),
         )
         for turn in found
     }
@@ -128,6 +146,14 @@ def _try_each(
     return found, obstacles
 
 
+def _margin(steps: Sequence[ClusterChange]) -> Margin | None:
+    """The first pairs to change along these steps. Each has the pairs that only its more generous notch joins."""
+    for notches, step in enumerate(steps, 1):
+        if step.joined.count or notches == len(steps):
+            return Margin(step.joined.count, step.joined.examples, notches)
+    return None
+
+
 def _added(steps: Mapping[int, ClusterChange], turn: int) -> int:
     """How many more pairs a notch joins than notch 0. Two samples can differ by chance, so the steps are added up."""
     total = sum(steps[each].after - steps[each].before for each in range(min(turn, 0), max(turn, 0)))
@@ -135,7 +161,7 @@ def _added(steps: Mapping[int, ClusterChange], turn: int) -> int:
 
 
 def _unmoved(draft: Draft) -> list[str]:
+    lines = (draft.source.lines[path] for path in draft.dial_settings.unmoved())
     return [
-        f"The dial leaves line {draft.source.lines[path]} alone: moving it could join some pairs and part others."
-        for path in draft.dial_settings.unmoved()
+        f"The dial leaves line {line} alone, as no move of it only joins pairs or only parts them." for line in lines
     ]

@@ -12,16 +12,18 @@ from functools import partial
 from alias_em.rules.edits import with_threshold
 from alias_em.rules.monotony import Rank, can_fall
 from alias_em.rules.nodes import walk, with_node
+from alias_em.rules.score_sets import steps_of
 from alias_em.rules.support import is_support
-from alias_em.rules.wording import is_distance, is_ratio, is_yes_no
+from alias_em.rules.wording import is_distance, is_ratio
 from alias_engine.clustering.assignment import WEAKEST_ASSIGNED
 from alias_engine.language.checksums import with_moved_thresholds
 from alias_engine.language.printer import Remarks, format_number
-from alias_engine.language.rules import DUPLICATE_FROM, Comparison, Leaf, Measure, RuleSet, Split, Sum, comparisons
+from alias_engine.language.rules import DUPLICATE_FROM, Comparison, Leaf, RuleSet, Split, Sum, comparisons
 from alias_similarity.similarity import DECIMALS
 
 NOTCHES = 5  # each way
-_RATIO_STEP, _LEAST_RATIO = 0.03, 0.01
+_RATIO_STEP, _LEAST_RATIO = 0.05, 0.01
+_HIGH_RATIO, _HIGH_RATIO_STEP = 0.8, 0.03  # near the top of the scale, a little is a lot
 _CLUSTER_STEP, _CLUSTER_RANGE = 0.03, (0.05, 0.9)
 _NUMBER = r"-?\d{1,18}(?:\.\d+)?"
 _REMARK = re.compile(rf"# dial: (careful|generous) ([1-{NOTCHES}]), turned from ({_NUMBER}(?:, {_NUMBER})*)")
@@ -52,7 +54,7 @@ class Settings:
     def unmoved(self) -> list[str]:
         """The paths of the questions that have thresholds, of which no notch moves any."""
         first, *others = ({path: split.condition for path, split in _questions(each)} for each in self.rules.values())
-        with_thresholds = dict.fromkeys(path for path, _, _ in _thresholds(self.rules[0]))
+        with_thresholds = dict.fromkeys(path for path, _, each in _thresholds(self.rules[0]) if each.threshold)
         return [path for path in with_thresholds if all(each[path] == first[path] for each in others)]
 
     def at(self, position: int, remarks: Mapping[str, Remarks]) -> tuple[RuleSet, dict[str, Remarks]]:
@@ -83,22 +85,22 @@ def notch_words(notches: int) -> str:
 
 
 def _every_notch(rules: RuleSet) -> dict[int, RuleSet]:
-    turned, steps = {0: rules}, _steps(rules)
+    turned, steps = {0: rules}, [_step(each) for _, _, each in _thresholds(rules)]
     for way in (-1, 1):
         for notch in range(NOTCHES):
             turned[way * (notch + 1)] = _one_notch(turned[way * notch], way, steps)
     return dict(sorted(turned.items()))
 
 
-def _one_notch(rules: RuleSet, way: int, steps: Mapping[Measure, float]) -> RuleSet:
+def _one_notch(rules: RuleSet, way: int, steps: Sequence[float]) -> RuleSet:
     """The rules one notch more generous if `way` is 1, or more careful if it is -1.
 
     Thresholds move one at a time, each only if no verdict can then go the other way. So none can in all.
     """
     verdict = partial(_verdict, is_link=bool(rules.link))
-    for path, part, old in list(_thresholds(rules)):
+    for (path, part, old), step in zip(list(_thresholds(rules)), steps, strict=True):
         split = dict(_questions(rules))[path]
-        for threshold in _neighbours(old, steps[old.measure]):
+        for threshold in _neighbours(old, step):
             moved = _with_threshold(split, part, threshold)
             if _is_more_generous(*((moved, split) if way > 0 else (split, moved)), verdict):
                 rules = replace(rules, tree=with_node(rules.tree, path, moved))
@@ -127,23 +129,16 @@ def _verdict(leaf: Leaf, is_link: bool) -> float:
     return is_link and leaf.verdict == "unsure" and leaf.probability >= WEAKEST_ASSIGNED
 
 
-def _steps(rules: RuleSet) -> dict[Measure, float]:
-    """How far a notch moves each measure's thresholds. All of them move as far, so that they stay in order."""
-    thresholds: dict[Measure, list[float]] = {}
-    for _, _, each in _thresholds(rules):
-        thresholds.setdefault(each.measure, []).append(abs(each.threshold))
-    return {measure: _step(measure, own) for measure, own in thresholds.items()}
-
-
-def _step(measure: Measure, thresholds: Sequence[float]) -> float:
+def _step(comparison: Comparison) -> float:
+    """How far a notch moves a threshold."""
+    measure, threshold = comparison.measure, abs(comparison.threshold)
     if is_ratio(measure):
-        return _RATIO_STEP
+        return _HIGH_RATIO_STEP if threshold >= _HIGH_RATIO else _RATIO_STEP
     if isinstance(measure, Sum) and measure.is_points:
-        return max(int(max(term.most for term in measure.terms) // 10), 1)
+        return max(max(term.most for term in measure.terms) // 10, 1)
     if isinstance(measure, Sum):
-        return _tenth(max(*(term.span for term in measure.terms), max(thresholds) / 2))
-    is_count = all(float(each).is_integer() for each in thresholds)
-    return max(_tenth(max(thresholds)), is_count)
+        return _tenth(max(term.span for term in measure.terms))
+    return max(_tenth(threshold), float(threshold).is_integer())  # a count stays whole
 
 
 def _tenth(size: float) -> float:
@@ -173,7 +168,7 @@ def _thresholds(rules: RuleSet) -> Iterator[tuple[str, int, Comparison]]:
     """Each comparison of the tree that has a threshold to move, with its question's path and its place there."""
     for path, split in _questions(rules):
         for part, each in enumerate(comparisons(split.condition)):
-            if not is_yes_no(each.measure) and each.operator not in ("==", "!="):
+            if not steps_of(each.measure) and each.operator not in ("==", "!="):
                 yield path, part, each
 
 

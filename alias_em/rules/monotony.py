@@ -1,20 +1,14 @@
 """Whether changing a question could lower the verdict of any pair at all. This is logic only: no list is read."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 
-import numpy as np
-
-from alias_engine.language.rules import And, Comparison, Condition, Leaf, Measure, Node, Not, Split, Sum, leaves
-from alias_engine.matching.batch import OPERATORS
+from alias_em.rules.score_sets import meeting, possible
+from alias_em.rules.ways import TooTangledError, Way
+from alias_engine.language.rules import And, Comparison, Condition, Leaf, Node, Not, Split, leaves
 
 _MOST_STEPS = 2000
 
 Rank = Callable[[Leaf], float]
-_Facts = Mapping[Measure, tuple[tuple[Comparison, bool], ...]]  # how a pair came out of each comparison so far
-
-
-class _TooTangledError(Exception):
-    pass
 
 
 def can_fall(old: Split, new: Split, rank: Rank) -> bool:
@@ -30,17 +24,17 @@ def can_fall(old: Split, new: Split, rank: Rank) -> bool:
             for before in search.assume(old.condition, was_yes, {})
             for facts in search.assume(new.condition, not was_yes, before)
         )
-    except _TooTangledError:
+    except TooTangledError:
         return True
 
 
 class _Search:
-    """Follows an imaginary pair down two branches at once."""
+    """Follows an imaginary pair down two branches at once. The `facts` are the scores that it may still have."""
 
     def __init__(self, rank: Rank) -> None:
         self._rank, self._steps = rank, 0
 
-    def falls(self, old: Node, new: Node, facts: _Facts) -> bool:
+    def falls(self, old: Node, new: Node, facts: Way) -> bool:
         if max(map(self._rank, leaves(old))) <= min(map(self._rank, leaves(new))):
             return False
         if isinstance(old, Split):
@@ -49,16 +43,17 @@ class _Search:
             return any(self.falls(old, branch, more) for branch, more in self._branches(new, facts))
         return True
 
-    def assume(self, condition: Condition, holds: bool, facts: _Facts) -> Iterator[_Facts]:
+    def assume(self, condition: Condition, holds: bool, facts: Way) -> Iterator[Way]:
         """Each way in which the condition can have this truth, given the facts."""
         self._steps += 1
         if self._steps > _MOST_STEPS:
-            raise _TooTangledError
+            raise TooTangledError
         if isinstance(condition, Not):
             yield from self.assume(condition.condition, not holds, facts)
         elif isinstance(condition, Comparison):
-            if _is_possible(own := (*facts.get(condition.measure, ()), (condition, holds))):
-                yield {**facts, condition.measure: own}
+            known = facts.get(condition.measure, possible(condition.measure))
+            if scores := known & meeting(condition) if holds else known - meeting(condition):
+                yield {**facts, condition.measure: scores}
         elif isinstance(condition, And) == holds:
             ways = [facts]
             for part in condition.parts:
@@ -68,16 +63,6 @@ class _Search:
             for part in condition.parts:
                 yield from self.assume(part, holds, facts)
 
-    def _branches(self, split: Split, facts: _Facts) -> Iterator[tuple[Node, _Facts]]:
+    def _branches(self, split: Split, facts: Way) -> Iterator[tuple[Node, Way]]:
         for branch, holds in ((split.yes, True), (split.no, False)):
             yield from ((branch, more) for more in self.assume(split.condition, holds, facts))
-
-
-def _is_possible(facts: tuple[tuple[Comparison, bool], ...]) -> bool:
-    """Whether one score of a measure fits all these facts. If any does, one at or beside a threshold does, or none."""
-    at = np.array([each.threshold for each, _ in facts], np.float64)
-    missing = [] if isinstance(facts[0][0].measure, Sum) else [np.nan]
-    scores = np.concatenate([at, np.nextafter(at, -np.inf), np.nextafter(at, np.inf), missing])
-    for each, holds in facts:
-        scores = scores[OPERATORS[each.operator](scores, each.threshold) == holds]
-    return bool(len(scores))

@@ -11,6 +11,7 @@ from alias_em.rules.edits import is_points, parts_of
 from alias_em.rules.nodes import walk
 from alias_em.rules.text import Draft
 from alias_em.rules.wording import (
+    Kinds,
     condition_words,
     field_words,
     is_distance,
@@ -43,20 +44,25 @@ def saved(bench: Workbench) -> dict[str, Any]:
 
 def describe(bench: Workbench, text: str) -> dict[str, Any]:
     draft = _draft(bench, text)
-    rules, source = draft.parsed, draft.source
+    rules, source, kinds = draft.parsed, draft.source, draft.parsed.schema.kinds
     with bench.editor_lock:
         inspection = bench.editor.inspect(draft)
         notes = {path: each.describe(inspection.exact) for path, each in inspection.support().items()}
     nodes = {
-        path: {**_node_json(node), "line": source.lines[path], "pinned": path in source.pins, "support": notes[path]}
+        path: {
+            **_node_json(node, kinds),
+            "line": source.lines[path],
+            "pinned": path in source.pins,
+            "support": notes[path],
+        }
         for path, node in walk(rules.tree)
     }
     return {
         "plain": draft.plain(),
         "svg": svg(rules, notes, source.pins),
         "nodes": nodes,
-        "always": list(map(_condition_json, rules.always)),
-        "never": list(map(_condition_json, rules.never)),
+        "always": [_condition_json(each, kinds) for each in rules.always],
+        "never": [_condition_json(each, kinds) for each in rules.never],
         "sums": [_measure_json(each) for each in dict.fromkeys(rules.measures()) if isinstance(each, Sum)],
     }
 
@@ -84,7 +90,10 @@ def suggest(bench: Workbench, text: str, path: str) -> list[dict[str, Any]]:
         bench.session.refresh()
         found = bench.editor.suggest(path, draft)
     conditions = (parse_condition(each.condition, draft.parsed, draft.functions) for each in found)
-    return [{**asdict(each), **_condition_json(own)} for each, own in zip(found, conditions, strict=True)]
+    return [
+        {**asdict(each), **_condition_json(own, draft.parsed.schema.kinds)}
+        for each, own in zip(found, conditions, strict=True)
+    ]
 
 
 def functions(bench: Workbench) -> list[dict[str, Any]]:
@@ -131,7 +140,10 @@ def preview(bench: Workbench, text: str, before: str) -> dict[str, Any]:
 
 
 def dial(bench: Workbench, text: str) -> dict[str, Any]:
-    """Every notch of the dial of the rules' `text`, most careful first: its text, its pairs and those at its margin."""
+    """Every notch of the dial of the rules' `text`, most careful first.
+
+    Each has its text, its pairs, how many the very next notch `parts` or `joins`, and the pairs at its margins.
+    """
     draft = _draft(bench, text)
     with bench.dial_lock:
         found = bench.editor.dial(0, draft)
@@ -140,8 +152,9 @@ def dial(bench: Workbench, text: str) -> dict[str, Any]:
             "position": draft.dial_settings.position + turn,
             "text": notch.rules.text,
             "pairs": notch.pairs,
-            "parts": notch.parts and _flips_json(notch.parts),
-            "joins": notch.joins and _flips_json(notch.joins),
+            "parts": notch.parts and notch.parts.count * (notch.parts.notches == 1),
+            "joins": notch.joins and notch.joins.count * (notch.joins.notches == 1),
+            "margins": [{"title": title, "examples": pairs_json(own)} for title, own in notch.margins(found.exact)],
         }
         for turn, notch in found.notches.items()
     ]
@@ -168,7 +181,7 @@ def _draft(bench: Workbench, text: str, begun_from: str | None = None) -> Draft:
     return draft
 
 
-def _node_json(node: Node) -> dict[str, Any]:
+def _node_json(node: Node, kinds: Kinds) -> dict[str, Any]:
     if isinstance(node, Leaf):
         joins = node.probability >= DUPLICATE_FROM
         return {"leaf": node.verdict, "words": leaf_words(node), "joins": joins, "probability": node.probability}
@@ -176,11 +189,11 @@ def _node_json(node: Node) -> dict[str, Any]:
         {**_measure_json(each.measure), "operator": each.operator, "threshold": each.threshold}
         for each in parts_of(node.condition)
     ]
-    return {**_condition_json(node.condition), "parts": parts}
+    return {**_condition_json(node.condition, kinds), "parts": parts}
 
 
-def _condition_json(condition: Condition) -> dict[str, str]:
-    return {"code": format_condition(condition), "words": sentence(condition_words(condition))}
+def _condition_json(condition: Condition, kinds: Kinds) -> dict[str, str]:
+    return {"code": format_condition(condition), "words": sentence(condition_words(condition, kinds))}
 
 
 def _measure_json(measure: Measure) -> dict[str, Any]:

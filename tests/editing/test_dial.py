@@ -72,10 +72,15 @@ def test_a_notch_moves_the_visible_numbers_and_says_where_from():
         ('edit("a") >= 0.8', 'edit("a") >= 0.83', 'edit("a") >= 0.77'),
         ('edit("a") >= 0.99', 'edit("a") >= 1', 'edit("a") >= 0.96'),
         ('edit("a") > 0.98', 'edit("a") > 0.99', 'edit("a") > 0.95'),
-        ('not edit("a") < 0.02', 'not edit("a") < 0.05', 'not edit("a") < 0.01'),
+        ('not edit("a") < 0.02', 'not edit("a") < 0.07', 'not edit("a") < 0.01'),
         ('days_apart("a") <= 30', 'days_apart("a") <= 27', 'days_apart("a") <= 33'),
         ('days_apart("a") <= 1', 'days_apart("a") <= 0', 'days_apart("a") <= 2'),
         ('not km_apart("a") > 0.5', 'not km_apart("a") > 0.45', 'not km_apart("a") > 0.55'),
+        (
+            'days_apart("a") <= 240 or days_apart("b") < 2',
+            'days_apart("a") <= 220 or days_apart("b") < 1',
+            'days_apart("a") <= 260 or days_apart("b") < 3',
+        ),
         ("agreements(ALL) >= 1", "agreements(ALL) >= 2", "agreements(ALL) >= 1"),
     ],
 )
@@ -88,7 +93,7 @@ def test_each_kind_of_threshold_moves_its_own_way_and_stays_on_its_scale(conditi
 
 def test_a_veto_is_widened_to_be_careful():
     text = draft_of(TREE).dial(-1).text
-    assert all(part in text for part in ('"surname") >= 0.83', '"dob") > 270', '"first_name") >= 0.63'))
+    assert all(part in text for part in ('"surname") >= 0.83', '"dob") > 270', '"first_name") >= 0.65'))
 
 
 def test_a_question_moves_only_if_one_side_is_never_the_stricter():
@@ -138,7 +143,7 @@ def test_after_another_edit_the_dial_starts_from_the_middle():
 @pytest.mark.parametrize(
     ("text", "notches", "message"),
     [
-        (rule('same("a") and difference("b") <= 0'), 1, "nothing to turn"),
+        (rule('nearly_same("a") >= 0.7 and difference("b") <= 0'), 1, "nothing to turn"),
         (rule('same("a")'), 0, "nothing to turn: the tree has no threshold"),
         (POINTS, 6, "5 notches each way"),
         (POINTS, 0.5, "whole number"),
@@ -165,8 +170,8 @@ def test_each_notch_counts_what_saving_and_applying_it_gives(people, text, link)
     for careful, generous in pairwise(joined):
         margin = joined[generous] - joined[careful]
         for flips in (dial.notches[careful].joins, dial.notches[generous].parts):
-            assert flips.count == len(margin)
-            assert {each.rows for each in flips.examples} <= margin
+            assert (flips.count if flips.notches == 1 else 0) == len(margin)
+            assert not margin or {each.rows for each in flips.examples} <= margin
 
 
 def learned(text, data):
@@ -202,8 +207,12 @@ def test_the_dial_ends_where_apply_would_take_the_pairs_for_strangers(people):
 def test_the_command(cli, small_list):
     Project("list.alias").save_rules(alias_em.Rules.load("rules.txt"))
     shown = cli("dial list.csv --id id --careful 1")
-    assert "One notch more careful parts 1 pair:\n  / a  Anna Smith | Leeds\n  \\ b  Ana Smith | Leeds" in shown.stdout
+    assert (
+        "Turning 1 notch more careful parts 1 pair:\n  / a  Anna Smith | Leeds\n  \\ b  Ana Smith | Leeds"
+        in shown.stdout
+    )
     assert "--save" in shown.stderr
+    assert "Turning 2 notches more careful parts 1 pair" in cli("dial list.csv --id id").stdout
     assert alias_em.show().text == Path("rules.txt").read_text()
     cli("dial list.csv --id id --careful 2 --save")
     assert 'edit("name") >= 0.91' in alias_em.show().text

@@ -176,7 +176,7 @@ def test_the_dial_moves_the_thresholds_and_shows_the_margin(serve, visit, small_
     expect(tab.locator(".dial")).to_contain_text("1 pair joined")
     slider = tab.get_by_label("Careful or generous")
     slider.press("ArrowLeft")
-    expect(tab.locator(".panel")).to_contain_text("One notch more careful parts 1 pair")
+    expect(tab.locator(".panel")).to_contain_text("Turning 1 notch more careful parts 1 pair")
     expect(tab.locator(".panel .pair-card")).to_contain_text("Ana Smith")
     expect(tab.locator(".draft-bar .reason")).to_contain_text("No verdict changes")
     slider.press("ArrowRight")

@@ -69,8 +69,8 @@ export class Dial {
   place(notch = this.notch) {
     const at = this.counts.notches.indexOf(notch);
     const total = `${pairs(this.counts, notch.pairs)} joined`;
-    const next = (flips, words) =>
-      flips ? button("link", words(about(this.counts, flips.count)), this.onMargin) : h("span.faint", "The dial ends here");
+    const next = (changed, words) =>
+      changed === null ? h("span.faint", "The dial ends here") : button("link", words(about(this.counts, changed)), this.onMargin);
     this.slider.value = at;
     this.slider.ariaValueText = `${name(notch.position)}, ${total}`;
     [...this.bars.children].forEach((bar, place) => bar.classList.toggle("chosen", place === at));
@@ -82,16 +82,13 @@ export class Dial {
     );
   }
 
-  /** The pairs that the next notch each way would change. */
+  /** The pairs that a turn each way would change first. */
   margin() {
     if (!this.notch) return this.counts ? h("p.faint", this.counts.refusal) : waiting("Counting…");
-    const side = (flips, title) =>
-      flips && [h("h3", `${title} ${pairs(this.counts, flips.count)}`), flips.examples.map((pair) => pairCard(pair))];
     return [
       h("p.faint", "The dial moves the thresholds in the rules. These pairs are the nearest to changing."),
       this.counts.notes.map((note) => h("p.banner", note)),
-      side(this.notch.parts, "One notch more careful parts"),
-      side(this.notch.joins, "One notch more generous joins"),
+      this.notch.margins.map(({ title, examples }) => [h("h3", title), examples.map((pair) => pairCard(pair))]),
     ];
   }
 }

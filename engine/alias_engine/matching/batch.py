@@ -29,7 +29,7 @@ from alias_similarity.runtime.arrays import Array, Ids, Mask, Scores
 from alias_similarity.runtime.compiled import kernel
 from alias_similarity.similarity import rounded
 
-OPERATORS: dict[str, Callable[[Scores, float], Mask]] = {
+_OPERATORS: dict[str, Callable[[Scores, float], Mask]] = {
     ">=": operator.ge,
     ">": operator.gt,
     "<=": operator.le,
@@ -97,7 +97,7 @@ class Batch:
     def holds(self, condition: Condition, pairs: Array | None = None) -> Mask:
         pairs = self._positions(pairs)
         if isinstance(condition, Comparison):
-            return OPERATORS[condition.operator](self._comparable(condition.measure, pairs), condition.threshold)
+            return _OPERATORS[condition.operator](self._comparable(condition.measure, pairs), condition.threshold)
         if isinstance(condition, Not):
             return ~self.holds(condition.condition, pairs)
         unsettled = isinstance(condition, And)  # the answer for which the next part is still needed
