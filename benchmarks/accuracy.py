@@ -47,22 +47,33 @@ def f1(listing: Listing, **options: object) -> float:
     return alias_em.evaluate(alias_em.apply(*listing.files, id="id", quiet=True, **options), listing.truth).f1
 
 
+def f1_alone(listing: Listing, session: alias_em.Session) -> float:
+    """The F1 of the rules with no answer in force, on the pairs that were not asked about."""
+    result = alias_em.apply(*listing.files, id="id", rules=session.project.rules(), project=Project(None), quiet=True)
+    found, truthful = alias_em.evaluate(result, listing.truth), truth_oracle(listing.truth, session.dataset)
+    correct, both = found.correct_pairs, found.predicted_pairs + found.true_pairs
+    for (left, right), _ in session.answers():
+        ids = map(session.dataset.id_of, (left, right))
+        true = truthful(alias_em.Question({}, {}, *ids, 0.5, 0, (left, right)))
+        joined = bool(result.cluster_ids[left] == result.cluster_ids[right])
+        correct, both = correct - (true and joined), both - true - joined
+    return 2 * correct / both
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=[*BEST_PEER, *HARD_SETS], help="or customers, products")
     parser.add_argument("--labels", type=int, default=100)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--wrong", type=float, default=0.0, help="the share of answers that are wrong")
-    parser.add_argument("--alone", action="store_true", help="score the rules without the answers overruling them")
+    parser.add_argument("--alone", action="store_true", help="leave out the answers, and the pairs that they are about")
     given = parser.parse_args()
     lists = public_lists()
 
     def scores_of(name: str) -> list[float]:
         listing = lists.get(name) or generated(name, 1_000_000)
-        projects = (learned(listing, given.labels, seed, given.wrong).project for seed in range(given.seeds))
-        if given.alone:
-            return [f1(listing, rules=project.rules(), project=Project(None)) for project in projects]
-        return [f1(listing, project=project) for project in projects]
+        sessions = (learned(listing, given.labels, seed, given.wrong) for seed in range(given.seeds))
+        return [f1_alone(listing, each) if given.alone else f1(listing, project=each.project) for each in sessions]
 
     if names := [name for name in given.sets if name in BEST_PEER]:
         beside_peers(names, scores_of)

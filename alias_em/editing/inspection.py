@@ -179,8 +179,10 @@ def _best_splits(offered: Mapping[Measure, Array], targets: Scores, weights: Sco
     thresholds = [_thresholds(measure, sign_of(measure) * scores, targets) for measure, scores in offered.items()]
     search = SplitSearch(list(offered), list(offered.values()), thresholds, targets, weights)
     tried = search.try_all(pairs := np.arange(len(targets)))
-    yes, no = tried.yes_means, tried.no_means
-    gains = np.where((yes >= _LEAST_FOR_YES) & (no <= _MOST_FOR_NO) & (yes - no >= _LEAST_GAP), tried.gains, 0)
+    passed, failed = np.maximum(tried.weights, 1e-9), weights.sum() - tried.weights
+    yes, no = tried.hits / passed, (weights @ targets - tried.hits) / np.maximum(failed, 1e-9)
+    useful = (yes >= _LEAST_FOR_YES) & (no <= _MOST_FOR_NO) & (yes - no >= _LEAST_GAP) & (failed > 1e-6)
+    gains = np.where(useful, (yes - no) ** 2 * passed * failed, 0)  # in proportion to the fall in squared error
     different: dict[bytes, tuple[float, Condition, Mask]] = {}
     for measure, own in enumerate(gains.swapaxes(0, 1)):
         with_missing, threshold = map(int, np.unravel_index(np.argmax(own), own.shape))

@@ -1,4 +1,4 @@
-"""The search for thresholds that part likely duplicates from other pairs, by the fall in squared error."""
+"""The search for thresholds that part likely duplicates from other pairs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,12 +28,11 @@ class Cut:
 
 
 @dataclass(frozen=True)
-class Tried:
-    """How every split of some pairs does. Each array is indexed by the fields of a `Cut`, in their order."""
+class Passing:
+    """What passes each cut of some pairs. Each array is indexed by the fields of a `Cut`, in their order."""
 
-    gains: Array  # 0 unless the pairs that pass are the likelier
-    yes_means: Array  # the mean target of the pairs that pass
-    no_means: Array
+    weights: Array  # 0 for a threshold that a measure does not have
+    hits: Array  # the weighted sum of the targets
     parts_scores: Mask  # whether pairs that have a score fall on both sides
 
 
@@ -60,30 +59,14 @@ class SplitSearch:
             passed = np.searchsorted(cuts.astype(own.dtype), sign_of(measure) * own, side="right")
             self._bins[row] = np.where(np.isnan(own), 0, passed + 1)
 
-    def sums(self, pairs: Array) -> tuple[Array, Array, Mask]:
-        """For every cut of the pairs at these positions: the weight that passes, its sum of targets, and whether
-        some pairs that have a score pass it and some fail. Each is indexed by the fields of a `Cut`.
-        """
+    def try_all(self, pairs: Array) -> Passing:
+        """Every cut of the pairs at these positions."""
         sums = np.zeros((2, len(self._bins), MOST_THRESHOLDS + 2))
         _histograms(self._bins, pairs, self._weights, self._weighted_targets, sums)
         below = np.cumsum(sums[:, :, 1:], axis=2)
         above = below[:, :, -1:] - below[:, :, :-1]
-        weights, hits = np.stack([above, above + sums[:, :, :1]], axis=1)
-        return weights, hits, np.stack([self._exists & (above[0] > 1e-9) & (below[0, :, :-1] > 1e-9)] * 2)
-
-    def try_all(self, pairs: Array) -> Tried:
-        """Every split of the pairs at these positions."""
-        sums = np.zeros((2, len(self._bins), MOST_THRESHOLDS + 2))
-        _histograms(self._bins, pairs, self._weights, self._weighted_targets, sums)
-        whole, missing = sums.sum(axis=2, keepdims=True), sums[:, :, :1]
-        above = whole - np.cumsum(sums, axis=2)[:, :, 1:-1]
-        yes = np.stack([above, above + missing], axis=1)
-        no = whole[:, None] - yes
-        least = 1e-9 * whole[0].max()
-        yes_means, no_means = yes[1] / np.maximum(yes[0], least), no[1] / np.maximum(no[0], least)
-        gap = yes_means - no_means
-        gains = np.where(self._exists & (gap > 0) & (no[0] > least), gap**2 * yes[0] * no[0] / whole[0], 0)
-        return Tried(gains, yes_means, no_means, (above[0] > least) & (no[0] - missing[0] * [[[1]], [[0]]] > least))
+        weights, hits = np.stack([above, above + sums[:, :, :1]], axis=1) * self._exists
+        return Passing(weights, hits, np.stack([(above[0] > 1e-9) & (below[0, :, :-1] > 1e-9)] * 2))
 
     def passes(self, cut: Cut, pairs: Array) -> Mask:
         """Which of the pairs at these positions meet the cut's condition."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from alias_em.learning.imitation import Examples, Total
-from alias_em.learning.ways import Way, WayFinder
+from alias_em.learning.way_search import Cuts, WayFinder
 from alias_engine.clustering.assignment import WEAKEST_ASSIGNED
 from alias_engine.language.rules import DUPLICATE_FROM, Comparison, Leaf, Node, Split, Verdict
 from alias_similarity.runtime.arrays import Mask
@@ -79,7 +79,7 @@ class _Builder:
         tree = self._chain(ways, ways, np.ones(len(self._contradicted), np.bool_))
         return _Form(tree, float(np.log(finder.errors(ways))) + _PRICE * length, self._contradicted)
 
-    def _chain(self, ways: list[Way], left: list[Way], rest: Mask) -> Node:
+    def _chain(self, ways: list[Cuts], left: list[Cuts], rest: Mask) -> Node:
         if not left:
             return self._last(ways, rest)
         own = self._finder.covers(left[:1]) & rest
@@ -118,7 +118,7 @@ class _Builder:
                 bands.append((gain, Split(Comparison(self._total.measure, ">=", threshold + 0.0), sure, unsure)))
         return max(bands, key=lambda each: each[0])[1] if bands else None
 
-    def _last(self, ways: list[Way], rest: Mask) -> Node:
+    def _last(self, ways: list[Cuts], rest: Mask) -> Node:
         """The end of the chain, with a leaf for the pairs that fall just short of the points."""
         distinct, examples = Leaf("distinct", 0), self._examples
         if self._total and not self._link and ways and (way := self._finder.loosened(ways, _NEAR_MISS)):

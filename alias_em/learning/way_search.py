@@ -26,7 +26,7 @@ _HANDFUL, _LEAST_SHARE, _SHARE_IN_TINY_LIST = 5, 0.005, 0.1
 _BEAM = 3
 _STEP = 0.05
 
-Way = tuple[Cut, ...]
+Cuts = tuple[Cut, ...]  # a way
 
 
 class WayFinder:
@@ -51,16 +51,16 @@ class WayFinder:
         self._prices = _PRICE * (handicaps[:, None] + _BLANK_PRICE * np.arange(2)[:, None, None])
         self._worth = self._weights * (2 * self._targets - 1)  # the errors that covering each pair removes
         self._all = np.arange(len(self._targets))
-        self._covers: dict[Way, Mask] = {}
+        self._covers: dict[Cuts, Mask] = {}
         self._duplicates = float(self._weights @ self._targets)
         self.handful = max(min(_HANDFUL, _SHARE_IN_TINY_LIST * self._duplicates), _LEAST_SHARE * self._duplicates)
 
-    def find(self, most: int) -> list[Way]:
+    def find(self, most: int) -> list[Cuts]:
         """Up to `most` ways, the widest first.
 
         A sum is in the first way and in no other, where it would catch again what an edit of the first lets go.
         """
-        ways: list[Way] = []
+        ways: list[Cuts] = []
         while len(ways) < most and self._measures:
             longer = self._polished([*ways, self._new_way(ways)])
             if self._badness(longer) >= self._badness(ways) - 1e-9:
@@ -68,7 +68,7 @@ class WayFinder:
             ways = longer
         return sorted(ways, key=lambda way: (not self._is_on_sum(way), -self._worth @ self.covers([way])))
 
-    def loosened(self, ways: list[Way], least: float) -> Way:
+    def loosened(self, ways: list[Cuts], least: float) -> Cuts:
         """The first way with its sum's threshold lowered, to reach more than a handful with targets above `least`.
 
         It is empty if no threshold does.
@@ -80,14 +80,14 @@ class WayFinder:
         reached = weights * self.covers([best])
         return best if best and reached @ self._targets >= max(self.handful, least * reached.sum()) else ()
 
-    def errors(self, ways: Sequence[Way]) -> float:
+    def errors(self, ways: Sequence[Cuts]) -> float:
         """The pairs that these ways are expected to get wrong, and the tolerance."""
         return self._duplicates - float(self._worth @ self.covers(ways)) + self._tolerance
 
-    def _is_on_sum(self, way: Way) -> bool:
+    def _is_on_sum(self, way: Cuts) -> bool:
         return any(cut.measure == self._sum for cut in way)
 
-    def covers(self, ways: Sequence[Way]) -> Mask:
+    def covers(self, ways: Sequence[Cuts]) -> Mask:
         """Which examples meet one of the ways."""
         covered = np.zeros(len(self._all), np.bool_)
         for way in ways:
@@ -97,19 +97,19 @@ class WayFinder:
             covered |= self._covers[way]
         return covered
 
-    def condition(self, way: Way) -> Condition:
+    def condition(self, way: Cuts) -> Condition:
         """A way as rules would say it, with any sum first."""
         measures = self._measures
         cuts = sorted(way, key=lambda cut: (isinstance(measures[cut.measure], Call), cut.with_missing, cut.measure))
         parts = tuple(_condition(self._search, cut, measures[cut.measure]) for cut in cuts)
         return parts[0] if len(parts) == 1 else And(parts)
 
-    def _passing(self, way: Way, pairs: Array) -> Array:
+    def _passing(self, way: Cuts, pairs: Array) -> Array:
         for cut in way:
             pairs = pairs[self._search.passes(cut, pairs)]
         return pairs
 
-    def _badness(self, ways: list[Way]) -> float:
+    def _badness(self, ways: list[Cuts]) -> float:
         if ways and self._sum is not None and sum(map(self._is_on_sum, ways)) != 1:
             return np.inf
         for place, way in enumerate(ways):
@@ -120,13 +120,13 @@ class WayFinder:
         price += _AGAIN_PRICE * sum(len(way) - len({self._subjects[cut.measure] for cut in way}) for way in ways)
         return float(np.log(self.errors(ways)) + (price if ways else 1))
 
-    def _new_way(self, others: list[Way]) -> Way:
+    def _new_way(self, others: list[Cuts]) -> Cuts:
         """A beam search. It is led by precision times recall, as the first conditions of a way may gain nothing yet."""
         pairs = np.flatnonzero(~self.covers(others))
-        beam: list[Way] = [()]
-        found: list[Way] = []
+        beam: list[Cuts] = [()]
+        found: list[Cuts] = []
         for _ in range(MOST_PARTS):
-            longer: dict[Way, float] = {}
+            longer: dict[Cuts, float] = {}
             for stem in beam:
                 weights, hits = self._sums(stem, others, pairs)
                 promise = np.log(np.maximum(hits, 1e-9) ** 2 / np.maximum(weights, 1e-9)) - self._prices
@@ -138,7 +138,7 @@ class WayFinder:
         improved = [self._improved(way, others) for way in found]
         return min(improved, key=lambda way: self._badness([*others, way]), default=())
 
-    def _polished(self, ways: list[Way]) -> list[Way]:
+    def _polished(self, ways: list[Cuts]) -> list[Cuts]:
         """Revise each way in the light of the others, and drop any that they have made needless."""
         while True:
             before = list(ways)
@@ -148,7 +148,7 @@ class WayFinder:
             if not self._badness(ways) < self._badness(before) - 1e-9:
                 return ways
 
-    def _improved(self, way: Way, others: list[Way]) -> Way:
+    def _improved(self, way: Cuts, others: list[Cuts]) -> Cuts:
         """The way with a condition changed, added or dropped, for as long as that helps."""
         pairs, errors = np.flatnonzero(~self.covers(others)), self.errors(others)
         while True:
@@ -163,14 +163,15 @@ class WayFinder:
                 return way
             way = better
 
-    def _sums(self, stem: Way, others: list[Way], pairs: Array) -> tuple[Array, Array]:
+    def _sums(self, stem: Cuts, others: list[Cuts], pairs: Array) -> tuple[Array, Array]:
         """For every further cut, the weight and the duplicates that pass it. Both are 0 for a cut of no use."""
-        weights, hits, usable = self._search.sums(self._passing(stem, pairs))
+        passing = self._search.try_all(self._passing(stem, pairs))
+        usable = passing.parts_scores
         usable[:, [cut.measure for cut in stem]] = False
         if self._sum is not None:
             usable[:, self._sum] &= not any(map(self._is_on_sum, others))
             usable[:, : self._sum] &= any(map(self._is_on_sum, [stem, *others]))
-        return weights * usable, hits * usable
+        return passing.weights * usable, passing.hits * usable
 
 
 def _best_cuts(values: Array) -> Iterator[tuple[Cut, float]]:
