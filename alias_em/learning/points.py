@@ -75,7 +75,7 @@ class _Search:
 
     def __init__(self, examples: Examples) -> None:
         self._calls, self._handicaps, self._targets = examples.calls, examples.handicaps, examples.targets
-        self._weights = examples.weights / max(examples.weights @ examples.targets, 1e-9)
+        self._weights = examples.weights / max(float(examples.weights @ examples.targets), 1e-9)
         self._floor = float(self._weights @ (entr(self._targets) + entr(1 - self._targets)))  # a perfect imitation's
         self._scores = examples.scores * np.array([sign_of(each) for each in self._calls], np.float32)[:, None]
         self._subjects = list(map(examples.subject, self._calls))
