@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
+from typing import Any, Literal, Unpack, overload
 
 import pyarrow as pa
 
@@ -45,12 +45,16 @@ from alias_engine.planning.feasibility import TooSlowError
 from alias_similarity.errors import AliasError
 from alias_similarity.runtime.keywords import checks_keywords
 from alias_similarity.runtime.spill import memory_limit
-
-if TYPE_CHECKING:
-    from alias_em.editing import Dial
-    from alias_em.learning.session import Session
-    from alias_em.spark.result import SparkResult
-    from alias_em.tplm.reranker import Reranker
+lazy from alias_em.editing import Dial, Editor
+lazy from alias_em.learning.session import Session
+lazy from alias_em.learning.strategies import DEFAULT_PLAN
+lazy from alias_em.rules.dial import notch_words
+lazy from alias_em.spark import applying
+lazy from alias_em.spark.learning import SampledSession
+lazy from alias_em.spark.result import SparkResult
+lazy from alias_em.terminal.questions import TerminalOracle
+lazy from alias_em.tplm.reranker import Reranker, has_reranker
+lazy from alias_em.tplm.session import ModelSession
 
 LABELS, LABELS_WITH_MODEL = 100, 300
 _LOCAL_ONLY = ("brute_force", "memory", "previous", "encoding")
@@ -63,8 +67,6 @@ def learn(data: Any, right: Any = None, *, engine: str | None = None, **options:
     `data` is the list, and `right` a second one to link it with. A Spark DataFrame, or `engine="spark"`, runs on
     Spark. The `options` are described in `LearnOptions`.
     """
-    from alias_em.terminal.questions import TerminalOracle
-
     truth, oracle, labels = options.get("truth"), options.get("oracle"), options.get("labels")
     check_one_answerer(truth, oracle)
     if labels is None:
@@ -89,13 +91,13 @@ def learn(data: Any, right: Any = None, *, engine: str | None = None, **options:
 @overload
 def apply(
     data: Any, right: Any = None, *, engine: Literal["spark"], **options: Unpack[ApplyOptions]
-) -> "SparkResult": ...
+) -> SparkResult: ...
 @overload
 def apply(data: Any, right: Any = None, *, engine: str | None = None, **options: Unpack[ApplyOptions]) -> Result: ...
 @checks_keywords
 def apply(
     data: Any, right: Any = None, *, engine: str | None = None, **options: Unpack[ApplyOptions]
-) -> "Result | SparkResult":
+) -> Result | SparkResult:
     """Run `rules`, or the `project`'s, on a list, or on two to link them. The project's answers overrule the rules.
 
     `data` is the list, and `right` the second one. A Spark DataFrame, or `engine="spark"`, runs on Spark. The
@@ -103,8 +105,6 @@ def apply(
     """
     if spark.wanted(engine, options.get("master"), data, right):
         spark.refuse(**{name: options.get(name) for name in (*_LOCAL_ONLY, "rerank")})
-        from alias_em.spark import applying
-
         return applying.apply(data, right, options.get("master"), **select(JobOptions, options))
     return run_locally(data, right, options)
 
@@ -128,13 +128,13 @@ def run_locally(data: Any, right: Any, options: ApplyOptions, checked: bool = Tr
 @overload
 def dedupe(
     data: Any, right: Any = None, *, engine: Literal["spark"], **options: Unpack[DedupeOptions]
-) -> "SparkResult": ...
+) -> SparkResult: ...
 @overload
 def dedupe(data: Any, right: Any = None, *, engine: str | None = None, **options: Unpack[DedupeOptions]) -> Result: ...
 @checks_keywords
 def dedupe(
     data: Any, right: Any = None, *, engine: str | None = None, **options: Unpack[DedupeOptions]
-) -> "Result | SparkResult":
+) -> Result | SparkResult:
     """Deduplicate a list: `learn`, unless the project has finished rules, and then `apply`. With `tplm`, it re-ranks.
 
     `data`, `right` and `engine` are as for those two. The `options` are described in `DedupeOptions`. One that shapes
@@ -240,15 +240,12 @@ def dial(
     functions: Any = (),
     encoding: str | None = None,
     quiet: bool = False,
-) -> "Dial":
+) -> Dial:
     """Turn the rules' dial from careful to generous, and show what each notch joins and the pairs at the margin.
 
     `data` is the list, and `right` the second one of a link. Give the number of notches as `careful` or as `generous`.
     With `save`, the turned rules become the project's. The other options are `apply`'s.
     """
-    from alias_em.editing import Editor
-    from alias_em.rules.dial import notch_words
-
     if careful and generous:
         raise AliasError("Turn the dial one way: pass --careful or --generous.")
     if save and not (careful or generous):
@@ -284,14 +281,9 @@ def _by_hand(options: AnswerOptions) -> bool:
 
 
 @contextlib.contextmanager
-def _session(data: Any, right: Any, on_spark: bool, given: LearnOptions) -> Iterator["Session"]:
-    from alias_em.learning.session import Session
-
+def _session(data: Any, right: Any, on_spark: bool, given: LearnOptions) -> Iterator[Session]:
     tplm, strategy, options = given.get("tplm"), given.get("strategy"), select(SessionOptions, given)
     if tplm:
-        from alias_em.learning.strategies import DEFAULT_PLAN
-        from alias_em.tplm.session import ModelSession
-
         wait = not _by_hand(given)
         session = ModelSession(data, right, tplm=tplm, strategy=strategy or DEFAULT_PLAN, wait=wait, **options)
         with contextlib.closing(session):
@@ -299,21 +291,17 @@ def _session(data: Any, right: Any, on_spark: bool, given: LearnOptions) -> Iter
     elif strategy:
         raise AliasError("--strategy picks the questions for a language model. Pass --tplm too.")
     elif on_spark:
-        from alias_em.spark.learning import SampledSession
-
         yield SampledSession(data, right, master=given.get("master"), **options)
     else:
         yield Session(data, right, **options)
 
 
 @contextlib.contextmanager
-def _job(data: Any, right: Any, given: ExplainOptions) -> Iterator[tuple[Job, "Reranker | None"]]:
+def _job(data: Any, right: Any, given: ExplainOptions) -> Iterator[tuple[Job, Reranker | None]]:
     options = select(JobOptions, given)
     if not given.get("rerank"):
         yield Job(data, right, **options), None
         return
-    from alias_em.tplm.reranker import Reranker
-
     options["functions"] = functions = as_functions(options.get("functions"))
     job = Job(data, right, **options)
     reranker = Reranker(job.project, job.records, [*job.text.functions, *functions], job.reporter)
@@ -327,6 +315,4 @@ def _job(data: Any, right: Any, given: ExplainOptions) -> Iterator[tuple[Job, "R
 
 
 def _has_reranker(project: Project) -> bool:
-    from alias_em.tplm.reranker import has_reranker
-
     return has_reranker(project)

@@ -1,15 +1,13 @@
 """The API's keyword options, each with its type and its meaning. A function takes one set as `**options`."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypedDict, TypeVar, cast
+from typing import Any, TypedDict, cast
 
 from alias_em.data.arguments import Location
 from alias_em.project.folder import Project
 from alias_em.questions import Oracle
 from alias_em.rules.text import Rules
 from alias_similarity.similarity import Similarity
-
-Options = TypeVar("Options", bound=Mapping[str, object])
 
 
 class ListOptions(TypedDict, total=False):
@@ -136,7 +134,7 @@ class AuditOptions(ApplyOptions, AnswerOptions, SeedOptions, total=False):
     """Afterwards, make the audit's answers training labels."""
 
 
-def select(wanted: type[Options], options: Mapping[str, object]) -> Options:
+def select[Options: Mapping[str, object]](wanted: type[Options], options: Mapping[str, object]) -> Options:
     """Those of the `options` that belong to the `wanted` set.
 
     >>> select(ListOptions, {"id": "no", "labels": 50})

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Literal
 
 from alias_similarity.errors import AliasError
 
@@ -47,10 +47,9 @@ Answer = bool | None | Literal["undo", "finish"]
 """True for duplicates, False for distinct rows, None to skip."""
 
 Oracle = Callable[[Question], Answer]
-Asked = TypeVar("Asked")
 
 
-class Interview(ABC, Generic[Asked]):
+class Interview[Asked](ABC):
     """A session that asks one question at a time, each of which is answered, skipped or taken back."""
 
     answered: int

@@ -1,12 +1,11 @@
 """Keeps an input that can be read only once, such as an Arrow stream or a generator, for steps that each read it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
 import pyarrow as pa
 
 from alias_em import spark
-from alias_em.options import Options
 from alias_em.outputs.clustered import Output
 from alias_engine.io.frames import is_pandas
 from alias_engine.io.table import Table
@@ -32,5 +31,5 @@ def rereadable(given: Any) -> Any:
     return given if held or spark.wanted(None, None, given) else _Buffered(given)
 
 
-def rereadable_options(options: Options) -> Options:
+def rereadable_options[Options: Mapping[str, object]](options: Options) -> Options:
     return cast(Options, {name: rereadable(value) for name, value in options.items()})

@@ -68,7 +68,7 @@ def find_examples(dataset: Dataset, run: Run) -> list[Example]:
         a, b = sorted((first, int(copies[copies != first][0])))
         return Example(words, dataset.id_of(a), dataset.id_of(b), dataset.row(a), dataset.row(b))
 
-    return list(map(example, ways, best))
+    return list(map(example, ways, best, strict=False))
 
 
 def passes(way: Way, batch: Batch) -> Mask:

@@ -30,7 +30,7 @@ class PlanReport:
     order: dict[str, list[str]]  # each wanted leaf's conditions, and each sum's terms, as they are evaluated
 
     @classmethod
-    def of(cls, plan: Plan, least: float) -> "PlanReport":
+    def of(cls, plan: Plan, least: float) -> PlanReport:
         rules, rows = plan.judge.rules, plan.judge.records.rows
         indexes = []
         for index in plan.indexes:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -29,9 +29,8 @@ from alias_similarity.runtime.database import connect, to_arrow
 from alias_similarity.runtime.hashing import combine
 from alias_similarity.runtime.keywords import checks_keywords
 from alias_similarity.runtime.texts import Texts
-
-if TYPE_CHECKING:
-    from alias_em.project.audit import Audit
+lazy from alias_em.applying.html_report import Contents, render
+lazy from alias_em.project.audit import Audit
 
 
 @checks_keywords
@@ -55,7 +54,7 @@ class Result(Updatable):
         self.rules, self.run, self.project, self._notes = rules, run, project, notes
         self.changes: Changes | None = None  # since the output whose ids it keeps
 
-    def with_ids_of(self, previous: Any) -> "Result":
+    def with_ids_of(self, previous: Any) -> Result:
         """The same clusters, under the ids that a `previous` output gave them. `changes` has the merges and splits."""
         rows, before = self.run.judge.records.rows, as_earlier(previous)
         compared = [each for name in rows.columns for each in dict.fromkeys(self.dataset.columns[name])]
@@ -101,15 +100,12 @@ class Result(Updatable):
         """Write `pairs` to `path`, in the format that it names."""
         self._write(self._pairs(), path)
 
-    def report(self, audit: "Audit | None" = None) -> str:
+    def report(self, audit: Audit | None = None) -> str:
         """One self-contained HTML page, with this `audit` or else the project's latest, if it is of these clusters."""
-        from alias_em.applying.html_report import Contents, render
-        from alias_em.project.audit import Audit
-
         shown = Contents(self.dataset, self.rules, self.run, self.summary, self.cluster_ids, self.digest)
         return render(shown, audit or Audit.load(self.home.folder))
 
-    def write_report(self, path: Location, audit: "Audit | None" = None) -> None:
+    def write_report(self, path: Location, audit: Audit | None = None) -> None:
         """Write the HTML page of `report` to `path`, with this `audit` or else the project's latest."""
         check_outputs([path], self.sources)
         write_text(Path(path), self.report(audit))

@@ -45,7 +45,7 @@ class Tally:
         figures = [*(signed(each.points) for each in self.lines), format_number(self.total)]
         width = max(map(len, figures))
         rows = [
-            "  ".join([f"  {figure:>{width}}", *map(str.ljust, own, widths), line.reason])
+            "  ".join([f"  {figure:>{width}}", *map(str.ljust, own, widths, strict=False), line.reason])
             for figure, own, line in zip(figures, cells, self.lines, strict=False)
         ]
         asked = "; ".join(self.thresholds)

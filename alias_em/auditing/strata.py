@@ -33,7 +33,7 @@ class Pairs(Parallel):
     right: Ids
     weights: Array  # how many pairs of rows each stands for
 
-    def distinct(self) -> "Pairs":
+    def distinct(self) -> Pairs:
         """Each pair once, where it first was, with the lower row first."""
         numbers, firsts = number(combine(pair_keys(self.left, self.right)))
         sides = self.left[firsts], self.right[firsts]

@@ -10,6 +10,10 @@ from alias_em.cli import options
 from alias_em.cli.auditing import audit
 from alias_em.cli.merging import merge
 from alias_em.cli.output import echo, echo_rules
+lazy from alias_em.data.arguments import as_functions
+lazy from alias_em.data.locations import check_outputs
+lazy from alias_em.outputs.updating import locked
+lazy from alias_em.terminal.progress import reporter_for
 
 _previous = click.option("--previous", metavar="OLD_OUT", help="Keep the cluster ids of this earlier output.")
 _changes = click.option("--changes", metavar="FILE", help="Also write every merge and split since OLD_OUT.")
@@ -62,10 +66,6 @@ def add(output: str, changes: str | None, **given: Any) -> None:
 
     Without --rules or --project, the project is the only one in the current folder.
     """
-    from alias_em.data.locations import check_outputs
-    from alias_em.outputs.updating import locked
-    from alias_em.terminal.progress import reporter_for
-
     check_outputs([output, changes], _inputs(given))
     check_outputs([changes], [given["to"]])
     with locked(output, reporter_for(given["quiet"]).say):  # a run that waits then reads what this one wrote
@@ -86,9 +86,6 @@ def _write(
     say_rules: bool = False,
     **given: Any,
 ) -> None:
-    from alias_em.data.arguments import as_functions
-    from alias_em.data.locations import check_outputs
-
     if changes and not previous:
         raise click.UsageError("--changes needs --previous OLD_OUT.")
     if given["engine"] == "spark":

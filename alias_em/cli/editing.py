@@ -8,6 +8,8 @@ import click
 import alias_em
 from alias_em.cli import options
 from alias_em.cli.output import echo
+lazy from alias_em.data.locations import default_folder
+lazy from alias_em.project.folder import Project
 
 
 @click.command()
@@ -60,9 +62,6 @@ def dial(**given: Any) -> None:
 @click.option("--restore", type=int, metavar="N", help="Make this version the current one. Every version is kept.")
 def versions(data: str | None, project: str | None, restore: int | None) -> None:
     """List every saved version of the rules, or restore one."""
-    from alias_em.data.locations import default_folder
-    from alias_em.project.folder import Project
-
     opened = Project(Path(alias_em.show(project or default_folder(data)).origin).parent)
     if restore is not None:
         opened.restore(restore)

@@ -17,6 +17,10 @@ import alias_em
 from alias_em.cli import applying, editing, options, showing
 from alias_em.cli.output import echo, echo_pair, echo_rules
 from alias_similarity.errors import AliasError
+lazy from alias_em.data.locations import check_outputs
+lazy from alias_em.project.label_exchange import NOT_USED
+lazy from alias_em.terminal.reporter import printable
+lazy from alias_engine.io.files import write_file
 
 _MISTAKE, _INTERRUPTED = 2, 130
 _FIRST = ("demo", "dedupe", "ui", "learn", "apply", "evaluate", "show", "plan", "explain", "labels")
@@ -34,8 +38,6 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (AliasError, OSError, MemoryError) as error:
-            from alias_em.terminal.reporter import printable
-
             click.echo(f"Error: {printable(str(error) or 'There is not enough memory.')}", err=True)
             sys.exit(_MISTAKE)
         except KeyboardInterrupt:
@@ -136,10 +138,6 @@ def plan(**given: Any) -> None:
 @options.encoding
 def labels(export: str | None, **given: Any) -> None:
     """List, export or import a project's answers."""
-    from alias_em.data.locations import check_outputs
-    from alias_em.project.label_exchange import NOT_USED
-    from alias_engine.io.files import write_file
-
     check_outputs([export], [given["data"], given["right"]])
     table = alias_em.labels(**given)
     if export:

@@ -8,6 +8,8 @@ import click
 import alias_em
 from alias_em.cli import options
 from alias_em.cli.output import echo
+lazy from alias_em.data.locations import check_outputs
+lazy from alias_similarity.functions.user import run_file
 
 
 @click.command()
@@ -32,9 +34,6 @@ def merge(golden: str, take: tuple[str, ...], default: str, functions: str | Non
 
     HOW is frequent, longest, latest:DATE_COLUMN, priority:COLUMN=FIRST,SECOND, all, or the name of your function.
     """
-    from alias_em.data.locations import check_outputs
-    from alias_similarity.functions.user import run_file
-
     check_outputs([golden], [given["output"], functions])
     own = {name: each for name, each in run_file(Path(functions)).items() if callable(each)} if functions else {}
     chosen = {}

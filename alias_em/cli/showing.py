@@ -8,6 +8,10 @@ import click
 import alias_em
 from alias_em.cli import options
 from alias_em.cli.output import echo, echo_pair
+lazy from alias_em.data.arguments import as_functions
+lazy from alias_em.data.locations import default_folder
+lazy from alias_em.project.folder import Project
+lazy from alias_engine.io.atomic import write_text
 
 
 @click.command()
@@ -20,11 +24,6 @@ from alias_em.cli.output import echo, echo_pair
 @options.shared
 def show(plain: bool, examples: bool, svg: str | None, **given: Any) -> None:
     """Print the rules, say them in plain words, or draw them."""
-    from alias_em.data.arguments import as_functions
-    from alias_em.data.locations import default_folder
-    from alias_em.project.folder import Project
-    from alias_engine.io.atomic import write_text
-
     if svg and (plain or examples):
         raise click.UsageError("--svg prints nothing, so it cannot go with --plain or --examples.")
     if examples:

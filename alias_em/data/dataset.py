@@ -79,7 +79,7 @@ class Dataset:
         return {name: names[-1] for name, names in self.columns.items() if names[-1] != name}
 
     def texts(self, name: str) -> Texts:
-        return reduce(Texts.followed_by, map(Table.texts, self.tables, self.columns[name])).spilled()
+        return reduce(Texts.followed_by, map(Table.texts, self.tables, self.columns[name], strict=False)).spilled()
 
     def row(self, row: int) -> dict[str, str]:
         """A row's values as written, under the left list's names for the columns."""
@@ -212,7 +212,7 @@ class Dataset:
     def _check_date_orders(self, names: Iterable[str]) -> None:
         """Stop if two lists differ in a column's date order, as one would have days and months swapped."""
         for name in names if self.is_link else []:
-            left, right = map(date_order, map(Table.texts, self.tables, self.columns[name]))
+            left, right = map(date_order, map(Table.texts, self.tables, self.columns[name], strict=False))
             if left and right and left != right:
                 raise AliasError(
                     f'"{name}" is {left} in {self.tables[0].title} and {right} in {self.tables[1].title}. '

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from alias_em.data.arguments import Location, as_functions, as_list
 from alias_em.data.dataset import read_tables
@@ -20,10 +20,8 @@ from alias_em.streams import rereadable
 from alias_engine.language.parser import parse_measure
 from alias_similarity.errors import AliasError
 from alias_similarity.runtime.keywords import checks_keywords
-
-if TYPE_CHECKING:
-    from alias_em.editing.inspection import Inspection, Suggestion
-    from alias_em.learning.session import Session
+lazy from alias_em.editing.inspection import Inspection, Suggestion
+lazy from alias_em.learning.session import Session
 
 
 class ConflictError(AliasError):
@@ -48,7 +46,7 @@ class Editor:
         ignore: str | Iterable[str] = (),
         functions: Any = (),
         encoding: str | None = None,
-        session: "Session | None" = None,
+        session: Session | None = None,
     ) -> None:
         self.project = Project.at(project or default_folder(data))
         self.project.check_mode(linking=right is not None)
@@ -79,16 +77,12 @@ class Editor:
             begun_from = current.text if (current := self.project.rules()) else None
         return Draft(found.text, found.origin, (*found.functions, *self._functions), begun_from)
 
-    def inspect(self, rules: Rules | None = None) -> "Inspection":
+    def inspect(self, rules: Rules | None = None) -> Inspection:
         """The pairs and answers at each node of `rules`, or of the current ones: counts, examples, histograms."""
-        from alias_em.editing.inspection import Inspection
-
         return Inspection(self._trial, self.draft(rules or self.rules).parsed)
 
-    def suggest(self, leaf: Place, rules: Rules | None = None) -> list["Suggestion"]:
+    def suggest(self, leaf: Place, rules: Rules | None = None) -> list[Suggestion]:
         """Conditions to split a `leaf` (a line or a path) of `rules`, or of the current ones, best first."""
-        from alias_em.learning.session import Session
-
         draft = self.draft(rules or self.rules)
         self._session = self._session or Session(
             *self._lists, project=self.project, functions=self._functions, quiet=True, **self._options

@@ -35,7 +35,7 @@ class RowPair:
     answer: bool | None = None  # the user's own
 
     @classmethod
-    def of(cls, dataset: Dataset, left: int, right: int, answer: bool | None = None) -> "RowPair":
+    def of(cls, dataset: Dataset, left: int, right: int, answer: bool | None = None) -> RowPair:
         left, right = int(left), int(right)
         return cls(
             dataset.id_of(left), dataset.id_of(right), dataset.row(left), dataset.row(right), (left, right), answer

@@ -73,7 +73,7 @@ class Compared:
     weights: Scores
 
     @classmethod
-    def of(cls, old: Outcome, new: Outcome) -> "Compared":
+    def of(cls, old: Outcome, new: Outcome) -> Compared:
         counted = counted_by_both(old, new)
         kind_of, firsts = number(combine(*_alike_in(old), *_alike_in(new)))
         keys = np.sort(np.concatenate([_between_kinds(each, firsts) for each in (old, new)]))

@@ -8,6 +8,9 @@ from typing import Self
 
 import numpy as np
 from scipy.special import expit
+lazy from sklearn import config_context
+lazy from sklearn.linear_model import LogisticRegression
+lazy from sklearn.tree import ExtraTreeRegressor
 
 from alias_similarity.runtime.arrays import Array, Parallel, Scores
 from alias_similarity.similarity import Call
@@ -99,10 +102,6 @@ class Committee(Voter):
     def __init__(
         self, examples: Features, duplicate: Array, weights: Scores, deviations: Array, seed: int, trees: int = TREES
     ) -> None:
-        from sklearn import config_context
-        from sklearn.linear_model import LogisticRegression
-        from sklearn.tree import ExtraTreeRegressor
-
         # Centred on the examples, so that a missing score says nothing either way.
         self._centres = (weights @ examples.values) / (weights @ examples.present + 1)
         standard = (examples.values - examples.present * self._centres) / deviations

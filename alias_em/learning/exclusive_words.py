@@ -202,7 +202,7 @@ class WordMiner:
         return agreeing >= 1.3 * expected
 
     def _compared(self, left: Ids, right: Ids) -> list[_Comparison]:
-        return list(map(_Comparison, self._words_of(left), self._words_of(right)))
+        return list(map(_Comparison, self._words_of(left), self._words_of(right), strict=False))
 
     def _words_of(self, records: Ids) -> list[Words]:
         return [frozenset(text.split()) for text in self._values.texts.take(self._values.codes[records]).strings()]

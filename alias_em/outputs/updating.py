@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+lazy from filelock import FileLock, Timeout
 
 from alias_em.data.arguments import Location
 from alias_em.data.locations import check_outputs
@@ -94,8 +95,6 @@ def locked(output: Location, say: Callable[[str], None] = lambda message: None) 
 
     `say` is called with a message if there is a wait.
     """
-    from filelock import FileLock, Timeout
-
     target = Path(output).resolve()
     lock = FileLock(target.with_name(f".{target.name[:50]}.lock"), is_singleton=True)
     with ExitStack() as held:

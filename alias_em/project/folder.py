@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+lazy from filelock import FileLock
+
 from alias_em.data.arguments import Location
 from alias_em.data.dataset import Dataset, used_columns
 from alias_em.project.json_files import open_json, write_json
@@ -51,7 +53,7 @@ class Project:
         self._unsaved_rules: Rules | None = None
 
     @classmethod
-    def at(cls, place: "Location | Project | None") -> "Project":
+    def at(cls, place: Location | Project | None) -> Project:
         return place if isinstance(place, Project) else cls(place)
 
     def remember(self, settings: Settings) -> None:
@@ -147,8 +149,6 @@ class Project:
 
     @cached_property
     def _file_lock(self) -> AbstractContextManager[Any]:
-        from filelock import FileLock
-
         assert self.folder
         return FileLock(self.folder / ".lock")
 

@@ -39,7 +39,7 @@ class AnsweredRow:
     copy: int = 0  # 1 for the second of two rows that nothing else tells apart
 
     @classmethod
-    def both_of(cls, label: Label, linking: bool) -> tuple["AnsweredRow", "AnsweredRow"]:
+    def both_of(cls, label: Label, linking: bool) -> tuple[AnsweredRow, AnsweredRow]:
         left, right = (tuple(sorted(values.items())) for values in (label.left, label.right))
         copy = (left, label.left_id) == (right, label.right_id)
         return cls(left, label.left_id, label.id_column, 0), cls(right, label.right_id, label.id_column, linking, copy)

@@ -37,7 +37,7 @@ class Settings:
     position: int  # the notch that they are at
 
     @classmethod
-    def of(cls, rules: RuleSet, remarks: Mapping[str, Remarks]) -> "Settings":
+    def of(cls, rules: RuleSet, remarks: Mapping[str, Remarks]) -> Settings:
         """The settings of rules whose tree has these comments. Rules edited since their last turn are at 0."""
         for found in filter(None, map(_REMARK.fullmatch, remarks.get("", Remarks()).beside)):
             position, numbers = int(found[2]) * (-1 if found[1] == "careful" else 1), found[3].split(", ")

@@ -59,7 +59,7 @@ class PairCounts:
     parted: int = 0  # clustering put them in different clusters
     shared: SharedValue | None = None
 
-    def __add__(self, other: "PairCounts") -> "PairCounts":
+    def __add__(self, other: PairCounts) -> PairCounts:
         shared = max(filter(None, [self.shared, other.shared]), key=lambda each: each.pairs, default=None)
         return PairCounts(self.joined + other.joined, self.weak + other.weak, self.parted + other.parted, shared)
 

@@ -84,7 +84,7 @@ class _Parts:
     left_out: dict[str, int] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, rules: RuleSet) -> "_Parts":
+    def of(cls, rules: RuleSet) -> _Parts:
         same, weaker = ways_to(rules.tree, lambda leaf: leaf.probability >= DUPLICATE_FROM), []
         if rules.link:
             linked = ways_to(

@@ -62,7 +62,7 @@ def line_words(
         scores = np.array(steps, np.float64)
         added = term.weight * (scores - term.centre) if isinstance(term, Term) else slid(scores, line)
         states = [score_state(call, step, kinds) for step in steps]
-        top, (first, *rest) = states[0], map(level, added.tolist(), states)
+        top, (first, *rest) = states[0], map(level, added.tolist(), states, strict=False)
         if len(steps) > 2:
             rest[-1] = level(added[-1], "is further apart")
     else:

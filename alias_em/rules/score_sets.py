@@ -41,19 +41,19 @@ class ScoreSet:
     def __contains__(self, score: float) -> bool:
         return self._goes_on_after((score, False))
 
-    def __and__(self, other: "ScoreSet") -> "ScoreSet":
+    def __and__(self, other: ScoreSet) -> ScoreSet:
         return self._combined(other, lambda a, b: a and b)
 
-    def __or__(self, other: "ScoreSet") -> "ScoreSet":
+    def __or__(self, other: ScoreSet) -> ScoreSet:
         return self._combined(other, lambda a, b: a or b)
 
-    def __sub__(self, other: "ScoreSet") -> "ScoreSet":
+    def __sub__(self, other: ScoreSet) -> ScoreSet:
         return self._combined(other, lambda a, b: a and not b)
 
     def _goes_on_after(self, cut: Cut) -> bool:
         return bisect.bisect_right(self.cuts, cut) % 2 == 1
 
-    def _combined(self, other: "ScoreSet", keeps: Callable[[bool, bool], bool]) -> "ScoreSet":
+    def _combined(self, other: ScoreSet, keeps: Callable[[bool, bool], bool]) -> ScoreSet:
         cuts: list[Cut] = []
         for cut in sorted({*self.cuts, *other.cuts}):
             if keeps(self._goes_on_after(cut), other._goes_on_after(cut)) != len(cuts) % 2:

@@ -23,7 +23,7 @@ class _Statement:
     inside: tuple[str, ...] = ()  # the comments in `code`
     after: str = ""  # a comment at the end of its last line
 
-    def changed_to(self, code: str) -> "_Statement":
+    def changed_to(self, code: str) -> _Statement:
         return replace(self, code=code, before=(*self.before, *self.inside), inside=())
 
 

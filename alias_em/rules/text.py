@@ -23,6 +23,7 @@ from alias_engine.language.rules import Comparison, Condition, Leaf, Node, Split
 from alias_similarity.errors import AliasError
 from alias_similarity.runtime.keywords import checks_keywords
 from alias_similarity.similarity import Similarity
+lazy from alias_em.rules.drawing import svg
 
 Place = str | int
 """A node: its line in the text, or its path from the root, such as "yn" for a yes and then a no."""
@@ -61,7 +62,7 @@ class Rules:
         """The rules as data. `functions` are any more of your own similarity functions that the text names."""
         return parse_rules(self.text, [*self.functions, *functions], self.origin)
 
-    def edit(self) -> "Draft":
+    def edit(self) -> Draft:
         """A copy with methods such as `flip` and `set_threshold`."""
         return Draft(self.text, self.origin, self.functions, begun_from=self.text)
 
@@ -71,8 +72,6 @@ class Rules:
 
     def svg(self) -> str:
         """The tree, drawn in plain words, with the comments that stand beside its lines."""
-        from alias_em.rules.drawing import svg
-
         rules, source = self.parse(), Statements(self.text)
         return svg(rules, source.notes(), source.pins)
 

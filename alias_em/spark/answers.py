@@ -28,7 +28,7 @@ class PartColumns:
     sources: Sources  # of the whole list's rows
 
     @classmethod
-    def of(cls, sample: Dataset, rows: DistinctRows, sources: Sources) -> "PartColumns":
+    def of(cls, sample: Dataset, rows: DistinctRows, sources: Sources) -> PartColumns:
         compared = {name: sample.columns[name] for name in rows.columns}
         left_out = {name: names for name, names in sample.columns.items() if name not in compared}
         titles = [f"a sample of {table.title}" for table in sample.tables]

@@ -50,7 +50,7 @@ class ListSummary:
         return cls(sample.rows.columns, sample_sources, sample.schema, sample.kinds, rows, sources)
 
     @cached_property
-    def census(self) -> "Census":
+    def census(self) -> Census:
         """The sample's records with the whole list's counts. Each process makes its own."""
         return Census(self)
 

@@ -93,7 +93,7 @@ def _changed(frame: Any, changes: Mapping[int, tuple[Any, _Change]]) -> Any:
         return frame
     numbered = by_position(frame)
     types = [changes[place][0] if place in changes else field.dataType for place, field in enumerate(numbered.schema)]
-    schema = StructType(list(map(StructField, numbered.columns, types)))
+    schema = StructType(list(map(StructField, numbered.columns, types, strict=False)))
 
     def convert(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:

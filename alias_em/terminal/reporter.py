@@ -7,6 +7,9 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+lazy from rich.console import Console
+lazy from rich.progress import Progress
+
 from alias_engine.progress import Reporter
 from alias_similarity.runtime.compiled import before_compiling
 
@@ -41,9 +44,6 @@ class _TerminalReporter(Reporter):
             finally:
                 timer.cancel()
             return
-        from rich.console import Console
-        from rich.progress import Progress
-
         with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
             task = progress.add_task(title, total=total)
             yield lambda amount: progress.advance(task, amount)

@@ -56,7 +56,7 @@ class ModelProcess:
         try:
             print(json.dumps(request), file=self._process.stdin, flush=True)
             reply = json.loads(self._process.stdout.readline())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise AliasError(
                 "The language model's process ended, perhaps for lack of memory. Any answers are saved: run the same "
                 "command to go on, or name a smaller model."
@@ -69,6 +69,6 @@ class ModelProcess:
         return reply["value"]
 
 
-def _end(process: "subprocess.Popen[str]") -> None:
+def _end(process: subprocess.Popen[str]) -> None:
     with contextlib.suppress(OSError), process:  # leaving closes the pipes, and waits
         process.kill()

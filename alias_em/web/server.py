@@ -130,7 +130,7 @@ class Server:
             return _refusal("There is no such call.", 404)
         try:
             arguments = json.loads(await request.body())
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             arguments = None
         if not isinstance(arguments, dict):
             return _refusal("A call takes one JSON object.", 400)

@@ -21,6 +21,7 @@ from alias_em.web.browsing import Browser
 from alias_em.web.tasks import Task
 from alias_engine.language.rules import Leaf
 from alias_similarity.errors import AliasError
+lazy from alias_em.tplm.session import ModelSession
 
 _REMEMBERED = ("kinds", "ignore", "within", "right_columns", "seed_pairs")  # by the project, once given
 
@@ -62,8 +63,6 @@ class Workbench:
             options = {**self._options, **changes, "project": self._folder}
             model, strategy = options.pop("tplm", False), options.pop("strategy", None)
             if model:
-                from alias_em.tplm.session import ModelSession
-
                 options |= {"strategy": strategy} if strategy else {}
                 session: Session = ModelSession(*self._lists, tplm=model, **options)
             else:

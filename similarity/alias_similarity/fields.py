@@ -37,7 +37,7 @@ class SourceList:
 
 @dataclass(frozen=True)
 class Joined:
-    parts: tuple["Field", ...]
+    parts: tuple[Field, ...]
 
     def __str__(self) -> str:
         return f"joined({', '.join(map(str, self.parts))})"
@@ -47,7 +47,7 @@ class Joined:
 class Across:
     """One record's first part against the other's second, whichever way round is more alike."""
 
-    parts: tuple["Field", "Field"]
+    parts: tuple[Field, Field]
 
     def __str__(self) -> str:
         return f"across({', '.join(map(str, self.parts))})"
@@ -66,7 +66,7 @@ class Transform:
 @dataclass(frozen=True)
 class Derived:
     transform: str
-    source: "Field"
+    source: Field
     length: int | None = None
 
     def __str__(self) -> str:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 
@@ -127,7 +127,6 @@ def _round(scores: Scores) -> None:
 
 
 REGISTRY: dict[str, Similarity] = {}
-Prepare = TypeVar("Prepare", bound=Callable[..., Scorer])
 
 
 def call(name: str, *fields: Field, option: int | None = None) -> Call:
@@ -135,7 +134,7 @@ def call(name: str, *fields: Field, option: int | None = None) -> Call:
     return Call(REGISTRY[name], fields, option)
 
 
-def builtin(name: str, wording: str, **traits: Any) -> Callable[[Prepare], Prepare]:
+def builtin[Prepare: Callable[..., Scorer]](name: str, wording: str, **traits: Any) -> Callable[[Prepare], Prepare]:
     """Register a scorer class, or a function that returns a scorer, under its name in the rules language."""
 
     def register(prepare: Prepare) -> Prepare:

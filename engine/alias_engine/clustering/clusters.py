@@ -26,7 +26,7 @@ class Clusters:
     confidence: Scores  # NaN for a row alone
 
     @classmethod
-    def named(cls, names: Array, confidence: Scores) -> "Clusters":
+    def named(cls, names: Array, confidence: Scores) -> Clusters:
         """Rows with the same name, which is some row's number, are one cluster."""
         of_row = ids(names).copy()
         _renumber(of_row, np.zeros(len(names), np.int32))

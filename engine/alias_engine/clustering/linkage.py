@@ -30,7 +30,7 @@ class Edges(Parallel):
     known: Scores  # how many pairs of rows that total covers
     rank: Scores  # breaks ties
 
-    def between(self, cluster_of: Ids) -> "Edges":
+    def between(self, cluster_of: Ids) -> Edges:
         """The edges once their ends are renamed: loops are dropped and parallel edges added up."""
         a, b = cluster_of.take(self.left), cluster_of.take(self.right)
         edges = replace(self, left=np.minimum(a, b), right=np.maximum(a, b))[np.flatnonzero(a != b)]

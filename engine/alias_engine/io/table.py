@@ -57,7 +57,7 @@ class Table:
         """Let columns go by these names, where the header only spells them otherwise. The output keeps the header."""
         self.names = respelt(self.names, filter(None, names))
 
-    def with_rows(self, arrow: pa.Table) -> "Table":
+    def with_rows(self, arrow: pa.Table) -> Table:
         """A table of other rows, whose columns go by the same names."""
         table = Table(arrow, None, self.title)
         table.names = self.names

@@ -95,7 +95,7 @@ class Expressions:
             case ast.UnaryOp(op=ast.Not(), operand=operand):
                 return Not(self.condition(operand))
             case ast.Compare(left=first, ops=operators, comparators=rest):
-                parts = tuple(map(self._comparison, [first, *rest], operators, rest))
+                parts = tuple(map(self._comparison, [first, *rest], operators, rest, strict=False))
                 return parts[0] if len(parts) == 1 else And(parts)
         measure = self.measure(node)
         if isinstance(measure, Sum) or not measure.similarity.stands_alone:

@@ -5,7 +5,7 @@ import difflib
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from alias_engine.language import format_1
 from alias_engine.language.expressions import (
@@ -38,7 +38,6 @@ from alias_similarity.kinds.user import own_kinds
 from alias_similarity.similarity import ExclusiveWords, Similarity
 from alias_similarity.text.parsing import DATE_ORDERS
 
-T = TypeVar("T")
 MOST_CHARACTERS = 200_000
 MOST_DEPTH = 120
 _MISSPELT_FROM = 0.55  # the likeness to a setting's name at which an unused sum is taken for that setting
@@ -81,7 +80,7 @@ def _mistakes_as(place: Callable[[int], str]) -> Iterator[None]:
     except SyntaxError as error:
         line = error.lineno or 1
         raise AliasError(f"{place(line)}: {error.msg[:1].upper()}{error.msg[1:]}.").at_line(line) from None
-    except (RecursionError, MemoryError, ValueError):
+    except RecursionError, MemoryError, ValueError:
         raise AliasError(f"{place(1)}: This is not text, or it nests too deeply to read.") from None
     except MistakeError as mistake:
         raise mistake.kind(f"{place(mistake.line)}: {mistake}").at_line(mistake.line) from None
@@ -207,7 +206,7 @@ class _Parser(Expressions):
             raise MistakeError(node, "within is one condition. Join these with and, or with or.")
         return found[0] if found else None
 
-    def _by_column(self, node: ast.expr, read: Callable[[ast.expr], T]) -> dict[str, T]:
+    def _by_column[T](self, node: ast.expr, read: Callable[[ast.expr], T]) -> dict[str, T]:
         if not isinstance(node, ast.Dict) or None in node.keys:
             raise MistakeError(node, 'Expected a value for each column here, as in {"column": "value"}.')
         return {self.column(key): read(value) for key, value in zip(node.keys, node.values, strict=True) if key}

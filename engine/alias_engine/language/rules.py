@@ -59,7 +59,7 @@ class Points:
     one_in: int | None = None
 
     @property
-    def rarity(self) -> "Comparison | None":
+    def rarity(self) -> Comparison | None:
         """The condition on which a pair earns `rare`."""
         if self.one_in is None:
             return None
@@ -105,17 +105,17 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Not:
-    condition: "Condition"
+    condition: Condition
 
 
 @dataclass(frozen=True)
 class And:
-    parts: tuple["Condition", ...]
+    parts: tuple[Condition, ...]
 
 
 @dataclass(frozen=True)
 class Or:
-    parts: tuple["Condition", ...]
+    parts: tuple[Condition, ...]
 
 
 Condition = Comparison | Not | And | Or
@@ -136,8 +136,8 @@ class Split:
     """A branching of the tree: a pair goes to `yes` if it meets the condition, and otherwise to `no`."""
 
     condition: Condition
-    yes: "Node"
-    no: "Node"
+    yes: Node
+    no: Node
 
 
 Node = Leaf | Split

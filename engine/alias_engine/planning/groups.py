@@ -32,13 +32,13 @@ class Groups:
     def pairs(self) -> int:
         return int(self.pair_counts.sum())
 
-    def keep(self, wanted: Mask) -> "Groups":
+    def keep(self, wanted: Mask) -> Groups:
         return self if wanted.all() else Groups(self.members.take(np.flatnonzero(wanted)), self.sources)
 
-    def followed_by(self, other: "Groups") -> "Groups":
+    def followed_by(self, other: Groups) -> Groups:
         return Groups(self.members.followed_by(other.members), self.sources) if len(self.members) else other
 
-    def split(self, signatures: Ragged) -> tuple["Groups", Ids]:
+    def split(self, signatures: Ragged) -> tuple[Groups, Ids]:
         """Divide each group by the signatures of its members, one row each. Returns new groups and their parents."""
         holders, keys = signatures.owners(), signatures.items
         parents = self.members.owners()

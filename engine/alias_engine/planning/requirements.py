@@ -18,7 +18,7 @@ class Alike:
     call: Call
     bound: float
 
-    def implies(self, other: "Alike") -> bool:
+    def implies(self, other: Alike) -> bool:
         tighter = self.bound <= other.bound if self.call.similarity.distance else self.bound >= other.bound
         return self.call == other.call and tighter
 

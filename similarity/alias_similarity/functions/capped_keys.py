@@ -30,7 +30,7 @@ class CappedKey(Scorer):
     up an entity of any size at a few comparisons a record.
     """
 
-    def __init__(self, records: "Records", fields: tuple[Field, ...], cap: int) -> None:
+    def __init__(self, records: Records, fields: tuple[Field, ...], cap: int) -> None:
         self._key, self._cap = [records.values(field, Form.IDENTITY) for field in fields], cap
         self._same = Same(*self._key)
         self._shared_by = cast(SharedBy, records.scorer(Call(REGISTRY["shared_by"], fields)))

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from rapidfuzz.process import cpdist
+lazy import numba
 
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import SLICES, TRANSFORMS
@@ -213,8 +214,6 @@ def _as_one_string(values: Values) -> tuple[str, Array]:
 
 @functools.cache
 def _compiled_loop(function: Function) -> Callable[..., None]:
-    import numba
-
     @numba.njit(nogil=True)
     def loop(text: str, offsets: Array, left: Ids, right: Ids, scores: Scores) -> None:
         for pair in range(len(left)):

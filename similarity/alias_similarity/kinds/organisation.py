@@ -3,6 +3,7 @@
 import functools
 
 import numpy as np
+lazy from cleanco.termdata import terms_by_country, terms_by_type
 
 from alias_similarity.fields import part
 from alias_similarity.kind import ColumnSample, Kind, Levels, Topic
@@ -88,8 +89,6 @@ _COLUMN_NAMES = r"company|organi[sz]ation|org|firm|firma|business|employer|suppl
 
 @functools.cache
 def _legal_forms() -> Vocabulary:
-    from cleanco.termdata import terms_by_country, terms_by_type
-
     listed = {term for terms in (*terms_by_type.values(), *terms_by_country.values()) for term in terms}
     forms: dict[str, str] = {}
     for spaced in as_words(Texts.of(sorted(listed))).strings():

@@ -41,7 +41,7 @@ class DistinctRows:
         own = sources.among(firsts)
         return cls(columns, spill(record_of_row), spill(firsts), spill(weights), spill(prints[firsts]), own)
 
-    def keep(self, records: Ids) -> "DistinctRows":
+    def keep(self, records: Ids) -> DistinctRows:
         """Only these records, which ascend. The other rows have the record -1."""
         numbers = np.full(len(self.weights), -1, np.int32)
         numbers[records] = np.arange(len(records))
@@ -49,7 +49,7 @@ class DistinctRows:
         first_rows, weights, prints = self.first_rows[records], self.weights[records], self.fingerprints[records]
         return DistinctRows(self.columns, numbers[self.record_of_row], first_rows, weights, prints, sources)
 
-    def of_records(self, records: Ids) -> "DistinctRows":
+    def of_records(self, records: Ids) -> DistinctRows:
         """A short list with one row for each of these records, which is quicker to prepare than the whole."""
         rows = self.first_rows.take(records)
         return DistinctRows.of({name: texts.take(rows) for name, texts in self.columns.items()})

@@ -41,7 +41,7 @@ class Records(Frequencies):
         rows: DistinctRows,
         schema: Schema,
         other_kinds: Mapping[str, Kind] | None = None,
-        whole: "Records | None" = None,
+        whole: Records | None = None,
         frozen: bool = True,
     ) -> None:
         """`other_kinds` is for columns that rules name although `ALL` leaves them out.
@@ -67,7 +67,7 @@ class Records(Frequencies):
     def count(self, subject: Subject) -> tuple[Hashes, Scores]:
         return subject.counter(*(self.values(*source) for source in subject.sources), *subject.options)
 
-    def reading(self, rows: DistinctRows, frozen: bool = True) -> "Records":
+    def reading(self, rows: DistinctRows, frozen: bool = True) -> Records:
         """Other rows, read as these are and, if `frozen`, scored by this list's frequencies."""
         return Records(rows, self.schema, self.kinds, self if self._whole is None else self._whole, frozen)
 

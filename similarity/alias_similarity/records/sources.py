@@ -61,7 +61,7 @@ class Sources:
         """Each list's items, if there are `count` in all."""
         return [range(start, stop) for start, stop in pairwise([*self.starts, count])]
 
-    def among(self, items: Array) -> "Sources":
+    def among(self, items: Array) -> Sources:
         """The sources of these items alone, numbered again from 0. They must ascend."""
         return Sources((0, *(int(items.searchsorted(start)) for start in self.starts[1:])))
 

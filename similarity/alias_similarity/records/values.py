@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from alias_similarity.runtime.spill import spill
 from alias_similarity.runtime.texts import Texts
 from alias_similarity.text.forms import Form
 
-T = TypeVar("T")
-Parsed = TypeVar("Parsed", Texts, Scores)
 MISSING = -1
 _WITNESSES, _FEW = 200, 64
 _SCOPE_BITS = np.uint64(8)
@@ -35,7 +33,7 @@ class Frequencies(ABC):
     def tally(self, subject: Subject) -> Tally: ...
 
     @abstractmethod
-    def values(self, field: Field, form: Form | None = None, distinct: bool = True) -> "Values": ...
+    def values(self, field: Field, form: Form | None = None, distinct: bool = True) -> Values: ...
 
 
 Frozen = tuple[Frequencies, FieldInForm]
@@ -69,7 +67,7 @@ class Values:
         return cls(distinct.spilled(), spill(codes), weights)
 
     @classmethod
-    def join(cls, parts: Sequence["Values"]) -> Self:
+    def join(cls, parts: Sequence[Values]) -> Self:
         """One text per record that has any. Unlike other values, these may repeat."""
         texts = Texts.join([(part.texts, part.codes) for part in parts])
         filled = texts.sizes() > 0
@@ -77,14 +75,14 @@ class Values:
         texts = Texts(np.append(texts.offsets[:-1].compress(filled), texts.offsets[-1]), texts.items)
         return cls(texts.spilled(), spill(codes), parts[0].weights)
 
-    def map(self, change: Callable[[Texts], Texts]) -> "Values":
+    def map(self, change: Callable[[Texts], Texts]) -> Values:
         return Values.of(change(self.texts), self.codes, self.weights)
 
-    def without(self, blank: Mask) -> "Values":
+    def without(self, blank: Mask) -> Values:
         """The same, with the given records made missing."""
         return Values(self.texts, spill(ids(np.where(blank, MISSING, self.codes))), self.weights)
 
-    def followed_by(self, other: "Values") -> "Values":
+    def followed_by(self, other: Values) -> Values:
         """Two fields over one set of distinct values, so that they can be compared with each other."""
         shifted = np.where(other.codes >= 0, other.codes + len(self.texts), MISSING)
         holders = ids(np.concatenate([self.codes, shifted]))
@@ -104,11 +102,11 @@ class Values:
             conflict |= (a != b) & (a != 0) & (b != 0) & ((a ^ b) >> (np.uint64(64) - _SCOPE_BITS) == 0)
         return equal[conflict]
 
-    def prepared(self, prepare: Callable[..., T], *options: Any) -> T:
+    def prepared[T](self, prepare: Callable[..., T], *options: Any) -> T:
         """`prepare(self, *options)`, computed once and shared by every function that asks for it."""
         return self._cache.get((prepare, options), lambda: prepare(self, *options))
 
-    def parsed(self, parse: Callable[[Texts], Parsed], known: "Values | None" = None) -> Parsed:
+    def parsed[Parsed: (Texts, Scores)](self, parse: Callable[[Texts], Parsed], known: Values | None = None) -> Parsed:
         """`parse(self.texts)`, but taken where it can be from `known`, or else the list whose frequencies are in force.
 
         Parsing costs milliseconds however few the values, and may go by the whole column, as for a decimal mark.

@@ -19,7 +19,7 @@ class WordLists:
     words: Texts
     hashes: Hashes  # per word
 
-    def followed_by(self, other: "WordLists") -> "WordLists":
+    def followed_by(self, other: WordLists) -> WordLists:
         """The lists of both, over one set of words."""
         hashes = np.append(self.hashes, other.hashes)
         numbers, firsts = number(hashes)

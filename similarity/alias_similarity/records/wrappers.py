@@ -45,7 +45,7 @@ class ByAlphabet(Scorer):
         return scores
 
     def signers(self, bound: float) -> list[Signer]:
-        return list(map(_together, self.own.signers(bound), self.latin.signers(bound)))
+        return list(map(_together, self.own.signers(bound), self.latin.signers(bound), strict=False))
 
     def portable_signer(self, bound: float) -> Signer | None:
         own, latin = self.own.portable_signer(bound), self.latin.portable_signer(bound)

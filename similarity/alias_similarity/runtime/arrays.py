@@ -96,7 +96,7 @@ class Ragged:
         return type(self)(offsets_of(kept)[self.offsets], self.items.compress(kept))
 
     @classmethod
-    def side_by_side(cls, parts: Sequence["Ragged"]) -> Self:
+    def side_by_side(cls, parts: Sequence[Ragged]) -> Self:
         """Each row holds the items of that row of every part."""
         owners, items = zip(*((part.owners(), part.items) for part in parts), strict=True)
         return cls.of_owners(np.concatenate(owners), np.concatenate(items), len(parts[0]))

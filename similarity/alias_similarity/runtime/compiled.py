@@ -5,19 +5,18 @@ import os
 import threading
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
+
+lazy import numba
+lazy from numba.core import event
 
 from alias_similarity.errors import AliasError
-
-P = ParamSpec("P")
-T = TypeVar("T")
-R = TypeVar("R")
 
 # Each is called before a kernel is compiled, which takes seconds, rather than read from numba's cache.
 before_compiling: list[Callable[[], None]] = []
 
 
-def kernel(function: Callable[P, R]) -> Callable[P, R]:
+def kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Compile on first use. A kernel calls only kernels of its own file: numba's cache watches no other."""
     return cast(Callable[P, R], _Kernel(function))
 
@@ -46,9 +45,6 @@ def _jit(function: Any) -> Any:
 
 @functools.cache
 def _njit() -> Callable[..., Any]:
-    import numba
-    from numba.core import event
-
     class Notice(event.Listener):
         def on_start(self, compilation: Any) -> None:
             function = compilation.data["dispatcher"].py_func
@@ -72,7 +68,7 @@ def thread_count() -> int:
     return int(chosen)
 
 
-def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def in_parallel[T, R](function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     """Map over all cores, keeping the order. An error or Ctrl-C cancels the work not yet begun."""
     items = list(items)
     if len(items) <= 1:
@@ -84,7 +80,7 @@ def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         pool.shutdown(cancel_futures=True)
 
 
-def meanwhile(main: Callable[[], R], aside: Callable[[], object]) -> R:
+def meanwhile[R](main: Callable[[], R], aside: Callable[[], object]) -> R:
     """Run `main` in this thread and `aside` in another, and wait for both."""
     with ThreadPoolExecutor(1) as pool:
         other = pool.submit(aside)
@@ -100,7 +96,7 @@ class Once:
         self._entries: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
 
-    def get(self, key: Hashable, build: Callable[[], R]) -> R:
+    def get[R](self, key: Hashable, build: Callable[[], R]) -> R:
         if key not in self._entries:
             with self._locks.setdefault(key, threading.Lock()):
                 if key not in self._entries:

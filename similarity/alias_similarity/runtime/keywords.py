@@ -2,15 +2,14 @@
 
 import functools
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
-from typing import Any, TypeVar, Unpack, cast, get_args, get_origin
+from typing import Any, Unpack, cast, get_args, get_origin
 
 from alias_similarity.errors import AliasError, unknown
 
-Checked = TypeVar("Checked", bound=Callable[..., Any])
 
-
-def checks_keywords(public: Checked) -> Checked:
+def checks_keywords[Checked: Callable[..., Any]](public: Checked) -> Checked:
     """Decorate a function, or a class with its public methods, to raise AliasError for a keyword that it lacks.
 
     >>> checks_keywords(lambda quiet=False: quiet)(quite=True)
@@ -37,7 +36,7 @@ def checks_keywords(public: Checked) -> Checked:
 def keywords_of(function: Callable[..., Any]) -> list[str]:
     """The keywords that a function takes. Its `**options`, if any, must be typed as `Unpack` of a TypedDict."""
     names: list[str] = []
-    for each in inspect.signature(function).parameters.values():
+    for each in inspect.signature(function, annotation_format=Format.FORWARDREF).parameters.values():
         if each.kind is each.VAR_KEYWORD:
             assert get_origin(each.annotation) is Unpack, f"{function.__qualname__} has untyped options"
             names += get_args(each.annotation)[0].__annotations__

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+lazy import psutil
 
 from alias_similarity.errors import AliasError
 
@@ -41,8 +42,6 @@ def memory_limit(size: str | int | None) -> Iterator[None]:
     if size is None:
         yield
         return
-    import psutil
-
     most, done, process = parse_size(size), threading.Event(), psutil.Process()
 
     def watch() -> None:

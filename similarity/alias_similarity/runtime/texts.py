@@ -39,7 +39,7 @@ class Texts(Ragged):
         return cls.from_arrow(pc.utf8_trim_whitespace(column))
 
     @classmethod
-    def join(cls, parts: Sequence[tuple["Texts", Ids]]) -> Self:
+    def join(cls, parts: Sequence[tuple[Texts, Ids]]) -> Self:
         """Row by row, the chosen text of each part, with a space between them. A row of -1 adds nothing."""
         sizes = np.zeros(len(parts[0][1]), np.int64)
         for texts, rows in parts:
@@ -61,7 +61,7 @@ class Texts(Ragged):
     def strings(self) -> list[str]:
         return list(self.to_arrow().to_pylist())
 
-    def replace(self, rows: Array, replacements: "Texts") -> "Texts":
+    def replace(self, rows: Array, replacements: Texts) -> Texts:
         """A copy in which the given rows, which ascend, hold other texts."""
         if not len(replacements.items) and not len(self.take(rows).items):
             return self
@@ -74,7 +74,7 @@ class Texts(Ragged):
         found = pc.match_substring_regex(self.to_arrow(), pattern)
         return np.unpackbits(np.frombuffer(found.buffers()[1] or b"", np.uint8), count=len(self), bitorder="little") > 0
 
-    def substitute(self, pattern: str, replacement: str) -> "Texts":
+    def substitute(self, pattern: str, replacement: str) -> Texts:
         """The texts with every match of an RE2 pattern replaced."""
         return Texts.from_arrow(pa.chunked_array([pc.replace_substring_regex(self.to_arrow(), pattern, replacement)]))
 
@@ -85,7 +85,7 @@ class Texts(Ragged):
         _find_bytes(self.offsets, self.items, wanted, found)
         return found
 
-    def change(self, chosen: Mask, change: Callable[["Texts"], "Texts"]) -> "Texts":
+    def change(self, chosen: Mask, change: Callable[[Texts], Texts]) -> Texts:
         """A copy in which the chosen texts are changed. `change` gets each distinct one once."""
         if not len(rows := np.flatnonzero(chosen)):
             return self
@@ -93,7 +93,7 @@ class Texts(Ragged):
         repeats, firsts = number(own.hashes())
         return self.replace(rows, change(own.take(firsts)).take(repeats))
 
-    def map(self, function: Callable[[str], str]) -> "Texts":
+    def map(self, function: Callable[[str], str]) -> Texts:
         """A Python function of each text."""
         return Texts.of(map(function, self.strings()))
 

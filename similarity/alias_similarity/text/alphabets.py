@@ -1,6 +1,7 @@
 """Which alphabet a text is in, and a Latin spelling by which texts in different ones can be compared."""
 
 import numpy as np
+lazy from anyascii import anyascii
 
 from alias_similarity.runtime.arrays import Array
 from alias_similarity.runtime.texts import Texts
@@ -78,7 +79,5 @@ def romanise(words: Texts) -> Texts:
 
 
 def _in_latin(text: str) -> str:
-    from anyascii import anyascii
-
     latin = anyascii(text.replace("\u03bf\u03c5", "ou")).lower().replace("'", "").replace("`", "")
     return " ".join(latin.split()) or text

@@ -91,7 +91,7 @@ class CellReader:
         def of_each(unusual: Texts) -> Texts:
             values, places = self._split_unusual(unusual)
             forms, details = by_cell(self._normalise_found(values), places), by_cell(usual(values)[0], places)
-            return Texts.of(map(listed, forms, details))
+            return Texts.of(map(listed, forms, details, strict=False))
 
         return _completed(usual(cells), cells, of_each)
 

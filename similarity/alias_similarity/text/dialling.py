@@ -7,6 +7,7 @@ national number could be a trunk prefix or a country code, they go even if anoth
 from functools import cache
 
 import numpy as np
+lazy from phonenumbers import COUNTRY_CODE_TO_REGION_CODE, PhoneMetadata
 
 from alias_similarity.runtime.arrays import Array, Mask
 from alias_similarity.runtime.compiled import kernel
@@ -43,8 +44,6 @@ def read_phones(texts: Texts, part: int) -> QuickRead:
 @cache
 def _lengths() -> Array:
     """For each country code, a bit for each length that its national numbers have."""
-    from phonenumbers import COUNTRY_CODE_TO_REGION_CODE, PhoneMetadata
-
     lengths = np.zeros(1000, np.int64)
     for code, regions in COUNTRY_CODE_TO_REGION_CODE.items():
         plan = PhoneMetadata.metadata_for_region_or_calling_code(code, regions[0])

@@ -86,7 +86,7 @@ class Columns:
     def table(self, names: list[str]) -> pa.Table:
         self._flush(len(names))
         texts = pa.concat_tables(self._batches, promote_options="default")
-        return pa.Table.from_arrays(list(map(_typed, texts.columns, self._types)), names)
+        return pa.Table.from_arrays(list(map(_typed, texts.columns, self._types, strict=False)), names)
 
     def _flush(self, least: int) -> None:
         self._types += [set() for _ in range(max(self.width, least) - len(self._types))]

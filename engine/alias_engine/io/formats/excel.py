@@ -21,7 +21,7 @@ def read(path: Path, source: Source, encoding: str | None, notes: list[str]) -> 
     try:
         with open_workbook(path, source) as book:
             return _table(book.rows(_choose_sheet(book, source)), source, notes)
-    except (AliasError, MemoryError, OSError):
+    except AliasError, MemoryError, OSError:
         raise
     except Exception as error:  # a damaged part can raise anything
         raise AliasError(

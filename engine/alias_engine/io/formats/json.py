@@ -131,7 +131,7 @@ def _parse(text: str, source: Source, line: int | None = None) -> Any:
         cause = "This nests too deeply to read."
     except _RepeatedKeyError:
         cause = "An object has the same key twice. Rename one."
-    except (ArithmeticError, ValueError):
+    except ArithmeticError, ValueError:
         cause = "A number is too large to read. Put it in quotes."
     raise AliasError(f"{source}, line {line}: {cause}" if line else f"{source}: {cause}")
 

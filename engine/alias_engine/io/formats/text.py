@@ -17,7 +17,7 @@ def encoding_of(path: Path, given: str | None) -> str:
         return given or json.detect_encoding(file.read(4))
 
 
-def lines(path: Path, source: Source, encoding: str, longest: int = MOST_ROW_BYTES) -> Generator[str, None, None]:
+def lines(path: Path, source: Source, encoding: str, longest: int = MOST_ROW_BYTES) -> Generator[str]:
     """Yield each line of a file with its own line end. A bad byte is an error that names its line.
 
     `source` names the file in messages, and a line of over `longest` characters is refused.
