@@ -42,7 +42,7 @@ def public_callables():
             yield pytest.param(name, public, public.__doc__, id=name)
             continue
         of_class = " ".join(each.__doc__ or "" for each in public.__mro__ if each.__module__.startswith("alias_"))
-        for key, method in inspect.getmembers(public, inspect.isroutine):
+        for key, method in inspect.getmembers(public, lambda each: inspect.isroutine(each) and callable(each)):
             is_own = (getattr(method, "__module__", None) or "").startswith("alias_")
             if is_own and (key == "__init__" or not key.startswith("_")):
                 yield pytest.param(name, method, f"{method.__doc__} {of_class}", id=f"{name}.{key}")

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from alias_em.data.column_summary import column_note
 from alias_em.data.dataset import Dataset
-from alias_em.learning.identical_rows import parts_identical_rows
 from alias_em.project.folder import Project, Settings
 from alias_em.project.versions import Version
+from alias_em.rules.identical import parts_identical_rows
 from alias_engine.language.rules import Comparison, Condition, Leaf, RuleSet
 from alias_similarity.errors import AliasError
 from alias_similarity.fields import Column

@@ -22,11 +22,24 @@ from alias_em.learning.pool import Pool
 from alias_em.learning.transitivity import Pair
 from alias_em.learning.tree import fit_tree
 from alias_em.learning.widening import accepted_pairs
+from alias_em.rules.identical import RARITY, SAME
 from alias_em.rules.plain import fits
 from alias_engine.coverage import cut_off_leaves
 from alias_engine.io.column_names import free_name
 from alias_engine.labels import Labels
-from alias_engine.language.rules import DUPLICATE_FROM, Comparison, Leaf, Measure, Node, Or, RuleSet, Split, Sum, as_key
+from alias_engine.language.rules import (
+    DUPLICATE_FROM,
+    And,
+    Comparison,
+    Leaf,
+    Measure,
+    Node,
+    Or,
+    RuleSet,
+    Split,
+    Sum,
+    as_key,
+)
 from alias_engine.matching.batch import Batch
 from alias_engine.matching.judge import Judge
 from alias_similarity.runtime.arrays import Array, Scores
@@ -37,6 +50,7 @@ _SHARPNESS = 3.0  # a committee's vote is more timid than its record warrants
 # In log-odds. The committee does not know that a pair has beaten every other to its left row, or to both its rows.
 _PARTNER_BONUS: dict[str | None, float] = {"many-to-one": 0.4, "one-to-one": 2.0}
 _EXAMPLES, _ANSWER_WEIGHT = 12_000, 3
+_MOST_DRAFTS, _MISFIRING = 3, 0.03  # the latter is a share of the duplicates
 _LIKELY, _TESTED = 0.01, 0.3
 _LONG_LIST, _HANDICAP_PER_NANOSECOND, _MOST_HANDICAP = 1_000_000, 0.03, 40
 
@@ -78,13 +92,25 @@ def distil(learner: Learner, answers: Mapping[Pair, bool], seed: int, ranked: bo
     if noise := noise_columns(pool, np.flatnonzero(_targets(learner) >= DUPLICATE_FROM), seed):
         learner = learner.without(noise)
         learner.train(answers, FINAL_TREES)
-    learner.add(*accepted_pairs(learner, _fit(learner, answers, random, ranked), seed))
     rules = _fit(learner, answers, random, ranked)
+    for draft in range(_MOST_DRAFTS):
+        known = len(learner.pool)
+        learner.add(*accepted_pairs(learner, rules, seed))
+        if draft and not _misfires(learner, rules, known):
+            break
+        rules = _fit(learner, answers, random, ranked)
     # `apply` refuses a leaf that lies mostly outside the candidates. In a learned tree that is a misfire.
     while cuts := cut_off_leaves(Judge(rules, pool.records), 0):
         rules = replace(rules, tree=_without(rules.tree, [cut.leaf for cut in cuts]))
     rules, rows_not_reached = annotated(rules, pool.records, answers, seed)
     return Learned(rules, _coverage(learner, random), rows_not_reached)
+
+
+def _misfires(learner: Learner, rules: RuleSet, known: int) -> bool:
+    """Whether the rules join many pairs that the committee rejects, of those that came into the pool after `known`."""
+    judge, pool, duplicate = Judge(rules, learner.pool.records), learner.pool, _targets(learner) >= DUPLICATE_FROM
+    joined = judge.probabilities[judge.decide(judge.batch(pool.left[known:], pool.right[known:]))] >= DUPLICATE_FROM
+    return not rules.link and bool(np.sum(joined & ~duplicate[known:]) > _MISFIRING * duplicate.sum())
 
 
 def _coverage(learner: Learner, random: np.random.Generator) -> Coverage:
@@ -112,11 +138,11 @@ def _fit(learner: Learner, answers: Mapping[Pair, bool], random: np.random.Gener
     likely = np.flatnonzero(targets >= _LIKELY)
     candidates = learner.keys.cover(pool.left[likely], pool.right[likely], targets[likely], spare=True)
     examples, drawn = _examples(learner, answers, targets, random)
-    # A user's own `always` and `never` may be of any length, and are no reason to learn less.
     bare = replace(base, always=(), never=(), candidates=candidates, cluster_threshold=CLUSTER_THRESHOLD)
 
     def can_be_said(tree: Node) -> bool:
-        return fits(replace(bare, tree=tree))
+        # Room is kept for the longest `never` that learning adds. A user's own may be of any length.
+        return fits(replace(bare, tree=tree, never=(And((SAME, Comparison(RARITY, "<", 1))),)))
 
     name = free_name("score", [each.name for each in base.measures() if isinstance(each, Sum)])
     points = fit_points(name, examples, lambda total: can_be_said(_shortest_tree(total)))

@@ -11,18 +11,18 @@ from alias_em.data.dataset import Dataset
 from alias_em.learning.imitation import short
 from alias_em.learning.transitivity import Pair
 from alias_em.project.row_finder import left_out_columns, marks
+from alias_em.rules.identical import RARITY, SAME, which_rows
 from alias_engine.language.printer import format_condition
-from alias_engine.language.rules import And, Comparison, Condition, Not, RuleSet, comparisons
+from alias_engine.language.rules import And, Comparison, Condition, Not, RuleSet
 from alias_engine.matching.judge import Judge
 from alias_similarity.columns.inference import sample_of
-from alias_similarity.fields import ALL, Column
+from alias_similarity.fields import Column
 from alias_similarity.kinds.date import DATE
 from alias_similarity.records.records import Records
 from alias_similarity.runtime.arrays import Array, Ids, ids
-from alias_similarity.similarity import Call, call
+from alias_similarity.similarity import call
 from alias_similarity.text.moments import have_times
 
-_SAME, _RARITY = Comparison(call("same", ALL)), call("shared_rarity", ALL)
 _DUE_AT = (0, 30)  # answers in all
 _PACE = 10  # answers for each further question, as these teach the committee nothing
 _QUANTILES = (0.5, 0, 1, 0.25, 0.75, 0.125, 0.375, 0.625, 0.875)  # from the vaguest rows to the fullest
@@ -74,14 +74,14 @@ class IdenticalRows:
         if not (gap := self._gap(said)):
             return None if sum(said.values()) > len(said) / 2 else self._same()
         cut = next(each for digits in range(2, 18) if gap[0] < (each := short(sum(gap) / 2, digits)) <= gap[1])
-        return self._same(Comparison(_RARITY, "<", cut))
+        return self._same(Comparison(RARITY, "<", cut))
 
     def _same(self, *more: Condition) -> Condition:
         """`same` compares dates by their day, so any times of day are named too."""
         dates = [name for name, kind in self._records.schema.kinds.items() if kind == DATE]
         timed = [name for name in dates if have_times(sample_of(self._records.rows.sampled(name)))]
         parts = [*(Not(Comparison(call("seconds_apart", Column(name)), ">", 0)) for name in timed), *more]
-        return And((_SAME, *parts)) if parts else _SAME
+        return And((SAME, *parts)) if parts else SAME
 
     def differing(self, pair: Pair) -> list[str]:
         """The columns in which two rows of one record differ."""
@@ -106,7 +106,7 @@ class IdenticalRows:
         return int(first), int(second)
 
     def _rarity(self, records: Ids) -> Array:
-        return np.nan_to_num(self._records.score(_RARITY, records, records)) if len(records) else np.empty(0)
+        return np.nan_to_num(self._records.score(RARITY, records, records)) if len(records) else np.empty(0)
 
     def _gap(self, said: Said) -> tuple[float, float] | None:
         """The two rarities between which a threshold fits the answers best, if it does better than their majority."""
@@ -125,20 +125,4 @@ def in_words(never: Condition | None, said: Said) -> str:
     rows = "Rows that differ only in their id or a left-out column"
     if never is None:
         return f"{rows} are joined: {why}."
-    which = " if their values are common" if any(each.measure == _RARITY for each in comparisons(never)) else ""
-    return f"{rows} stay apart{which}: {why}. The rules say so with `never = [{format_condition(never)}]`."
-
-
-def parts_identical_rows(condition: Condition) -> bool:
-    """Whether a condition is of the kind that `IdenticalRows.never` writes."""
-    parts = condition.parts if isinstance(condition, And) else (condition,)
-    return parts[0] == _SAME and all(map(_narrows_same, parts[1:]))
-
-
-def _narrows_same(condition: Condition) -> bool:
-    match condition:
-        case Not(Comparison(Call() as gap, ">", 0)):
-            return gap.similarity.name == "seconds_apart"
-        case Comparison(measure, "<"):
-            return measure == _RARITY
-    return False
+    return f"{rows} stay apart{which_rows(never)}: {why}. The rules say so with `never = [{format_condition(never)}]`."

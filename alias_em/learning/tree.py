@@ -17,6 +17,8 @@ _MOST_WAYS, _MOST_WAYS_WITH_POINTS = 4, 2
 _NEAR_MISS = 0.15  # the least target of the pairs that are worth a leaf for what they add in clustering
 _SHARE_TOLERATED = 0.001  # of the duplicates
 _PRICE = 0.03  # the share of the errors that the longer form must remove for each further condition or line
+# With fewer, some conditions fit by chance. Points add up all the evidence, and hold better on other pairs.
+_DUPLICATES_PER_CONDITION = 10
 # A pair that loses to a better partner does no harm, so a way may let it in. It counts for more in a probability.
 _LOSER_IN_WAYS, _LOSER_IN_LEAVES = 0.02, 0.1
 _REFITS, _HEEDED = 4, 4
@@ -77,7 +79,10 @@ class _Builder:
         ways = finder.find(most_ways)
         length = sum(map(len, ways)) + (len(total.measure.terms) if total else 0)
         tree = self._chain(ways, ways, np.ones(len(self._contradicted), np.bool_))
-        return _Form(tree, float(np.log(finder.errors(ways))) + _PRICE * length, self._contradicted)
+        is_chance = (
+            not total and float(self._examples.weights @ self._examples.targets) < _DUPLICATES_PER_CONDITION * length
+        )
+        return _Form(tree, float(np.log(finder.errors(ways))) + _PRICE * length + is_chance, self._contradicted)
 
     def _chain(self, ways: list[Cuts], left: list[Cuts], rest: Mask) -> Node:
         if not left:

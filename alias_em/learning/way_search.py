@@ -22,7 +22,7 @@ _PRICE = 0.04  # the share of the errors that a plain, cheap condition must remo
 _BESIDE_POINTS = 2  # how many times as much it must where points have done most of the work
 _AGAIN_PRICE = 0.03  # more, for asking about a column twice in one way
 _BLANK_PRICE = 0.2  # of that, for adding "or blank"
-_HANDFUL, _LEAST_SHARE, _SHARE_IN_TINY_LIST = 5, 0.005, 0.1
+_HANDFUL, _LEAST_SHARE, _SHARE_IN_TINY_LIST = 5, 0.005, 0.25
 _BEAM = 3
 _STEP = 0.05
 

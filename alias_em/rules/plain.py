@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from alias_em.rules.identical import parts_identical_rows, which_rows
 from alias_em.rules.points_wording import Brevity, few_rows, line_words
 from alias_em.rules.ways import TooTangledError, Way, is_covered, ways_to, ways_to_meet
 from alias_em.rules.wording import Kinds, counted, filled_in, measure_words, plain_of, sentence, way_words
 from alias_engine.clustering.assignment import WEAKEST_ASSIGNED
-from alias_engine.language.rules import DUPLICATE_FROM, Measure, Or, Points, RuleSet, Sum, Term, without_caps
+from alias_engine.language.rules import DUPLICATE_FROM, Condition, Measure, Or, Points, RuleSet, Sum, Term, without_caps
 
 MOST_WORDS = 200
 _SEE_ALL = "`alias-em show` prints the rules in full."
@@ -92,7 +93,8 @@ class _Parts:
             )
             weaker = [way for way in linked if not is_covered(way, same)]
         within = ways_to_meet(rules.within) if rules.within else []
-        parts = cls(rules, same, weaker, ways_to_meet(Or(rules.always)), ways_to_meet(Or(rules.never)), within)
+        never = ways_to_meet(Or(tuple(each for each in rules.never if not parts_identical_rows(each))))
+        parts = cls(rules, same, weaker, ways_to_meet(Or(rules.always)), never, within)
         if rules.within and not within:
             parts.never = [{}]
         parts.lines = {each: list(each.terms) for each in parts._measures() if isinstance(each, Sum)}
@@ -108,6 +110,7 @@ class _Parts:
             *self._listed("With no better partner, they are also linked", self.weaker),
             *self._listed(f"{'They' if self.same else 'Two rows'} are always the same", self.always),
             *self._listed("They are never the same", self.never),
+            *(f"Identical rows stay apart{which_rows(each)}." for each in self._on_identical_rows()[:1]),
             *self._listed("They can be the same only", [way for way in self.within if way]),
         ]
         for total in self._sums():
@@ -146,9 +149,15 @@ class _Parts:
         if tested:
             yield "A blank in either row fails a test that does not mention it."
         yield from dict.fromkeys(filled_in(note, each, kinds) for each in calls if (note := plain_of(each).note))
-        yield "Identical rows match unless nearly empty."
+        if rules.schema.treat_as_missing:
+            yield 'Fillers such as "n/a" or 0000 count as blank.'
+        if not self._on_identical_rows():
+            yield "Identical rows match unless nearly empty."
         if rules.candidates is not None and rules.is_learned:
             yield "For speed, plainly unrelated rows are not compared."
+
+    def _on_identical_rows(self) -> list[Condition]:
+        return [each for each in self.rules.never if parts_identical_rows(each)]
 
     def _candidates(self) -> str:
         try:

@@ -110,10 +110,12 @@ def payments(dice):
     for _ in range(500):
         day = np.datetime64("2026-01-01T00:00:00") + np.timedelta64(dice.randrange(365), "D")
         payment = {"card": dice.randrange(10**7, 10**8), "amount": dice.randrange(100, 5000) / 100}
-        made += [(payment, day + dice.randrange(86_000)) for _ in range(2)]
+        made += [(payment, day + np.timedelta64(dice.randrange(86_000), "s")) for _ in range(2)]
     made.append(made[1])  # one was really made twice in a second
     return listed(
-        made, lambda at: 1 + (at % 5 == 0), lambda each, copy: each[0] | {"at": each[1] + copy * dice.randint(1, 9)}
+        made,
+        lambda at: 1 + (at % 5 == 0),
+        lambda each, copy: each[0] | {"at": each[1] + np.timedelta64(copy * dice.randint(1, 9), "s")},
     )
 
 

@@ -225,3 +225,10 @@ def test_stored_rules_come_out(path):
 )
 def test_the_figures_in_the_notes_are_true(measure, values, low, high):
     assert low <= score(f'{measure}("a")', a=values) <= high
+
+
+def test_the_rule_that_parts_identical_rows_is_said_as_that():
+    text = plain_text(parse_rules(rule('same("name")', "never = [same(ALL) and shared_rarity(ALL) < 12]")))
+    assert "Identical rows stay apart if their values are common." in text
+    assert "never" not in text
+    assert "Identical rows match" not in text

@@ -15,15 +15,15 @@ from tests.helpers import clusters, records_of, rule, score, table
 
 PHONES = 'columns = {"home": "phone", "mobile": "phone"}'
 SHARED = 'any_same("home", "mobile")'
-# Each with its national number, country code and extension.
+# Each with its national number, country code, extension and zone: 1 for North America, which has no trunk zero.
 NUMBERS = {
-    "020 7946 0000": (1, 0, 0),
-    "+44 20 7946 0000": (1, 44, 0),
-    "+1 207 946 0000": (1, 1, 0),
-    "0161 496 0000 x1": (2, 0, 1),
-    "+44 161 496 0000 ext. 2": (2, 44, 2),
-    "0161 4960000": (2, 0, 0),
-    "555-0100": (3, 0, 0),
+    "020 7946 0000": (1, 0, 0, 2),
+    "+44 20 7946 0000": (1, 44, 0, 2),
+    "+1 207 946 0000": (1, 1, 0, 1),
+    "0161 496 0000 x1": (2, 0, 1, 2),
+    "+44 161 496 0000 ext. 2": (2, 44, 2, 2),
+    "0161 4960000": (2, 0, 0, 2),
+    "555-0100": (3, 0, 0, 0),
 }
 cells = st.lists(st.sampled_from(list(NUMBERS)), max_size=2)
 

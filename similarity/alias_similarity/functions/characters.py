@@ -49,7 +49,11 @@ class _ByCharacter(Scorer):
     "edit",
     "1 - optimal string alignment distance / the longer length",
     phrase="spelling match of {}",
-    plain=Plain("is spelt {} alike", {1: "is {same}", 0: "is wholly different"}),
+    plain=Plain(
+        "is spelt {} alike",
+        {1: "is {same}", 0: "is wholly different"},
+        note="One wrong character in five is spelt 80% alike.",
+    ),
     total=True,
     cost=90,
     ratio=True,
