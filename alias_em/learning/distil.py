@@ -1,7 +1,7 @@
 """Distils the committee's vote into rules: a short tree, perhaps on points, and blocking keys.
 
-A tree fitted to a hundred labels is poor. So the committee labels the whole pool and a tree is fitted to that. The
-engine then runs the draft to find where it misfires outside the pool, and the tree is fitted again.
+Rules fitted to a hundred labels are poor. So the committee labels the whole pool and they are fitted to that. The
+engine then runs the draft to find where it misfires outside the pool, and they are fitted again.
 """
 
 from collections.abc import Mapping
@@ -49,7 +49,7 @@ CLUSTER_THRESHOLD = 0.3
 _SHARPNESS = 3.0  # a committee's vote is more timid than its record warrants
 # In log-odds. The committee does not know that a pair has beaten every other to its left row, or to both its rows.
 _PARTNER_BONUS: dict[str | None, float] = {"many-to-one": 0.4, "one-to-one": 2.0}
-_EXAMPLES, _ANSWER_WEIGHT = 12_000, 3
+_DRAFT_EXAMPLES, _EXAMPLES, _ANSWER_WEIGHT = 4000, 12_000, 3
 _MOST_DRAFTS, _MISFIRING = 3, 0.03  # the latter is a share of the duplicates
 _LIKELY, _TESTED = 0.01, 0.3
 _LONG_LIST, _HANDICAP_PER_NANOSECOND, _MOST_HANDICAP = 1_000_000, 0.03, 40
@@ -92,13 +92,13 @@ def distil(learner: Learner, answers: Mapping[Pair, bool], seed: int, ranked: bo
     if noise := noise_columns(pool, np.flatnonzero(_targets(learner) >= DUPLICATE_FROM), seed):
         learner = learner.without(noise)
         learner.train(answers, FINAL_TREES)
-    rules = _fit(learner, answers, random, ranked)
+    rules = _fit(learner, answers, random, ranked, _DRAFT_EXAMPLES)
     for draft in range(_MOST_DRAFTS):
         known = len(learner.pool)
         learner.add(*accepted_pairs(learner, rules, seed))
         if draft and not _misfires(learner, rules, known):
             break
-        rules = _fit(learner, answers, random, ranked)
+        rules = _fit(learner, answers, random, ranked, _EXAMPLES)
     # `apply` refuses a leaf that lies mostly outside the candidates. In a learned tree that is a misfire.
     while cuts := cut_off_leaves(Judge(rules, pool.records), 0):
         rules = replace(rules, tree=_without(rules.tree, [cut.leaf for cut in cuts]))
@@ -133,11 +133,13 @@ def _targets(learner: Learner) -> Scores:
     return np.asarray(targets * learner.partners() if learner.base.link else targets)
 
 
-def _fit(learner: Learner, answers: Mapping[Pair, bool], random: np.random.Generator, ranked: bool) -> RuleSet:
+def _fit(
+    learner: Learner, answers: Mapping[Pair, bool], random: np.random.Generator, ranked: bool, size: int
+) -> RuleSet:
     pool, base, targets = learner.pool, learner.base, _targets(learner)
     likely = np.flatnonzero(targets >= _LIKELY)
     candidates = learner.keys.cover(pool.left[likely], pool.right[likely], targets[likely], spare=True)
-    examples, drawn = _examples(learner, answers, targets, random)
+    examples, drawn = _examples(learner, answers, targets, random, size)
     bare = replace(base, always=(), never=(), candidates=candidates, cluster_threshold=CLUSTER_THRESHOLD)
 
     def can_be_said(tree: Node) -> bool:
@@ -163,13 +165,13 @@ def _shortest_tree(total: Sum) -> Node:
 
 
 def _examples(
-    learner: Learner, answers: Mapping[Pair, bool], targets: Scores, random: np.random.Generator
+    learner: Learner, answers: Mapping[Pair, bool], targets: Scores, random: np.random.Generator, size: int
 ) -> tuple[Examples, Array]:
     """A weighted sample of the pool, richest where the committee doubts, and the places of its pairs."""
     pool, votes, labels = learner.pool, learner.probabilities, Labels.of(dict(answers))
     answered = np.isin(np.arange(len(pool)), pool.locate(labels.left, labels.right))
     doubt = np.minimum(votes, 1 - votes) + 0.005 + 0.015 * (votes > 0.5)
-    chances = np.where(answered, 1, np.minimum(doubt * _EXAMPLES / doubt.sum(), 1))
+    chances = np.where(answered, 1, np.minimum(doubt * size / doubt.sum(), 1))
     drawn = np.flatnonzero(random.random(len(pool)) < chances)
     rows = [row for row, each in enumerate(pool.calls) if is_readable(each)]
     calls = [pool.calls[row] for row in rows]

@@ -1,6 +1,6 @@
 """How hard each comparison is for a person to follow. A harder one must do that much better to get into the rules."""
 
-from alias_similarity.fields import ALL, Column, Derived, Field, Joined
+from alias_similarity.fields import Column, Derived, Field, Joined
 from alias_similarity.similarity import Call
 
 # Against 1 for any other function, such as a user's own.
@@ -11,6 +11,8 @@ _DIFFICULTY = {
     **dict.fromkeys(["jaro_winkler", "ngram_cosine", "ngram_containment", "ngram_jaccard"], 2.0),
     "rarest_word": 4.0,
 }
+_OF_FIELD: dict[type, float] = {Column: 1, Derived: 1.5}
+_OF_WHOLE_ROW, _OF_SEVERAL_COLUMNS = 2.5, 3
 # Their scores are sums of logarithms, which nobody can judge by eye.
 _UNREADABLE = ("evidence", "shared_rarity", "near_rarity", "word_rarity")
 _OF_SPELLING = ("edit", "checked_edit", "jaro_winkler", "abbreviation", "name_likeness", "person_match")
@@ -25,7 +27,8 @@ def is_readable(call: Call) -> bool:
 def difficulty(call: Call, whole_row: Field) -> float:
     """1 for a comparison of ordinary difficulty. `whole_row` is the field that stands for all columns that count."""
     field = call.fields[0]
-    of_field = 1 if field in (ALL, whole_row) or isinstance(field, Column) else 1.5 if isinstance(field, Derived) else 3
+    is_whole = field == whole_row and not isinstance(field, Column)
+    of_field = _OF_WHOLE_ROW if is_whole else _OF_FIELD.get(type(field), _OF_SEVERAL_COLUMNS)
     return _DIFFICULTY.get(call.similarity.name, 1.0) * of_field
 
 

@@ -86,10 +86,12 @@ class _Search:
             [[self._price_of_ends(_Line(row, *ends)) for ends in self._ends] for row in range(len(self._calls))]
         )
         self._fit = functools.cache(self._fit_anew)
+        self._latest: Choice = ()
         self._inputs_of = functools.cache(self._inputs_anew)
 
     def best(self, choices: list[Choice]) -> Choice:
-        return min(choices, key=lambda choice: self._fit(choice)[0])
+        self._latest = min(choices, key=lambda choice: self._fit(choice)[0])
+        return self._latest
 
     def grown(self, chosen: Choice, among: Sequence[int] | None = None) -> Choice:
         """The choice with more lines, on any call or on those in these rows, for as long as they are worth it."""
@@ -191,12 +193,21 @@ class _Search:
 
     def _fit_anew(self, chosen: Choice) -> tuple[float, Scores, float]:
         """How bad a choice is, its price included; its coefficients; and its loss."""
-        loss, slopes = _logistic(self._inputs(chosen), self._targets, self._weights, _RIDGE)
+        loss, slopes = _logistic(self._inputs(chosen), self._targets, self._weights, _RIDGE, self._guess(chosen))
         price = sum(
             _PRICE * self._handicaps[line.row] + self._price_of_ends(line) + _RARE_PRICE * bool(line.one_in)
             for line in chosen
         )
         return float(np.log(self._excess(loss)) + price), slopes, loss
+
+    def _guess(self, chosen: Choice) -> Scores:
+        """Coefficients to start from: those of the latest best choice, which mostly differs in one line."""
+        slopes = iter(self._fit(self._latest)[1] if self._latest else [0.0])
+        guess = [next(slopes)]
+        known = {self._subjects[line.row]: [next(slopes) for _ in self._inputs_of(line)] for line in self._latest}
+        for line in chosen:
+            guess += [*known.get(self._subjects[line.row], ()), 0, 0, 0][: len(self._inputs_of(line))]
+        return np.array(guess)
 
     def _excess(self, loss: float) -> float:
         return max(loss - self._floor, 1e-9) + _SLACK * self._floor
@@ -250,20 +261,18 @@ def _knots(own: Call, scores: Array) -> Scores:
     return np.asarray(knots if len(knots) > 1 else [knots[0] - 1, knots[0]], np.float64)
 
 
-def _logistic(
-    inputs: Array, targets: Scores, weights: Scores, ridge: float, start: Scores | None = None
-) -> tuple[float, Scores]:
+def _logistic(inputs: Array, targets: Scores, weights: Scores, ridge: float, slopes: Scores) -> tuple[float, Scores]:
     """Fit a logistic model in which only the first input, the constant, may have a negative coefficient.
 
-    Newton's method. The targets are probabilities, which scikit-learn's logistic regression does not take.
+    Newton's method, from these `slopes`. The targets are probabilities, which scikit-learn's logistic regression does not take.
     """
     ridges = np.append(0, np.full(len(inputs) - 1, ridge)) + 1e-9
 
     def loss_at(slopes: Scores) -> tuple[float, Scores]:
         log_odds = slopes @ inputs
-        return float(weights @ (np.logaddexp(0, log_odds) - targets * log_odds) + ridges @ slopes**2 / 2), log_odds
+        softplus = np.maximum(log_odds, 0) + np.log1p(np.exp(-np.abs(log_odds)))  # quicker than logaddexp
+        return float(weights @ (softplus - targets * log_odds) + ridges @ slopes**2 / 2), log_odds
 
-    slopes = np.zeros(len(inputs)) if start is None else start
     loss, log_odds = loss_at(slopes)
     for _ in range(25):
         fitted = expit(log_odds)
@@ -272,7 +281,7 @@ def _logistic(
         curvature = (inputs * (weights * fitted * (1 - fitted))) @ inputs.T + np.diag(ridges)
         step = np.zeros(len(slopes))
         step[free] = np.linalg.solve(curvature[np.ix_(free, free)], pull[free])
-        for size in (1, 0.3, 0.1, 0.01):
+        for size in (1, 0.3, 0.1, 0.01, 0.001, 0.0001):
             tried = slopes + size * step
             tried[1:] = np.maximum(tried[1:], 0)
             if (after := loss_at(tried))[0] < loss:
