@@ -16,14 +16,8 @@ from alias_engine.language.rules import MOST_TERMS, Points, Sum
 from alias_similarity.runtime.arrays import Array, Scores
 from alias_similarity.similarity import Call, call
 
-_MOST_POINTS = (
-    8,
-    8.5,
-    9,
-    9.5,
-    10,
-    10.4,
-)  # the scales that are tried: what the largest number of points is rounded from
+# The scales that are tried, by what the largest number of points is rounded from.
+_MOST_POINTS = (8, 8.4, 8.8, 9.2, 9.6, 10, 10.4)
 _ONE_IN = (100, 1000, 10_000, 100_000)
 _KNOTS = 11  # the scores at which a line's points may begin or cease to slide
 _RIDGE = 1e-4
@@ -136,11 +130,15 @@ class _Search:
         if not (largest := float(slopes[1:].max(initial=0))):
             return []
 
-        def loss_at(scale: float) -> float:
+        def harm_at(scale: float) -> float:
+            """The loss times the errors at the best threshold, which is a whole number too."""
             totals = np.stack([inputs[0], np.round(slopes[1:] * scale) @ inputs[1:]])
-            return _logistic(totals, self._targets, self._weights, 0, np.array([slopes[0], 1 / scale]))[0]
+            loss = _logistic(totals, self._targets, self._weights, 0, np.array([slopes[0], 1 / scale]))[0]
+            steps = np.floor(totals[1] + 0.05).astype(int)
+            removed = np.bincount(steps.max() - steps, self._weights * (2 * self._targets - 1)).cumsum().max()
+            return loss * (1 - float(removed) + 1e-3)
 
-        whole = iter(np.round(slopes[1:] * min((most / largest for most in _MOST_POINTS), key=loss_at)).tolist())
+        whole = iter(np.round(slopes[1:] * min((most / largest for most in _MOST_POINTS), key=harm_at)).tolist())
         lines = []
         for line in chosen:
             own, same, different = self._calls[line.row], next(whole), 0 - next(whole)

@@ -19,7 +19,6 @@ from alias_similarity.similarity import Call, call
 
 MOST_PARTS = 3
 _PRICE = 0.04  # the share of the errors that a plain, cheap condition must remove
-_BESIDE_POINTS = 2  # how many times as much it must where points have done most of the work
 _AGAIN_PRICE = 0.03  # more, for asking about a column twice in one way
 _BLANK_PRICE = 0.2  # of that, for adding "or blank"
 _HANDFUL, _LEAST_SHARE, _SHARE_IN_TINY_LIST = 5, 0.005, 0.25
@@ -41,7 +40,7 @@ class WayFinder:
         scores, handicaps, self._sum = list(examples.scores), examples.handicaps, None
         self._subjects = [*map(examples.subject, examples.calls), frozenset()]
         if total:
-            self._sum, handicaps = len(scores), np.append(handicaps * _BESIDE_POINTS, 1)
+            self._sum, handicaps = len(scores), np.append(handicaps, 1)
             self._measures.append(total.measure)
             scores.append(total.scores)
         thresholds = [
