@@ -50,6 +50,7 @@ _SHARPNESS = 3.0  # a committee's vote is more timid than its record warrants
 # In log-odds. The committee does not know that a pair has beaten every other to its left row, or to both its rows.
 _PARTNER_BONUS: dict[str | None, float] = {"many-to-one": 0.4, "one-to-one": 2.0}
 _DRAFT_EXAMPLES, _EXAMPLES, _ANSWER_WEIGHT = 4000, 12_000, 3
+_PLAIN_SHARE = 0.2  # of that many examples, at most, are plainly not duplicates
 _MOST_DRAFTS, _MISFIRING = 3, 0.03  # the latter is a share of the duplicates
 _LIKELY, _TESTED = 0.01, 0.3
 _LONG_LIST, _HANDICAP_PER_NANOSECOND, _MOST_HANDICAP = 1_000_000, 0.03, 40
@@ -172,6 +173,8 @@ def _examples(
     answered = np.isin(np.arange(len(pool)), pool.locate(labels.left, labels.right))
     doubt = np.minimum(votes, 1 - votes) + 0.005 + 0.015 * (votes > 0.5)
     chances = np.where(answered, 1, np.minimum(doubt * size / doubt.sum(), 1))
+    if (plain := (votes < _LIKELY) & ~answered).any():  # most of an easy list, and they teach little
+        chances[plain] *= min(_PLAIN_SHARE * size / chances[plain].sum(), 1)
     drawn = np.flatnonzero(random.random(len(pool)) < chances)
     rows = [row for row, each in enumerate(pool.calls) if is_readable(each)]
     calls = [pool.calls[row] for row in rows]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from alias_em.learning.imitation import Examples, Total
-from alias_em.learning.way_search import Cuts, WayFinder
+from alias_em.learning.way_search import Cuts, WayFinder, length_of
 from alias_engine.clustering.assignment import WEAKEST_ASSIGNED
 from alias_engine.language.rules import DUPLICATE_FROM, Comparison, Leaf, Node, Split, Verdict
 from alias_similarity.runtime.arrays import Mask
@@ -77,7 +77,7 @@ class _Builder:
     def form(self, most_ways: int) -> _Form:
         finder, total = self._finder, self._total
         ways = finder.find(most_ways)
-        length = sum(map(len, ways)) + (len(total.measure.terms) if total else 0)
+        length = length_of(ways) + (len(total.measure.terms) if total else 0)
         tree = self._chain(ways, ways, np.ones(len(self._contradicted), np.bool_))
         is_chance = (
             not total and float(self._examples.weights @ self._examples.targets) < _DUPLICATES_PER_CONDITION * length

@@ -22,6 +22,7 @@ _PRICE = 0.04  # the share of the errors that a plain, cheap condition must remo
 _AGAIN_PRICE = 0.03  # more, for asking about a column twice in one way
 _BLANK_PRICE = 0.2  # of that, for adding "or blank"
 _HANDFUL, _LEAST_SHARE, _SHARE_IN_TINY_LIST = 5, 0.005, 0.25
+_KEPT_IN_MIND = 6
 _BEAM = 3
 _STEP = 0.05
 
@@ -117,6 +118,7 @@ class WayFinder:
                 return np.inf
         price = sum(self._prices[cut.with_missing, cut.measure, 0] for way in ways for cut in way)
         price += _AGAIN_PRICE * sum(len(way) - len({self._subjects[cut.measure] for cut in way}) for way in ways)
+        price += _PRICE * (length_of(ways) - sum(map(len, ways)))
         return float(np.log(self.errors(ways)) + (price if ways else 1))
 
     def _new_way(self, others: list[Cuts]) -> Cuts:
@@ -171,6 +173,12 @@ class WayFinder:
             usable[:, self._sum] &= not any(map(self._is_on_sum, others))
             usable[:, : self._sum] &= any(map(self._is_on_sum, [stem, *others]))
         return passing.weights * usable, passing.hits * usable
+
+
+def length_of(ways: Sequence[Cuts]) -> int:
+    """The number of conditions. Those beyond the few that a reader can keep in mind count three times."""
+    count = sum(map(len, ways))
+    return count + 2 * max(count - _KEPT_IN_MIND, 0)
 
 
 def _best_cuts(values: Array) -> Iterator[tuple[Cut, float]]:
