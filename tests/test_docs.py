@@ -127,3 +127,7 @@ def test_every_kind_is_listed_with_its_parts_and_true_examples():
         for expected, examples in [*((1, each) for each in re.split(r"(?<=`); (?=`)", same)), (0, different)]:
             values = re.findall(r"`([^`]+)`", examples)
             assert all(score('same("a")', columns, a=[values[0], other]) == expected for other in values[1:]), values
+
+
+def test_the_readme_shows_what_the_demo_prints(cli):
+    assert dict(blocks("README.md"))["text"] in cli("demo").stdout

@@ -40,3 +40,10 @@ def test_every_kind_and_the_settings_on_words_keep_their_meaning(cli):
     folder = STORED.with_name("kinds")
     cli(f"apply {folder / 'list.csv'} --id id --rules {folder / 'rules.txt'} -o out.csv --pairs now.csv")
     assert read_csv("now.csv") == read_csv(folder / "pairs.csv")
+
+
+def test_points_keep_their_meaning_and_the_dial_turns_back(cli):
+    folder = STORED.with_name("points")
+    cli(f"apply {LIST} --id id --rules {folder / 'rules.txt'} -o out.csv --pairs now.csv")
+    assert read_csv("now.csv") == read_csv(folder / "pairs.csv")
+    assert "if score >= 8:\n" in alias_em.Rules.load(folder / "rules.txt").edit().dial(1).text
