@@ -39,6 +39,7 @@ from alias_engine.language.rules import (
     Split,
     Sum,
     as_key,
+    leaves,
 )
 from alias_engine.matching.batch import Batch
 from alias_engine.matching.judge import Judge
@@ -53,7 +54,7 @@ _DRAFT_EXAMPLES, _EXAMPLES, _ANSWER_WEIGHT = 4000, 12_000, 3
 _PLAIN_SHARE = 0.2  # of that many examples, at most, are plainly not duplicates
 _MOST_DRAFTS, _MISFIRING = 3, 0.03  # the latter is a share of the duplicates
 _LIKELY, _TESTED = 0.01, 0.3
-_LONG_LIST, _HANDICAP_PER_NANOSECOND, _MOST_HANDICAP = 1_000_000, 0.03, 40
+_LONG_LIST, _HANDICAP_PER_NANOSECOND, _MOST_HANDICAP = 1_000_000, 0.03, 10
 
 
 @dataclass(frozen=True)
@@ -100,9 +101,7 @@ def distil(learner: Learner, answers: Mapping[Pair, bool], seed: int, ranked: bo
         if draft and not _misfires(learner, rules, known):
             break
         rules = _fit(learner, answers, random, ranked, _EXAMPLES)
-    # `apply` refuses a leaf that lies mostly outside the candidates. In a learned tree that is a misfire.
-    while cuts := cut_off_leaves(Judge(rules, pool.records), 0):
-        rules = replace(rules, tree=_without(rules.tree, [cut.leaf for cut in cuts]))
+    rules = _without_strays(learner, rules)
     rules, rows_not_reached = annotated(rules, pool.records, answers, seed)
     return Learned(rules, _coverage(learner, random), rows_not_reached)
 
@@ -199,10 +198,26 @@ def _handicaps(pool: Pool) -> Scores:
     return np.asarray(np.minimum(1 + costs * urgency * _HANDICAP_PER_NANOSECOND, _MOST_HANDICAP))
 
 
-def _without(node: Node, leaves: list[Leaf]) -> Node:
+def _without_strays(learner: Learner, rules: RuleSet) -> RuleSet:
+    """The rules without any leaf that lies mostly outside the candidates, and that few duplicates need.
+
+    One that many need stays. The candidates were chosen for those, and keep its strangers apart.
+    """
+    pool, targets = learner.pool, _targets(learner)
+    while cuts := cut_off_leaves(Judge(rules, pool.records), 0):
+        tips = leaves(rules.tree)
+        held = np.bincount(Batch(pool.records, pool.left, pool.right).leaves(rules.tree), targets, len(tips))
+        minor = [leaf for leaf, own in zip(tips, held, strict=True) if own < _MISFIRING * targets.sum()]
+        if not (strays := [cut.leaf for cut in cuts if any(cut.leaf is leaf for leaf in minor)]):
+            break
+        rules = replace(rules, tree=_without(rules.tree, strays))
+    return rules
+
+
+def _without(node: Node, strays: list[Leaf]) -> Node:
     """The tree with these leaves made distinct."""
     if isinstance(node, Leaf):
-        return Leaf("distinct", 0) if any(node is leaf for leaf in leaves) else node
-    yes, no = _without(node.yes, leaves), _without(node.no, leaves)
+        return Leaf("distinct", 0) if any(node is leaf for leaf in strays) else node
+    yes, no = _without(node.yes, strays), _without(node.no, strays)
     both_distinct = all(isinstance(each, Leaf) and each.verdict == "distinct" for each in (yes, no))
     return no if both_distinct else Split(node.condition, yes, no)

@@ -262,7 +262,8 @@ def _knots(own: Call, scores: Array) -> Scores:
 def _logistic(inputs: Array, targets: Scores, weights: Scores, ridge: float, slopes: Scores) -> tuple[float, Scores]:
     """Fit a logistic model in which only the first input, the constant, may have a negative coefficient.
 
-    Newton's method, from these `slopes`. The targets are probabilities, which scikit-learn's logistic regression does not take.
+    Newton's method, from these `slopes`. The targets are probabilities, which scikit-learn's logistic regression
+    does not take.
     """
     ridges = np.append(0, np.full(len(inputs) - 1, ridge)) + 1e-9
 

@@ -63,7 +63,7 @@ class WayFinder:
         ways: list[Cuts] = []
         while len(ways) < most and self._measures:
             longer = self._polished([*ways, self._new_way(ways)])
-            if self._badness(longer) >= self._badness(ways) - 1e-9:
+            if not longer or self._badness(longer) >= self._badness(ways) - 1e-9:
                 break
             ways = longer
         return sorted(ways, key=lambda way: (not self._is_on_sum(way), -self._worth @ self.covers([way])))
@@ -119,7 +119,9 @@ class WayFinder:
         price = sum(self._prices[cut.with_missing, cut.measure, 0] for way in ways for cut in way)
         price += _AGAIN_PRICE * sum(len(way) - len({self._subjects[cut.measure] for cut in way}) for way in ways)
         price += _PRICE * (length_of(ways) - sum(map(len, ways)))
-        return float(np.log(self.errors(ways)) + (price if ways else 1))
+        if not ways:  # joining nothing is the last resort, however dear a way is
+            return float(np.finfo(float).max)
+        return float(np.log(errors) + price) if (errors := self.errors(ways)) < self.errors([]) else np.inf
 
     def _new_way(self, others: list[Cuts]) -> Cuts:
         """A beam search. It is led by precision times recall, as the first conditions of a way may gain nothing yet."""
@@ -146,7 +148,7 @@ class WayFinder:
             for place in range(len(ways)):
                 ways[place] = self._improved(ways[place], ways[:place] + ways[place + 1 :])
             ways = min([ways, *(ways[:place] + ways[place + 1 :] for place in range(len(ways)))], key=self._badness)
-            if not self._badness(ways) < self._badness(before) - 1e-9:
+            if not ways or not self._badness(ways) < self._badness(before) - 1e-9:
                 return ways
 
     def _improved(self, way: Cuts, others: list[Cuts]) -> Cuts:

@@ -62,6 +62,10 @@ def test_of_two_measures_that_say_the_same_the_tree_takes_the_cheaper(scores):
     assert ways(tree_for(scores, scores[0] > 0.75, handicaps=(3, 1, 1))) == ['edit("city") >= 0.8']
 
 
+def test_the_only_way_is_taken_however_dear(scores):
+    assert ways(tree_for(scores, expit(3 * scores[0] - 2), handicaps=(99, 1, 1))) == ['edit("name") >= 0.7']
+
+
 def test_the_tree_has_a_threshold_for_duplicates_however_rare():
     days = np.append(np.tile([0, 1, 2], 10), np.random.default_rng(0).integers(3, 5000, 60_000)).astype(np.float32)
     assert ways(tree_for(days[None], days <= 2, [DAYS], [1])) == ['days_apart("day") <= 2']

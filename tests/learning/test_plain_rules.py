@@ -5,8 +5,10 @@ import re
 import pytest
 
 import alias_em
+from alias_em.learning import distil
 from alias_em.project.folder import Project
 from alias_em.rules.plain import fits
+from alias_engine.coverage import CutOff
 from alias_engine.language.rules import RuleSet, Sum, leaves
 from alias_similarity.fields import columns_of
 from benchmarks.generators import customers, products
@@ -44,3 +46,12 @@ def test_no_leaf_contradicts_most_of_its_answers(rules):
     assert counts
     assert all(2 * int(agreeing) >= int(answers) for agreeing, answers in counts)
     assert "the one answer disagrees" not in rules.text
+
+
+def test_a_leaf_that_most_duplicates_need_stays_though_it_reaches_beyond_the_candidates(people, monkeypatch):
+    def all_cut_off(judge, matches):
+        return [CutOff(leaf, None, [], [], 0) for leaf in leaves(judge.rules.tree) if leaf.verdict != "distinct"]
+
+    monkeypatch.setattr(distil, "cut_off_leaves", all_cut_off)
+    result = alias_em.dedupe(people[0], id="id", truth=people[1], labels=30, project=Project(None), quiet=True)
+    assert alias_em.evaluate(result, people[1]).recall > 0.85
