@@ -50,7 +50,7 @@ CLUSTER_THRESHOLD = 0.3
 _SHARPNESS = 3.0  # a committee's vote is more timid than its record warrants
 # In log-odds. The committee does not know that a pair has beaten every other to its left row, or to both its rows.
 _PARTNER_BONUS: dict[str | None, float] = {"many-to-one": 0.4, "one-to-one": 2.0}
-_DRAFT_EXAMPLES, _EXAMPLES, _ANSWER_WEIGHT = 4000, 12_000, 3
+_DRAFT_EXAMPLES, _EXAMPLES = 4000, 12_000
 _PLAIN_SHARE = 0.2  # of that many examples, at most, are plainly not duplicates
 _MOST_DRAFTS, _MISFIRING = 3, 0.03  # the latter is a share of the duplicates
 _LIKELY, _TESTED = 0.01, 0.3
@@ -182,7 +182,7 @@ def _examples(
         pool.scores[np.ix_(np.array(rows), drawn)],
         handicaps=_handicaps(pool)[rows] + [difficulty(each, learner.whole_row) - 1 for each in calls],
         targets=targets[drawn],
-        weights=(np.where(answered, _ANSWER_WEIGHT, 1) / chances)[drawn],
+        weights=1 / chances[drawn],
         answered=answered[drawn],
         answers=(answered & (votes == 1))[drawn],
         losers=~learner.partners()[drawn] if learner.base.link else np.zeros(len(drawn), np.bool_),

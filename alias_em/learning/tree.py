@@ -16,12 +16,12 @@ SURE_DUPLICATE, SURE_DISTINCT = 0.8, 0.1
 _MOST_WAYS, _MOST_WAYS_WITH_POINTS = 4, 2
 _NEAR_MISS = 0.15  # the least target of the pairs that are worth a leaf for what they add in clustering
 _SHARE_TOLERATED = 0.001  # of the duplicates
-_PRICE = 0.03  # the share of the errors that the longer form must remove for each further condition or line
+_PRICE = 0.035  # the share of the errors that the longer form must remove for each further condition or line
 # With fewer, some conditions fit by chance. Points add up all the evidence, and hold better on other pairs.
 _DUPLICATES_PER_CONDITION = 10
 # A pair that loses to a better partner does no harm, so a way may let it in. It counts for more in a probability.
 _LOSER_IN_WAYS, _LOSER_IN_LEAVES = 0.02, 0.1
-_REFITS, _HEEDED = 4, 4
+_REFITS, _HEEDED = 5, 4
 
 
 @dataclass(frozen=True)

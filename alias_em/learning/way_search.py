@@ -18,7 +18,7 @@ from alias_similarity.runtime.arrays import Array, Mask, Scores
 from alias_similarity.similarity import Call, call
 
 MOST_PARTS = 3
-_PRICE = 0.04  # the share of the errors that a plain, cheap condition must remove
+_PRICE = 0.03  # the share of the errors that a plain, cheap condition must remove
 _AGAIN_PRICE = 0.03  # more, for asking about a column twice in one way
 _BLANK_PRICE = 0.2  # of that, for adding "or blank"
 _HANDFUL, _LEAST_SHARE, _SHARE_IN_TINY_LIST = 5, 0.005, 0.25
