@@ -8,17 +8,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit
 
 from alias_em.learning.annotation import annotated
 from alias_em.learning.committee import FINAL_TREES
-from alias_em.learning.imitation import Examples, Total
+from alias_em.learning.imitation import Total
 from alias_em.learning.learner import Learner
 from alias_em.learning.noise import noise_columns
 from alias_em.learning.one_thread import one_blas_thread
-from alias_em.learning.plainness import difficulty, is_readable
 from alias_em.learning.points import fit_points
-from alias_em.learning.pool import Pool
+from alias_em.learning.targets import LIKELY, draw_examples, targets_of
 from alias_em.learning.transitivity import Pair
 from alias_em.learning.tree import fit_tree
 from alias_em.learning.widening import accepted_pairs
@@ -26,7 +24,6 @@ from alias_em.rules.identical import RARITY, SAME
 from alias_em.rules.plain import fits
 from alias_engine.coverage import cut_off_leaves
 from alias_engine.io.column_names import free_name
-from alias_engine.labels import Labels
 from alias_engine.language.rules import (
     DUPLICATE_FROM,
     And,
@@ -43,18 +40,12 @@ from alias_engine.language.rules import (
 )
 from alias_engine.matching.batch import Batch
 from alias_engine.matching.judge import Judge
-from alias_similarity.runtime.arrays import Array, Scores
 from alias_similarity.similarity import call
 
 CLUSTER_THRESHOLD = 0.3
-_SHARPNESS = 3.0  # a committee's vote is more timid than its record warrants
-# In log-odds. The committee does not know that a pair has beaten every other to its left row, or to both its rows.
-_PARTNER_BONUS: dict[str | None, float] = {"many-to-one": 0.4, "one-to-one": 2.0}
 _DRAFT_EXAMPLES, _EXAMPLES = 4000, 12_000
-_PLAIN_SHARE = 0.2  # of that many examples, at most, are plainly not duplicates
 _MOST_DRAFTS, _MISFIRING = 3, 0.03  # the latter is a share of the duplicates
-_LIKELY, _TESTED = 0.01, 0.3
-_LONG_LIST, _HANDICAP_PER_NANOSECOND, _MOST_HANDICAP = 1_000_000, 0.03, 10
+_TESTED = 0.3
 
 
 @dataclass(frozen=True)
@@ -91,7 +82,7 @@ def distil(learner: Learner, answers: Mapping[Pair, bool], seed: int, ranked: bo
     pool, random = learner.pool, np.random.default_rng(seed)
     learner.revise_words(answers)
     learner.train(answers, FINAL_TREES)
-    if noise := noise_columns(pool, np.flatnonzero(_targets(learner) >= DUPLICATE_FROM), seed):
+    if noise := noise_columns(pool, np.flatnonzero(targets_of(learner) >= DUPLICATE_FROM), seed):
         learner = learner.without(noise)
         learner.train(answers, FINAL_TREES)
     rules = _fit(learner, answers, random, ranked, _DRAFT_EXAMPLES)
@@ -108,7 +99,7 @@ def distil(learner: Learner, answers: Mapping[Pair, bool], seed: int, ranked: bo
 
 def _misfires(learner: Learner, rules: RuleSet, known: int) -> bool:
     """Whether the rules join many pairs that the committee rejects, of those that came into the pool after `known`."""
-    judge, pool, duplicate = Judge(rules, learner.pool.records), learner.pool, _targets(learner) >= DUPLICATE_FROM
+    judge, pool, duplicate = Judge(rules, learner.pool.records), learner.pool, targets_of(learner) >= DUPLICATE_FROM
     joined = judge.probabilities[judge.decide(judge.batch(pool.left[known:], pool.right[known:]))] >= DUPLICATE_FROM
     return not rules.link and bool(np.sum(joined & ~duplicate[known:]) > _MISFIRING * duplicate.sum())
 
@@ -118,28 +109,21 @@ def _coverage(learner: Learner, random: np.random.Generator) -> Coverage:
 
     Keys reach the pairs that chose them, so they are chosen again without the pairs that they are tested on.
     """
-    pool, targets = learner.pool, _targets(learner)
+    pool, targets = learner.pool, targets_of(learner)
     tested = (targets >= 0.5) & (np.arange(len(pool)) < pool.found_without_keys) & (random.random(len(pool)) < _TESTED)
-    rest = np.flatnonzero((targets >= _LIKELY) & ~tested)
+    rest = np.flatnonzero((targets >= LIKELY) & ~tested)
     keys = learner.keys.cover(pool.left[rest], pool.right[rest], targets[rest], spare=True)
     reached = Batch(pool.records, pool.left[tested], pool.right[tested]).holds(as_key(Or(keys)))
     return Coverage(int(reached.sum()), len(reached))
 
 
-def _targets(learner: Learner) -> Scores:
-    """What the rules should say of each pair in the pool."""
-    log_odds = logit(np.clip(learner.probabilities, 1e-6, 1 - 1e-6))
-    targets = expit(_SHARPNESS * (log_odds + _PARTNER_BONUS.get(learner.base.link, 0)))
-    return np.asarray(targets * learner.partners() if learner.base.link else targets)
-
-
 def _fit(
     learner: Learner, answers: Mapping[Pair, bool], random: np.random.Generator, ranked: bool, size: int
 ) -> RuleSet:
-    pool, base, targets = learner.pool, learner.base, _targets(learner)
-    likely = np.flatnonzero(targets >= _LIKELY)
+    pool, base, targets = learner.pool, learner.base, targets_of(learner)
+    likely = np.flatnonzero(targets >= LIKELY)
     candidates = learner.keys.cover(pool.left[likely], pool.right[likely], targets[likely], spare=True)
-    examples, drawn = _examples(learner, answers, targets, random, size)
+    examples, drawn = draw_examples(learner, answers, targets, random, size)
     bare = replace(base, always=(), never=(), candidates=candidates, cluster_threshold=CLUSTER_THRESHOLD)
 
     def can_be_said(tree: Node) -> bool:
@@ -164,46 +148,12 @@ def _shortest_tree(total: Sum) -> Node:
     return Split(Comparison(total, ">=", 2), Leaf("duplicate", 1), weak)
 
 
-def _examples(
-    learner: Learner, answers: Mapping[Pair, bool], targets: Scores, random: np.random.Generator, size: int
-) -> tuple[Examples, Array]:
-    """A weighted sample of the pool, richest where the committee doubts, and the places of its pairs."""
-    pool, votes, labels = learner.pool, learner.probabilities, Labels.of(dict(answers))
-    answered = np.isin(np.arange(len(pool)), pool.locate(labels.left, labels.right))
-    doubt = np.minimum(votes, 1 - votes) + 0.005 + 0.015 * (votes > 0.5)
-    chances = np.where(answered, 1, np.minimum(doubt * size / doubt.sum(), 1))
-    if (plain := (votes < _LIKELY) & ~answered).any():  # most of an easy list, and they teach little
-        chances[plain] *= min(_PLAIN_SHARE * size / chances[plain].sum(), 1)
-    drawn = np.flatnonzero(random.random(len(pool)) < chances)
-    rows = [row for row, each in enumerate(pool.calls) if is_readable(each)]
-    calls = [pool.calls[row] for row in rows]
-    examples = Examples(
-        calls,
-        pool.scores[np.ix_(np.array(rows), drawn)],
-        handicaps=_handicaps(pool)[rows] + [difficulty(each, learner.whole_row) - 1 for each in calls],
-        targets=targets[drawn],
-        weights=1 / chances[drawn],
-        answered=answered[drawn],
-        answers=(answered & (votes == 1))[drawn],
-        losers=~learner.partners()[drawn] if learner.base.link else np.zeros(len(drawn), np.bool_),
-        whole_row=learner.whole_row,
-    )
-    return examples, drawn
-
-
-def _handicaps(pool: Pool) -> Scores:
-    """How many times as good as a free function each must be. Time matters little on a short list."""
-    urgency = min(pool.records.size_of_list / _LONG_LIST, 1) ** 1.5
-    costs = np.array([pool.records.cost(call) for call in pool.calls])
-    return np.asarray(np.minimum(1 + costs * urgency * _HANDICAP_PER_NANOSECOND, _MOST_HANDICAP))
-
-
 def _without_strays(learner: Learner, rules: RuleSet) -> RuleSet:
     """The rules without any leaf that lies mostly outside the candidates, and that few duplicates need.
 
     One that many need stays. The candidates were chosen for those, and keep its strangers apart.
     """
-    pool, targets = learner.pool, _targets(learner)
+    pool, targets = learner.pool, targets_of(learner)
     while cuts := cut_off_leaves(Judge(rules, pool.records), 0):
         tips = leaves(rules.tree)
         held = np.bincount(Batch(pool.records, pool.left, pool.right).leaves(rules.tree), targets, len(tips))
