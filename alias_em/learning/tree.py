@@ -52,9 +52,11 @@ def fit_tree(examples: Examples, total: Total | None, link: bool, can_be_said: C
                 break
         return form
 
+    # A link must also choose among partners, which points can do and ways cannot.
+    totals = [None, total] if total and not link else [total]
     examples = examples.on_named_columns()
     for _ in range(_REFITS):
-        best = min(map(fitted, [None, total] if total else [None]), key=lambda form: form.badness)
+        best = min(map(fitted, totals), key=lambda form: form.badness)
         if not best.contradicted.any():
             break
         examples = examples.weighing(best.contradicted, _HEEDED)
