@@ -86,6 +86,7 @@ class Dial:
             name, change = (notch_words(turn), f"{notch.pairs - now:+,}") if turn else ("now", "")
             lines.append(f"{'>' if turn == self.chosen else ' '} {name:12}{notch.pairs:>14,}{change:>11}".rstrip())
         lines += [] if self.exact else ["These counts are estimated from a sample."]
+        lines += ["", f"The turns below start from {notch_words(self.chosen)}."] if self.chosen else []
         for heading, examples in self.notches[self.chosen].margins(self.exact):
             lines += ["", f"{heading}{':' if examples else '.'}", *listed(examples)]
         return "\n".join([*lines, *([""] if self.notes else []), *self.notes])

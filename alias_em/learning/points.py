@@ -12,6 +12,7 @@ from scipy.special import entr, expit
 from alias_em.learning.imitation import Examples, short
 from alias_em.learning.plainness import least_likeness
 from alias_em.learning.splits import sign_of
+from alias_em.rules.score_sets import steps_of
 from alias_engine.language.rules import MOST_TERMS, Points, Sum
 from alias_similarity.runtime.arrays import Array, Scores
 from alias_similarity.similarity import Call, call
@@ -253,8 +254,9 @@ def _knots(own: Call, scores: Array) -> Scores:
         return np.array([0.0, 1.0])
     scores = scores[~np.isnan(scores)]
     if own.similarity.ratio:
-        return np.round(np.linspace(0, 1, _KNOTS if len(np.unique(scores)) > 3 else 2), 1)
+        return np.round(np.linspace(0, 1, 2 if steps_of(own) else _KNOTS), 1)
     found = np.quantile(scores, np.linspace(0.01, 0.99, _KNOTS), method="nearest") if len(scores) else [0]
+    found = np.maximum(found, 1) if own.similarity.name == "rarest_word" else found  # below 1 in 2 is not rare
     knots = np.unique([short(each, 1 + (abs(each) > 10 and not own.similarity.distance)) for each in found])
     return np.asarray(knots if len(knots) > 1 else [knots[0] - 1, knots[0]], np.float64)
 

@@ -55,7 +55,11 @@ def relearned(current: Draft, fresh: RuleSet, pool: Pool | None, versions: Seque
     Each of the `versions`, oldest first, comes with whether learning wrote it.
     """
     old, free = current.parsed, _free_paths(current)
-    kept = {path: each for path, each in current.source.remarks.items() if not path.startswith(tuple(free))}
+    kept = {  # without the counts of answers, which are now out of date
+        path: replace(each, beside=tuple(remark for remark in each.beside if not is_support(remark)))
+        for path, each in current.source.remarks.items()
+        if not path.startswith(tuple(free))
+    }
     if current.source.pins:
         first_learned: dict[Condition, bool] = {}
         for version, learned in (each for each in versions if _parses(each[0])):

@@ -13,6 +13,7 @@ import numpy as np
 from alias_em.learning.imitation import Examples, Total, short
 from alias_em.learning.plainness import least_likeness
 from alias_em.learning.splits import MOST_THRESHOLDS, Cut, SplitSearch, sign_of
+from alias_em.rules.score_sets import steps_of
 from alias_engine.language.rules import And, Comparison, Condition, Measure, Or, Sum
 from alias_similarity.runtime.arrays import Array, Mask, Scores
 from alias_similarity.similarity import Call, call
@@ -194,17 +195,18 @@ def _best_cuts(values: Array) -> Iterator[tuple[Cut, float]]:
 
 
 def _thresholds(measure: Measure, scores: Array) -> Scores:
-    """Round numbers among the scores of likely duplicates, times the measure's sign."""
+    """Round numbers in and around the `scores` of likely duplicates, times the measure's sign."""
     if isinstance(measure, Call) and measure.similarity.yes_no:
         return np.ones(1)
     scores = sign_of(measure) * scores[~np.isnan(scores)].astype(np.float64)
     if not len(scores):
         return np.empty(0)
     if isinstance(measure, Sum):
-        lowest = np.floor(np.quantile(scores, 0.002))
+        # Down past the duplicates, so that the threshold can lie in the middle of a gap below them.
+        lowest = np.floor(min(np.quantile(scores, 0.002), scores.max() + 1 - MOST_THRESHOLDS))
         return np.arange(lowest, scores.max() + 1)[:MOST_THRESHOLDS]
     if measure.similarity.ratio:
-        cuts = np.unique(np.round(np.floor(scores / _STEP + 1e-4) * _STEP, 2))
+        cuts = np.array(steps_of(measure) or np.round(np.arange(0, 1.001, _STEP), 2))
         return np.asarray(cuts[cuts >= least_likeness(measure)])
     if measure.similarity.name in ("rarity", "rarest_word"):
         return np.array([7.0, 10.0, 13.0, 17.0])  # bits: about 1 in 100, 1,000, 10,000 and 100,000

@@ -150,7 +150,7 @@ def _neighbours(old: Comparison, step: float) -> list[float]:
     """The thresholds a step up and a step down, short of those that every pair would pass, or none."""
     now, both = old.threshold, [round(old.threshold + way * step, DECIMALS) for way in (1, -1)]
     if isinstance(old.measure, Sum):
-        return both
+        return [each for each in both if each < now or each <= sum(term.most for term in old.measure.terms)]
     includes_top = old.operator in (">=", "<")  # a score equal to the threshold goes with the higher ones
     if is_ratio(old.measure):
         most = 1 if includes_top else 1 - _LEAST_RATIO

@@ -120,8 +120,10 @@ class Draft(Rules):
         if isinstance(notches, bool) or not isinstance(notches, Integral):
             raise AliasError(f"The dial turns by a whole number of notches, not {notches!r}.")
         if not (settings := self.dial_settings).can_turn:
-            why = "no threshold" if not settings.unmoved() else "no threshold that only joins pairs or only parts them"
-            raise AliasError(f"The dial has nothing to turn: the tree has {why}. Edit its conditions or its leaves.")
+            why = "that only joins pairs or only parts them" if settings.unmoved() else "on a score that slides"
+            raise AliasError(
+                f"The dial has nothing to turn: the tree has no threshold {why}. Edit its conditions or its leaves."
+            )
         if abs(position := settings.position + int(notches)) > NOTCHES:
             now = f", and these rules are at {notch_words(settings.position)}" if settings.position else ""
             raise AliasError(f"The dial has {NOTCHES} notches each way{now}. To go further, set a threshold yourself.")

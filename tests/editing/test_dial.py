@@ -221,3 +221,8 @@ def test_the_command(cli, small_list):
     assert "one way" in cli("dial list.csv --careful 1 --generous 1", status=2).stderr
     assert "no turn to save" in cli("dial list.csv --save", status=2).stderr
     assert "no rules yet" in cli("dial list.csv --project other", status=2).stderr
+
+
+def test_the_dial_stops_at_the_most_points_that_a_pair_can_earn():
+    text = rule("score >= 7", 'score = points(edit("a"), same=+5) + points(edit("b"), same=+3)')
+    assert "score >= 8:" in alias_em.Rules(text).edit().dial(-3).text

@@ -66,6 +66,15 @@ def test_the_only_way_is_taken_however_dear(scores):
     assert ways(tree_for(scores, expit(3 * scores[0] - 2), handicaps=(99, 1, 1))) == ['edit("name") >= 0.7']
 
 
+def test_a_threshold_lies_in_the_middle_of_the_gap_below_the_duplicates(scores):
+    scores *= 0.5
+    scores[:, :20] = 1
+    assert ways(tree_for(scores[:1], scores[0] == 1, [NAME], [1])) == ['edit("name") >= 0.8']
+    scores[1:, 10:20] = 0
+    total = total_of(scores)
+    assert ways(tree_for(scores, scores.sum(axis=0) == 3, total=total)) == ["score >= 8"]
+
+
 def test_the_tree_has_a_threshold_for_duplicates_however_rare():
     days = np.append(np.tile([0, 1, 2], 10), np.random.default_rng(0).integers(3, 5000, 60_000)).astype(np.float32)
     assert ways(tree_for(days[None], days <= 2, [DAYS], [1])) == ['days_apart("day") <= 2']
