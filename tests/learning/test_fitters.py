@@ -70,9 +70,9 @@ def test_a_threshold_lies_in_the_middle_of_the_gap_below_the_duplicates(scores):
     scores *= 0.5
     scores[:, :20] = 1
     assert ways(tree_for(scores[:1], scores[0] == 1, [NAME], [1])) == ['edit("name") >= 0.8']
-    scores[1:, 10:20] = 0
+    scores[1:, 10:15] = scores[0, 15:20] = 0  # the last five have 5 points, and duplicates have 15
     total = total_of(scores)
-    assert ways(tree_for(scores, scores.sum(axis=0) == 3, total=total)) == ["score >= 8"]
+    assert ways(tree_for(scores, scores.sum(axis=0) == 3, total=total)) == ["score >= 11"]
 
 
 def test_the_tree_has_a_threshold_for_duplicates_however_rare():
