@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from huggingface_hub import constants as hub
 from safetensors.torch import load_file, save_file
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
@@ -22,6 +23,7 @@ _MARK_RATE = 0.02
 _BATCHES_PER_BUCKET = 8
 _CENTRING_PAIRS = 48
 _MOST_PAIRS = 300_000  # beyond this, preparing the text takes minutes, however fast the device
+_LONGEST_WAIT = 86_400  # seconds
 _READ_FIRST_TOKEN = ("bert", "roberta", "xlm-roberta", "electra")
 
 
@@ -179,6 +181,8 @@ class PairClassifier:
 
 
 def _load(model: str) -> tuple[Any, Any]:
+    # Mirrors of the hub have people set a timeout of decades, which overflows in the hub's HTTP client.
+    hub.HF_HUB_ETAG_TIMEOUT = min(hub.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
     try:
         network = AutoModelForSequenceClassification.from_pretrained(
             model, num_labels=1, ignore_mismatched_sizes=True, dtype=torch.float32, trust_remote_code=False
