@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import alias_em
+from alias_em.learning import distil
 from alias_em.rules.drift import PairCounts, check_pairs
 from benchmarks.generators import customers
 from tests.helpers import SAMPLES, clusters, read_csv, rule, table
@@ -110,9 +111,11 @@ def test_blank_columns_stop_apply_add_and_an_index_and_the_advice_works(rules, n
     assert precision(frame, truth, project="p") > 0.7
 
 
-def test_a_far_longer_list_is_stopped_and_the_advice_works():
+def test_a_far_longer_list_is_stopped_and_the_advice_works(monkeypatch):
     short, truth = generated(1000, 6)
-    rules = alias_em.learn(short, truth=truth, project="p", **QUIET)
+    with monkeypatch.context() as patch:  # ways, which join more namesakes in a longer list than points do
+        patch.setattr(distil, "fit_points", lambda *arguments: None)
+        rules = alias_em.learn(short, truth=truth, project="p", **QUIET)
     frame, truth = generated(100_000, 7)
     unchecked = rules.text.partition("\n# What these rules")[0]
     before = precision(frame, truth, rules=unchecked)
