@@ -1,5 +1,7 @@
 """The public functions for learning rules and applying them. The command line only translates to these."""
 
+from __future__ import annotations  # or checking keywords would import the lazy names in the signatures
+
 import contextlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

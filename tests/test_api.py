@@ -125,3 +125,11 @@ def test_explain_hides_no_other_error():
 
     with pytest.raises(alias_em.AliasError, match="fussy"):
         alias_em.explain(table(name=["ann", "anne", "bo"]), 1, 2, rules=rule('fussy("name") >= 1'), functions=fussy)
+
+
+def test_applying_loads_neither_the_learner_nor_an_extra(small_list):
+    script = "import alias_em, sys; alias_em.apply('list.csv', rules='rules.txt').write('o.csv'); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    unwanted = ("alias_em.learning", "alias_em.editing", "alias_em.spark.", "alias_em.tplm", "pyspark", "sklearn")
+    assert "alias_em.api" in loaded
+    assert [name for name in loaded if name.startswith(unwanted)] == []

@@ -1,5 +1,7 @@
 """A project's rules and its list, together: try an edit, see what it does, and save it."""
 
+from __future__ import annotations  # or checking keywords would import the lazy names in the signatures
+
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any

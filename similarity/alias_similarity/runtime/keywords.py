@@ -2,9 +2,10 @@
 
 import functools
 import inspect
+import re
 from annotationlib import Format
 from collections.abc import Callable
-from typing import Any, Unpack, cast, get_args, get_origin
+from typing import Any, cast
 
 from alias_similarity.errors import AliasError, unknown
 
@@ -36,10 +37,12 @@ def checks_keywords[Checked: Callable[..., Any]](public: Checked) -> Checked:
 def keywords_of(function: Callable[..., Any]) -> list[str]:
     """The keywords that a function takes. Its `**options`, if any, must be typed as `Unpack` of a TypedDict."""
     names: list[str] = []
-    for each in inspect.signature(function, annotation_format=Format.FORWARDREF).parameters.values():
+    # As text, which is all that a module with postponed annotations has.
+    for each in inspect.signature(function, annotation_format=Format.STRING).parameters.values():
         if each.kind is each.VAR_KEYWORD:
-            assert get_origin(each.annotation) is Unpack, f"{function.__qualname__} has untyped options"
-            names += get_args(each.annotation)[0].__annotations__
+            options = re.fullmatch(r"Unpack\[(\w+)\]", str(each.annotation))
+            assert options, f"{function.__qualname__} has untyped options"
+            names += inspect.unwrap(function).__globals__[options[1]].__annotations__
         elif each.kind is not each.VAR_POSITIONAL and each.name != "self":
             names.append(each.name)
     return names
